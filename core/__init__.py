@@ -1,0 +1,1 @@
+"""Pure logic: records, text, redaction, extraction and formulas. Private to the package."""

@@ -1,0 +1,1 @@
+"""From messages to episodes, facts and lessons."""

@@ -1,0 +1,49 @@
+"""Cutting text at the places where a reader would."""
+
+import re
+
+_BOUNDARY = re.compile(r"""(?<![.!?…])[.!?…]++["'”»)\]]*+(?=\s)|[。！？]++|\n""")
+_ABBREVIATION = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mme|Mlle|Jr|vs|cf|e\.g|i\.e|[A-HJ-Z]))\.$")
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence or line starts and ends, without the space around it."""
+    ends = [
+        match.end()
+        for match in _BOUNDARY.finditer(text)
+        if not _ABBREVIATION.search(text, max(0, match.end() - 6), match.end())
+    ]
+    spans = []
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        stretch = text[start:end]
+        if stretch.strip():
+            spans.append((end - len(stretch.lstrip()), start + len(stretch.rstrip())))
+    return spans
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def pieces(text: str, limit: int) -> list[str]:
+    """The text in runs of whole sentences, each of at most `limit` characters."""
+    runs: list[tuple[int, int]] = []
+    for start, end in sentence_spans(text):
+        if runs and end - runs[-1][0] <= limit:
+            runs[-1] = (runs[-1][0], end)
+            continue
+        while end - start > limit:
+            space = text.rfind(" ", start + limit // 2, start + limit)
+            cut = space if space > 0 else start + limit
+            runs.append((start, cut))
+            start = cut
+        runs.append((start, end))
+    return [piece for start, end in runs if (piece := text[start:end].strip())]
+
+
+def shortened(text: str, limit: int) -> str:
+    """The start and the end of a long text: that is where output says what ran and how it went."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 3) // 2
+    return f"{text[:half].rstrip()} … {text[-half:].lstrip()}"

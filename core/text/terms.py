@@ -1,0 +1,93 @@
+"""Words as the keyword index sees them, in any script."""
+
+import re
+import threading
+import unicodedata
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_MARKS = re.compile("[\u0300-\u036f\u064b-\u0652]")
+_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])++")
+_COMPOUND = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./:@#]{1,2}+[^\W_]++)++")
+_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "’": "'"})
+_ONLY_ENGLISH, _ONLY_FRENCH = ENGLISH - FRENCH, FRENCH - ENGLISH
+_LONGEST = 80
+_stemming = threading.Lock()  # Snowball stemmers keep state
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, so that "deploiement" finds "Déploiement"."""
+    if text.isascii():
+        return text.lower()
+    bare = _MARKS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().translate(_LIGATURES)
+
+
+def words(text: str) -> list[str]:
+    """Folded words in order. Scripts without spaces come as character pairs."""
+    folded = fold(text)
+    return _WORD.findall(folded if folded.isascii() else _UNSPACED_RUN.sub(_pairs, folded))
+
+
+def is_french(text: str) -> bool:
+    return _language(words(text)) == "french"
+
+
+def terms(text: str) -> list[str]:
+    """Stems of the words that carry meaning, and identifiers whole as well as split."""
+    found = words(_CAMEL.sub(" ", text))
+    language = _language(found)
+    stop = FRENCH if language == "french" else ENGLISH
+    return [stem(word, language) for word in found if word not in stop] + identifiers(text)
+
+
+def spellings(text: str) -> list[tuple[str, ...]]:
+    """Each term of a query with the forms it may be stored under: a few words do not tell a language."""
+    found = words(_CAMEL.sub(" ", text))
+    stop = FRENCH if _language(found) == "french" else ENGLISH
+    forms = [tuple({stem(w, "english"): 0, stem(w, "french"): 0}) for w in found if w not in stop]
+    return list(dict.fromkeys(forms + [(name,) for name in identifiers(text)]))
+
+
+def identifiers(text: str) -> list[str]:
+    """Compounds such as ERR_QUEUE_17, src/app.ts or useEffect, whole."""
+    whole = [name[:_LONGEST] for name in _COMPOUND.findall(fold(text))]
+    if _CAMEL.search(text):
+        whole += [stem(fold(word), "english") for word in _WORD.findall(text) if _CAMEL.search(word)]
+    return whole
+
+
+def stem(word: str, language: str) -> str:
+    """The stem of a folded word. Cyrillic and Arabic script choose their own stemmer."""
+    if "\u0400" <= word[0] <= "\u04ff":
+        language = "russian"
+    elif "\u0600" <= word[0] <= "\u06ff":
+        language = "arabic"
+    with _stemming:
+        return str(_stemmer(language).stemWord(word[:_LONGEST]))
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    import Stemmer
+
+    return Stemmer.Stemmer(language)
+
+
+def _language(found: list[str]) -> str:
+    lead = sum((word in _ONLY_FRENCH) - (word in _ONLY_ENGLISH) for word in found)
+    return "french" if lead > 0 else "english"
+
+
+def _pairs(run: re.Match[str]) -> str:
+    # Thai and its neighbours write vowels as marks, which would split a pair in two.
+    letters = [letter for letter in run[0] if letter.isalnum()]
+    pairs = [a + b for a, b in pairwise(letters)]
+    ideographs = [letter for letter in letters if "\u3400" <= letter <= "\u9fff"]
+    return f" {' '.join((pairs + ideographs) or letters)} "

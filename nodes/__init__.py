@@ -1,0 +1,1 @@
+"""The LangGraph nodes and the compaction graph. Private to the package."""

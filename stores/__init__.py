@@ -1,0 +1,1 @@
+"""Chroma, the search index, the embedder and `Memory`. Private to the package."""
