@@ -1,0 +1,1 @@
+"""Each detector takes a `View` of a text and yields findings, in time linear in the text."""

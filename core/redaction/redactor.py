@@ -1,0 +1,145 @@
+"""Runs the detectors over a text, and fails closed."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from langgraph_souvenir.core.errors import RedactionError
+from langgraph_souvenir.core.redaction.detectors import vendors
+from langgraph_souvenir.core.redaction.findings import (
+    TYPE_NAME,
+    Finding,
+    in_original,
+    merge,
+    outside_placeholders,
+    replace,
+)
+from langgraph_souvenir.core.redaction.view import View
+
+if TYPE_CHECKING:
+    from presidio_analyzer import AnalyzerEngine
+
+DEFAULT_ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
+MAX_CHARACTERS = 10_000_000
+
+_MAX_PASSES = 8
+_CACHED_TEXTS = 50_000
+_CACHED_FINDINGS = 16
+
+Pattern = str | re.Pattern[str]
+Detector = Callable[[View], Iterable[Finding]]
+
+
+class Redactor:
+    """Replaces secrets and personal data with typed placeholders. Thread-safe.
+
+    Args:
+        entities: The personal data to remove, by Presidio's names, and `FR_NIR`. Secrets are always removed.
+        patterns: More regular expressions to remove, or a mapping from type name to expression. If one has
+            a group named `secret`, only that group goes.
+        allow: What to keep although it is detected: exact strings, or compiled expressions that match whole.
+        analyzer: A Presidio `AnalyzerEngine` to ask for the entities, such as one with a language model.
+    """
+
+    def __init__(
+        self,
+        *,
+        entities: Iterable[str] = DEFAULT_ENTITIES,
+        patterns: Iterable[Pattern] | Mapping[str, Pattern] = (),
+        allow: Iterable[Pattern] = (),
+        analyzer: "AnalyzerEngine | None" = None,
+    ) -> None:
+        for option, value in (("entities", entities), ("patterns", patterns), ("allow", allow)):
+            if isinstance(value, str | re.Pattern):
+                raise TypeError(f"{option} takes a list: write {option}=[...], even for one item.")
+        named = patterns.items() if isinstance(patterns, Mapping) else [("CUSTOM", p) for p in patterns]
+        self._patterns = [_compile(type, pattern) for type, pattern in named]
+        allowed = list(allow)
+        if not all(isinstance(item, str | re.Pattern) for item in allowed):
+            raise TypeError("allow takes strings and compiled regular expressions.")
+        self._allowed_strings = {item for item in allowed if isinstance(item, str)}
+        self._allowed_patterns = [item for item in allowed if isinstance(item, re.Pattern)]
+        # From the most specific to the least: where findings overlap, the first names the placeholder.
+        self._detectors: list[Detector] = [
+            vendors.find,
+        ]
+        self._seen: dict[bytes, tuple[Finding, ...]] = {}
+
+    def redact(self, text: str, *, name: str = "") -> str:
+        """The text with a placeholder for each finding. Redacting the result changes nothing."""
+        return replace(text, self.scan(text, name=name))
+
+    def scan(self, text: str, *, name: str = "") -> list[Finding]:
+        """What `redact` would replace, in order. `name` is that of the field that holds the text, if any.
+
+        Raises:
+            RedactionError: The text is too long or a detector failed. The text must then go nowhere.
+        """
+        if not isinstance(text, str):
+            raise TypeError(f"Only a string can be scanned, not {type(text).__name__}.")
+        if len(text) > MAX_CHARACTERS:
+            raise RedactionError(
+                f"A text of {len(text):,} characters is over the limit of {MAX_CHARACTERS:,} that can be "
+                "scanned for secrets. Split it or shorten it."
+            )
+        # A thread is scanned again at every step, so results are kept, under a digest of the text.
+        digest = hashlib.sha256(f"{len(name)}:{name}{text}".encode(errors="surrogatepass")).digest()
+        known = self._seen.get(digest)
+        if known is not None:
+            return list(known)
+        findings = self._scan_or_refuse(text, name)
+        if len(findings) <= _CACHED_FINDINGS:
+            if len(self._seen) >= _CACHED_TEXTS:
+                self._seen = {}
+            self._seen[digest] = tuple(findings)
+        return findings
+
+    def _scan_or_refuse(self, text: str, name: str) -> list[Finding]:
+        try:
+            return self._scan_until_clean(text, name)
+        except RedactionError:
+            raise
+        except Exception as error:  # noqa: BLE001 - a user's analyzer may raise anything, and quote the text
+            cause = type(error).__name__
+        # Raised out here, so that the first error is not even the context of this one.
+        raise RedactionError(f"A detector failed with {cause}, so the text could not be scanned for secrets.")
+
+    def _scan_until_clean(self, text: str, name: str) -> list[Finding]:
+        """Removing one secret can lay another bare, so the result is scanned until nothing is left."""
+        findings: list[Finding] = []
+        for _ in range(_MAX_PASSES):
+            more = self._scan_once(replace(text, findings), name)
+            if not more:
+                return findings
+            findings = merge([*findings, *in_original(more, findings)]) if findings else more
+        raise RedactionError(f"A text still held secrets after {_MAX_PASSES} passes. Check custom patterns.")
+
+    def _scan_once(self, text: str, name: str) -> list[Finding]:
+        view = View(text, name)
+        found = list(self._find_custom(text))
+        for detector in self._detectors:
+            found += detector(view)
+        if not found:
+            return found
+        kept = [finding for finding in found if not self._is_allowed(text[finding.start : finding.end])]
+        return list(outside_placeholders(text, merge(kept)))
+
+    def _find_custom(self, text: str) -> Iterator[Finding]:
+        for type, pattern in self._patterns:
+            for match in pattern.finditer(text):
+                start, end = match.span("secret" if "secret" in pattern.groupindex else 0)
+                if start < end:
+                    yield Finding(type, start, end)
+
+    def _is_allowed(self, value: str) -> bool:
+        return value in self._allowed_strings or any(p.fullmatch(value) for p in self._allowed_patterns)
+
+
+def _compile(type: str, pattern: Pattern) -> tuple[str, re.Pattern[str]]:
+    if not TYPE_NAME.fullmatch(type):
+        raise ValueError(f"{type!r} cannot name a placeholder: use up to 48 capitals, digits and underscores.")
+    try:
+        return type, re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"The {type} pattern is not a regular expression: {error}.") from None

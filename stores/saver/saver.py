@@ -1,0 +1,149 @@
+"""Wraps a checkpointer: writes are redacted, and everything else is handed through."""
+
+import asyncio
+import copy
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from functools import cache
+from typing import Any, Self, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+)
+
+from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.stores.saver.state import StateRedactor
+
+# Callers tell what a saver can do by the methods that its class overrides.
+_OPTIONAL = tuple(
+    prefix + name
+    for name in ("delete_thread", "delete_for_runs", "copy_thread", "prune", "get_transcript")
+    for prefix in ("", "a")
+)
+
+
+class RedactingSaver(BaseCheckpointSaver[Any]):
+    """A checkpointer that hands `saver` only redacted checkpoints, metadata and pending writes.
+
+    LangGraph saves a run's input before any node sees it, so only the saver can keep it off the disk.
+
+    Args:
+        saver: Any checkpointer, sync or async.
+        redactor: By default, `Redactor()`.
+        exempt_tools: Tools whose calls and results are saved as they are, secrets included.
+    """
+
+    def __new__(cls, saver: object = None, *args: Any, **kwargs: Any) -> Self:
+        inherited = (n for n in _OPTIONAL if getattr(cls, n, None) is getattr(BaseCheckpointSaver, n, None))
+        offered = tuple(name for name in inherited if _overrides(saver, name))
+        return cast(Self, super().__new__(_offering(cls, offered) if offered else cls))
+
+    def __init__(
+        self,
+        saver: BaseCheckpointSaver[Any],
+        redactor: Redactor | None = None,
+        *,
+        exempt_tools: Collection[str] = (),
+    ) -> None:
+        if not isinstance(saver, BaseCheckpointSaver):
+            raise TypeError(
+                f"RedactingSaver wraps a checkpointer, not {type(saver).__name__}. "
+                "If it comes from from_conn_string(), open it first in a `with` block."
+            )
+        if redactor is not None and not isinstance(redactor, Redactor):
+            raise TypeError(f"redactor must be a Redactor, not {type(redactor).__name__}.")
+        self.saver = saver
+        self.serde = saver.serde
+        self._state = StateRedactor(redactor or Redactor(), exempt_tools)
+
+    def __getattr__(self, name: str) -> Any:
+        """A saver's own additions, such as `setup()` and `conn`."""
+        if name == "saver" or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.saver, name)
+
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        return self.saver.put(*self._state.checkpoint(config, checkpoint, metadata), new_versions)
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        redacted = await asyncio.to_thread(self._state.checkpoint, config, checkpoint, metadata)
+        return await self.saver.aput(*redacted, new_versions)
+
+    def put_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        self.saver.put_writes(config, self._state.writes(writes), task_id, task_path)
+
+    async def aput_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        redacted = await asyncio.to_thread(self._state.writes, writes)
+        await self.saver.aput_writes(config, redacted, task_id, task_path)
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return self.saver.get_tuple(config)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await self.saver.aget_tuple(config)
+
+    def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
+        return self.saver.list(config, **options)
+
+    async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        async for saved in self.saver.alist(config, **options):
+            yield saved
+
+    def get_delta_channel_history(self, **options: Any) -> Any:
+        return self.saver.get_delta_channel_history(**options)
+
+    async def aget_delta_channel_history(self, **options: Any) -> Any:
+        return await self.saver.aget_delta_channel_history(**options)
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return self.saver.get_next_version(current, channel)
+
+    @property
+    def config_specs(self) -> Any:
+        return self.saver.config_specs
+
+    def with_allowlist(self, extra_allowlist: Collection[tuple[str, ...]]) -> Self:
+        clone = copy.copy(self)
+        clone.saver = self.saver.with_allowlist(extra_allowlist)
+        clone.serde = clone.saver.serde
+        return clone
+
+
+def _overrides(saver: object, name: str) -> bool:
+    return getattr(type(saver), name, None) not in (None, getattr(BaseCheckpointSaver, name, None))
+
+
+@cache
+def _offering(base: type, names: tuple[str, ...]) -> type:
+    """A subclass that hands these methods through, and so claims just what the inner saver can do."""
+    return type(base.__name__, (base,), {"__module__": base.__module__} | {n: _forward(n) for n in names})
+
+
+def _forward(name: str) -> Callable[..., Any]:
+    def call(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
+        return getattr(self.saver, name)(*args, **kwargs)
+
+    async def acall(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
+        return await getattr(self.saver, name)(*args, **kwargs)
+
+    return acall if name.startswith("a") else call
