@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from langgraph_souvenir.core.errors import RedactionError
-from langgraph_souvenir.core.redaction.detectors import vendors
+from langgraph_souvenir.core.redaction.detectors import assignments, personal, prose, protocols, tokens, vendors
+from langgraph_souvenir.core.redaction.detectors.presidio import PresidioFinder
 from langgraph_souvenir.core.redaction.findings import (
     TYPE_NAME,
     Finding,
@@ -20,7 +21,7 @@ from langgraph_souvenir.core.redaction.view import View
 if TYPE_CHECKING:
     from presidio_analyzer import AnalyzerEngine
 
-DEFAULT_ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
+DEFAULT_ENTITIES = personal.ENTITIES
 MAX_CHARACTERS = 10_000_000
 
 _MAX_PASSES = 8
@@ -60,10 +61,18 @@ class Redactor:
             raise TypeError("allow takes strings and compiled regular expressions.")
         self._allowed_strings = {item for item in allowed if isinstance(item, str)}
         self._allowed_patterns = [item for item in allowed if isinstance(item, re.Pattern)]
+        entities = frozenset(entities)
         # From the most specific to the least: where findings overlap, the first names the placeholder.
         self._detectors: list[Detector] = [
             vendors.find,
+            protocols.find,
+            personal.finder(entities),
+            assignments.find,
+            prose.find,
+            tokens.find,
         ]
+        if analyzer is not None or not entities.issubset(DEFAULT_ENTITIES):
+            self._detectors.append(PresidioFinder(entities, analyzer))
         self._seen: dict[bytes, tuple[Finding, ...]] = {}
 
     def redact(self, text: str, *, name: str = "") -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import View
 
@@ -38,7 +39,8 @@ def find(view: View) -> Iterator[Finding]:
         for match in vendors.any_format.finditer(view.text, *run):
             index = int(str(match.lastgroup)[1:])
             start, end = match.span(f"s{index}" if f"s{index}" in match.re.groupindex else 0)
-            yield Finding(vendors.formats[index][0], start, end)
+            if not shapes.is_masked(view.text[start:end]):
+                yield Finding(vendors.formats[index][0], start, end)
 
 
 def named_in(context: str) -> str | None:

@@ -1,0 +1,73 @@
+"""What the name of a variable, field or option says of its value."""
+
+import re
+from enum import Enum, auto
+
+from langgraph_souvenir.core.redaction.detectors import vendors
+
+
+class Holds(Enum):
+    PASSWORD = auto()  # Anything a person might choose, even a plain word.
+    SECRET = auto()  # A key or token: anything but words.
+    MAYBE = auto()  # `key`, `token`: only a value that is plainly random.
+    PIN = auto()
+
+
+KEYWORD = r"pass|pw|psk|mdp|secret|token|key|auth|cred|pin|cv[vc]|otp|sig|sess|cl[eé]|jeton|mnemonic|seed|pat"
+
+_HAS_KEYWORD = re.compile(KEYWORD, re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-zé]+|[A-Z]+(?![a-z])")
+_QUALIFIER = r"(?:_(?:prod|production|dev|staging|test|live|old|new|value|val|str|string|b|base|hex|plain|raw|confirm|confirmation|v))*"
+_RULES = [
+    (
+        None,  # Named like a secret, but public or of no value to a thief.
+        r"(?:^|_)(?:public|pub|publishable|site|next|prev|previous|page|paging|pagination|continuation|cursor"
+        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|row|object|dedup\w*|routing|s|gpg|host"
+        r"|hashed|cancel\w*|issue|project_id|gpio|led|boarding|render|first|second)_(?:key|token|pass|password|pin)$",
+    ),
+    (
+        Holds.PASSWORD,
+        r"(?:password|passwd|passphrase|pass_phrase|passcode|passwort|mot_?de_?passe|mnemonic|seed_phrase"
+        r"|(?:^|_)(?:pass|pwd|pw|psk|mdp|pword|pswd)|(?:require|store|key|ssh|db|root|admin|user|bind|smtp)"
+        r"(?:pass|pwd?)|masterauth|pre_?shared_?key)s?",
+    ),
+    (Holds.PIN, r"(?:^|_)(?:pin|pin_?code|pin_number|cvv|cvc|otp|otp_code)"),
+    (
+        Holds.SECRET,
+        r"(?:secret|credentials?|(?:^|_)creds|cl[eé]_(?:api|secr[eè]te)|(?:api|access|secret|private|signing"
+        r"|encryption|master|licen[cs]e|auth|client|account|subscription|app|application|admin|service|role|hmac"
+        r"|jwt|aes|consumer|deploy|write|ingest|webhook)_?keys?(?:_data)?|(?:api|access|auth|bearer|refresh"
+        r"|session|bot|oauth|security|secret|private|personal|admin|app|deploy|service|github|gitlab|slack|npm"
+        r"|vault|hf|gh)_?token)",
+    ),
+    (
+        Holds.MAYBE,
+        r"(?:token|(?:^|_)(?:key|auth|authorization|pat|sig|cl[eé]|jeton)|amz_signature|goog_signature"
+        r"|sess(?:ion)?id)",
+    ),
+]
+_COMPILED_RULES = [(holds, re.compile(rf"(?:{rule}){_QUALIFIER}$")) for holds, rule in _RULES]
+_SECRET_INSIDE = re.compile(r"(?:^|_)(?:password|passwd|secret|api_?key|token)_")
+_ABOUT_A_SECRET = re.compile(
+    r"_(?:ids?|names?|hash\w*|digest|sha|md|fingerprint|file|path|url|uri|arn|ref|version|type|prefix|salt|uuid"
+    r"|hint|regex|pattern|chars|alphabet|address|endpoint|etag|checksum)(?:_|$)"
+)
+
+
+def classify(name: str) -> Holds | None:
+    if len(name) > 80 or not _HAS_KEYWORD.search(name):
+        return None
+    words = "_".join(_WORD.findall(name)).lower()
+    for holds, rule in _COMPILED_RULES:
+        if rule.search(words):
+            is_setting = name.isupper() and "_" in name and words.endswith("token")
+            return Holds.SECRET if holds is Holds.MAYBE and is_setting else holds
+    return Holds.MAYBE if _SECRET_INSIDE.search(words) and not _ABOUT_A_SECRET.search(words) else None
+
+
+def placeholder_type(name: str, holds: Holds) -> str:
+    if holds in (Holds.PASSWORD, Holds.PIN):
+        return holds.name
+    lower = name.lower()
+    generic = "TOKEN" if "token" in lower else "API_KEY" if "api" in lower else "SECRET"
+    return vendors.named_in(lower) or generic

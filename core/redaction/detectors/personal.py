@@ -1,0 +1,132 @@
+"""Card, account and social security numbers. Presidio validates them, and is imported only for a candidate."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from typing import Any
+
+from langgraph_souvenir.core.redaction.findings import Finding
+from langgraph_souvenir.core.redaction.view import View
+
+ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
+
+_GATE = re.compile(r"\d\d[ .-]?[\dA-Za-z]")
+_START, _END = r"(?<![\w+])(?<!\d[.,-])(?<![A-Za-z]-)", r"(?![\w])(?![.-]\d)"
+_CARD = re.compile(
+    rf"{_START}(?=(?P<n>[2-6]\d{{3}}(?:\d{{9,15}}|(?P<g>[ .-]|  | - )(?:\d{{6}}(?P=g)\d{{4,5}}"
+    rf"|\d{{4}}(?P=g)\d{{4}}(?P=g)\d{{1,4}}(?P<more>(?P=g)\d{{3}})?))){_END})"
+)
+_ISSUER = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|35)\d{14}|3[47]\d{13}|3[0689]\d{12}(?:\d\d)?|6\d{15}(?:\d{3})?"
+)
+_IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?=((?:[ -]?[A-Za-z0-9]){11,30}))")
+_SSN = re.compile(rf"{_START}\d{{3}}(?P<g>[ .-]?)\d\d(?P=g)\d{{4}}{_END}")
+_NIR = re.compile(
+    rf"{_START}(?P<n>[1-478][ .-]?\d\d[ .-]?\d\d[ .-]?(?:\d\d|2[ABab])[ .-]?\d{{3}}[ .-]?\d{{3}})"
+    rf"(?:(?:[ .-]?| ?[/|] ?| cl[eé] )(?P<key>\d\d))?{_END}"
+)
+_OTHER_NUMBER = re.compile(
+    r"(?<![a-z])(?:order|commande|tracking|suivi|colis|invoice|facture|ref|reference|r[eé]f[eé]rence|id|imei|serial"
+    r"|s[eé]rie|sku|part|ticket|case|isbn|ean|siret|transaction|timestamp|seed|phone|tel|booking|confirmation"
+    r"|shipment|parcel|model|item|lot|batch|dossier)(?![a-z])[^\d\n]{0,16}$"
+)
+_CARD_WORD = re.compile(r"card|carte|visa|amex|\bc[bc]\b|\bpan\b")
+_SSN_WORD = re.compile(r"ssn|social|\bss ?#|\bss\b|tax ?(?:payer)? ?id")
+_NIR_WORD = re.compile(r"s[eé]cu|\bnir\b|insee|vitale|social|\bss\b|ameli")
+
+
+def finder(entities: Collection[str]) -> Callable[[View], Iterator[Finding]]:
+    finders = {"IBAN_CODE": _ibans, "FR_NIR": _nirs, "CREDIT_CARD": _cards, "US_SSN": _ssns}
+    wanted = {entity: spans for entity, spans in finders.items() if entity in entities}
+
+    def find(view: View) -> Iterator[Finding]:
+        if _GATE.search(view.text):
+            for entity, spans in wanted.items():
+                for start, end in spans(view):
+                    yield Finding(entity, start, end)
+
+    return find
+
+
+@cache
+def _recognizer(name: str) -> Any:
+    from presidio_analyzer import predefined_recognizers
+
+    return getattr(predefined_recognizers, name)()
+
+
+@cache
+def _iban_formats() -> dict[str, re.Pattern[str]]:
+    from presidio_analyzer.predefined_recognizers.generic.iban_patterns import regex_per_country
+
+    return {country: re.compile(pattern) for country, pattern in regex_per_country.items()}
+
+
+def _cards(view: View) -> Iterator[tuple[int, int]]:
+    # Presidio's own pattern lacks Mastercard's 2-series and 19-digit cards, so only its checksum is used.
+    resume = 0
+    for match in _CARD.finditer(view.text):
+        start = match.start()
+        if start < resume:
+            continue
+        for end in (match.end("n"), match.start("more")):  # Three more digits may be the security code.
+            digits = re.sub(r"\D", "", view.text[start : max(start, end)])
+            if _ISSUER.fullmatch(digits) and _recognizer("CreditCardRecognizer").validate_result(digits):
+                context, resume = view.before(start, 60), end
+                if _CARD_WORD.search(context) or not _is_other_number(context):
+                    yield start, end
+                break
+
+
+def _ibans(view: View) -> Iterator[tuple[int, int]]:
+    for match in _IBAN.finditer(view.text):
+        written = match[0] + match[1]
+        if match[0].islower() and "iban" not in view.before(match.start(), 60) and not _is_grouped(written):
+            continue
+        # The next word may follow after a space, so each place where the number could end is tried.
+        for gap in re.finditer(r"[ -]|$", written[14:]):
+            end = match.start() + 14 + gap.start()
+            compact = view.text[match.start() : end].replace(" ", "").replace("-", "").upper()
+            if not view.text[end : end + 1].isalnum() and _is_iban(compact):
+                yield match.start(), end
+                break
+
+
+def _is_grouped(written: str) -> bool:
+    return written[4:5] == written[9:10] == " " or written[4:].partition(" ")[0].isdigit()
+
+
+def _is_iban(compact: str) -> bool:
+    if len(compact) < 15 or int((compact[4:] + compact[:4]).translate(_LETTER_VALUES)) % 97 != 1:
+        return False
+    format = _iban_formats().get(compact[:2])
+    return bool(format and format.fullmatch(compact))
+
+
+_LETTER_VALUES = {ord("A") + index: str(10 + index) for index in range(26)}
+
+
+def _ssns(view: View) -> Iterator[tuple[int, int]]:
+    for match in _SSN.finditer(view.text):
+        context = view.before(match.start(), 50)
+        if _SSN_WORD.search(context) or _SSN_WORD.search(view.lower, match.end(), match.end() + 20):
+            # Said to be one: even the well-known sample numbers go.
+            if match["g"] or not _is_other_number(context):
+                yield match.span()
+        elif match["g"] == "-" and match[0][0] != "9" and not _is_other_number(context):
+            if not _recognizer("UsSsnRecognizer").invalidate_result(match[0]):
+                yield match.span()
+
+
+def _nirs(view: View) -> Iterator[tuple[int, int]]:
+    """Presidio has no French NIR. Its key is 97 less the number modulo 97; Corsica's 2A and 2B count as 19, 18."""
+    for match in _NIR.finditer(view.text):
+        number = re.sub(r"[ .-]", "", match["n"]).upper().replace("2A", "19").replace("2B", "18")
+        context = view.before(match.start(), 60)
+        is_valid = match["key"] and int(match["key"]) == 97 - int(number) % 97 and number[3:5] != "00"
+        if (is_valid or _NIR_WORD.search(context)) and (_NIR_WORD.search(context[-30:]) or not _is_other_number(context)):
+            yield match.span()
+
+
+def _is_other_number(context: str) -> bool:
+    return bool(_OTHER_NUMBER.search(context[-30:]))

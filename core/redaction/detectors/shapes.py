@@ -1,0 +1,157 @@
+"""What a value looks like: a word, a stand-in, a reference, a password, or a random token."""
+
+import re
+import tomllib
+import unicodedata
+from pathlib import Path
+
+from langgraph_souvenir.core.redaction.view import MASK
+
+_WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+GRAMMAR, DESCRIPTIONS, FILLERS, COMPOUNDS, _STAND_INS = (
+    frozenset(_WORDS[name].split()) for name in ("grammar", "descriptions", "fillers", "compounds", "stand_ins")
+)
+
+# For each letter, those that commonly follow it in English and French words.
+_FOLLOWERS = {
+    "a": "bcdfgiklmnprstuvwxy", "b": "aeijlorsuy", "c": "acehiklortuy", "d": "adeilorsuy",
+    "e": "abcdefglmnpqrstuvwxy", "f": "aefilortuy", "g": "aeghilnorsu", "h": "aeiortu",
+    "i": "abcdefgklmnoprstvxz", "j": "aeosu", "k": "aeis", "l": "adefilostuy", "m": "abeimopsu",
+    "n": "acdefgiknopstuvy", "o": "abcdfgijklmnoprstuvwx", "p": "aehiloprstuy", "q": "u",
+    "r": "acdefgiklmnorstuvy", "s": "acehiklmopstuy", "t": "acehiloprstuy", "u": "abcdefgilmnprst",
+    "v": "aeio", "w": "aehinors", "x": "aceipt", "y": "emnopst", "z": "aei",
+}  # fmt: skip
+_NATURAL_PAIRS = frozenset(
+    pair
+    for first, followers in _FOLLOWERS.items()
+    for second in followers
+    for pair in ((first, second), (first.upper(), second), (first.upper(), second.upper()))
+) | {(first, second) for first in "0123456789" for second in "0123456789"}
+_PIECE = re.compile(r"[A-Z]?[a-z]{3,}|[A-Za-z0-9]+?(?=[A-Z][a-z]{3}|[^A-Za-z0-9]|$)")
+
+HEX = re.compile(r"(?:0x)?(?:[a-f0-9]+|[A-F0-9]+)")
+UUID = re.compile(r"[a-fA-F0-9]{8}(?:-[a-fA-F0-9]{4}){3}-[a-fA-F0-9]{12}")
+WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+
+_REFERENCE = re.compile(
+    r"""\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+(?:[A-Z][a-z]+)*|\$\d|\$env:.*|%\w+%|%\(?\w*\)?[sdrv]|\#\{.*
+    |\{\{.*|\{%.*|.*\{[\w.\[\]'"()]*\}.*|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)|@[\w.]+@|__\w+__|:[a-z_]+
+    |(?:env|vault|ssm|file|arn|secrets?|keyring|ref\+\w+):.*|(?:os|process|import\.meta)\.env.*|ENC[\[(].*
+    |![A-Za-z]+|[A-Z]+(?:_[A-Z0-9]+)*_[A-Z]+|\$(?:2[aby]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$.*""",
+    re.VERBOSE,
+)
+_STAND_IN = re.compile(
+    r"""(?<![a-z])(?:your|votre|insert|replace|enter|paste|put)[-_\ ]|[-_\ ](?:here|ici)$|\*{3}|•{3}|\.{3}|…
+    |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|placeholder|redacted|change[-_]?me$
+    |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db|mon)[-_\ ]?)+
+      (?:password|passwd|pass|key|token|secret)$""",
+    re.VERBOSE,
+)
+_LOCATION = re.compile(
+    r"[a-z][a-z0-9+.-]*://.*|(?:~|\.{1,2})/[\w./-]*|/[a-z_.][a-z0-9_.-]*(?:/[\w.@-]*)+|[A-Z]:\\.*"
+    r"|[\w./-]+\.(?:txt|json|ya?ml|toml|env|pem|key|py|[jt]sx?|md|pdf|docx?|xlsx?|csv|kdbx|cfg|conf|ini|sh|php"
+    r"|html|zip|log|go|rs|java|com|org|net|io|fr|dev)(?:[:/][\w/:.-]*)?|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
+)
+_TECHNICAL = re.compile(
+    r"""(?i:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|wpa|tls|ssl|ipv|oauth|fido|x|iso|rfc|nist|pkcs|ed|hs|rs|win
+      |windows|ios|python|ubuntu|office|[om]|auth|ec|s|k|log|ntlmv|sp|cve|soc|gpio|py)[-_\#]?\d[\d.-]*
+      (?:[a-z]{1,2}|-[a-z]+\d*)?|[a-z0-9]+-(?:sha|md)-?\d+|1password|2fa|v?\d+(?:\.\d+)+[\w.+-]*|v\d+
+      |\d+(?:st|nd|rd|th|er|eme|e|[ap]m|h\d*|[kmg]b?|ms|s|x|%|\+|min|d|bits?|chars?)|\d+(?:-\d+)?(?:-[a-z]+)+)
+    |[A-Z]{2,10}-\d{1,6}|\#\d+|\d{1,4}(?:[-/:]\d{1,2}){1,2}(?:[-/]\d{2,4})?(?:T[\d:.]+Z?)?""",
+    re.VERBOSE,
+)
+_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|[\"'(\[{*]).*)")
+_DOTTED_NAME = re.compile(r"[A-Za-z_$]\w*(?:(?:\.|->|::|\?\.)[A-Za-z_]+\d?)+!?")
+_INFLECTED = re.compile(r"[a-z-]{2,}(?:[^e]ed|ing|ly|[ai]ble|less|ous|ive|ful|ment|sensitive|proof|wise)")
+
+
+def fold(word: str) -> str:
+    """Lower case, without accents."""
+    word = word.lower()
+    return word if word.isascii() else unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
+
+
+def is_ordinary_word(word: str) -> bool:
+    """Whether a sentence could say this word of a password without giving it away."""
+    folded = fold(word)
+    if not folded or folded in GRAMMAR or folded in DESCRIPTIONS or folded in _STAND_INS or "'" in folded:
+        return True
+    if "-" in folded:
+        parts = folded.split("-")
+        return len(parts) == 2 and (is_ordinary_word(parts[1]) or parts[0] in GRAMMAR)
+    return len(word) < 14 and (bool(_INFLECTED.fullmatch(word)) or word.endswith(("é", "ée", "és")))
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether the value only marks where a secret goes, or says where to find it."""
+    lower = value.lower()
+    return (
+        MASK in value
+        or lower in _STAND_INS
+        or (len(set(lower)) == 1 and not lower.isdigit())
+        or bool(_REFERENCE.fullmatch(value) and not _is_braced_secret(value))
+        or bool(_STAND_IN.search(lower))
+    )
+
+
+def is_masked(key: str) -> bool:
+    """Whether a key in a vendor's format is an illustration, such as `ghp_xxxxxxxx`, or a plain name."""
+    if re.search(r"x{10}|X{10}|0{20}|(?i:your[-_]|[-_]here$)", key):
+        return True
+    pieces = _PIECE.findall(key[:200])
+    is_words = len(pieces) > 3 and max(map(len, pieces)) < 15 and sum(map(str.isdigit, key)) < 3
+    return is_words and naturalness(key) > 0.85
+
+
+def is_location(value: str) -> bool:
+    """A URL, a path, a file name or an e-mail address."""
+    return bool(_LOCATION.fullmatch(value))
+
+
+def is_code(value: str) -> bool:
+    """An expression, such as `self.token` or `getpass()`."""
+    return bool(_CODE.fullmatch(value) or _DOTTED_NAME.fullmatch(value)) and not is_random(value)
+
+
+def naturalness(token: str) -> float:
+    """The share of neighbouring characters that could be part of a word or number: about 0.3 if random."""
+    natural = total = 0
+    for piece in _PIECE.findall(token[:200]):
+        natural += sum(map(_NATURAL_PAIRS.__contains__, zip(piece, piece[1:], strict=False)))
+        total += len(piece) - 1
+    return natural / total if total else 1.0
+
+
+def is_random(token: str) -> bool:
+    """Whether the token was drawn by a machine."""
+    if len(token) < 12 or len(set(token)) < 7:
+        return False
+    if HEX.fullmatch(token) or UUID.match(token):
+        return not token.isdigit()
+    return naturalness(token) < 0.62 or bool(re.search(r"[a-f0-9]{24}", token))
+
+
+def password_strength(token: str) -> int:
+    """0: no password. 1: may be one, where one is announced. 2: can hardly be anything else."""
+    if not 4 <= len(token) <= 128 or token.isdigit():
+        return 0
+    if WORD.fullmatch(token):
+        return int(token.isascii() and token.isalpha() and len(token) > 7 and naturalness(token) < 0.5)
+    if _TECHNICAL.fullmatch(token) or is_stand_in(token) or is_location(token) or is_code(token):
+        return 0
+    letters, digits = any(map(str.isalpha, token)), any(map(str.isdigit, token))
+    symbols = bool(re.search(r"[!@#$%^&*+=?~€£§]", token))
+    if token.startswith("--") or not (letters or (digits and symbols)) or not (digits or symbols):
+        return 0
+    mixed_case = token != token.lower() and token != token.upper()
+    return 2 if len(token) >= 7 and digits and (symbols or mixed_case) else 1
+
+
+def _is_braced_secret(value: str) -> bool:
+    """Generated passwords hold braces and dollars too, but a template's names are words."""
+    return not value.startswith(("${", "$(", "{{", "$2", "$a", "$6", "ENC")) and "{" in value and is_random(value)
+
+
+def is_technical(token: str) -> bool:
+    """A version, date, measure, ticket or the name of a standard, such as `sha256`."""
+    return bool(_TECHNICAL.fullmatch(token))
