@@ -1,0 +1,82 @@
+"""What the rules need to know of a language. Patterns are written for `plain` text."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+Tense = Literal["present", "past", "future"]
+# What a statement must hold to be worth keeping: nothing more, a concrete word, two, or a date or name.
+Proof = Literal["none", "word", "words", "anchor", "date", "never"]
+
+_BARE = {code: ord(unicodedata.normalize("NFD", chr(code).lower())[0]) for code in range(65, 0x180)}
+_BARE |= str.maketrans("’‘\u00a0\u202f“”«»–—", "''  \"\"\"\"--")
+
+
+def plain(text: str) -> str:
+    """Lower case without accents, and of the same length, so that a match also locates the original."""
+    return text.lower() if text.isascii() else text.translate(_BARE)
+
+
+def any_of(words: str) -> str:
+    """A pattern for any of these words. An underscore stands for a space."""
+    return f"(?:{'|'.join(words.split()).replace('_', ' ')})"
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """Who does what. The predicate starts with its verb, without negation or adverbs: "live in Lyon"."""
+
+    predicate: str
+    subject: str = ""  # as in Claim
+    about: Literal["speaker", "person", "thing"] = "speaker"
+    tense: Tense = "present"
+    negated: bool = False
+    habitual: bool = False  # "always", "never", "only"
+    plural: bool = False  # "we"
+    implied: bool = False  # the subject was left out
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One way to say one kind of thing. Group `v` is the claim's value, and `a` completes its attribute."""
+
+    pattern: str
+    category: str
+    attribute: str = ""
+    proof: Proof = "word"
+    single: bool = False
+    negates: bool = False  # "hate" is "like", negated
+    value: str = ""  # when the words hold none
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(f"(?:{self.pattern})(?![a-z])")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    """One language's grammar."""
+
+    code: Literal["en", "fr"]
+    parse: Callable[[str], Clause | None]
+    parse_written: Callable[[str], Clause | None]  # also "The user lives", "Ann lives", "Lives"
+    frames: Callable[[Clause], Sequence[Frame]]
+    carry_subject: Callable[[str, str], str | None]  # "I live here", "work there" -> "I work there"
+    role: Callable[[str], str | None]  # "As a nurse, I..." -> "I am a nurse"
+    joint: re.Pattern[str]  # where a clause may end; group `reason` if what follows explains it
+    filler: re.Pattern[str]
+    lead: re.Pattern[str]  # a setting that belongs to the next clause: "When I travel"
+    inline_lead: re.Pattern[str]  # one that needs no comma: "Last week"
+    unreal: re.Pattern[str]  # nothing after this is asserted
+    aside: re.Pattern[str]  # a request or a comment starts here
+    listener: re.Pattern[str]
+    pointer: re.Pattern[str]  # means nothing without the conversation
+    pronoun: re.Pattern[str]  # needs a noun before it
+    person: re.Pattern[str]  # "she", at the start of a clause
+    relative: re.Pattern[str]
+    value_end: re.Pattern[str]
+    empty_words: frozenset[str]
+    nouns: Mapping[str, str]  # to English, so that attributes compare across languages

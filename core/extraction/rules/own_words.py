@@ -1,0 +1,87 @@
+"""The sentences of a message in which the user speaks for themselves, not what they paste, quote or play."""
+
+import re
+
+from langgraph_souvenir.core.extraction.rules.grammar import any_of, plain
+from langgraph_souvenir.core.text.sentences import sentences
+
+_READ = 20_000  # a longer message is a document; its episodes still hold all of it
+_LONGEST_SENTENCE = 700
+
+_BLOCK = re.compile(
+    r"(```|~~~|\"\"\"|''').*?(?:\1|\Z)|<([a-zA-Z][\w-]{0,40})(?: [^<>\n]{0,200})?>.*?(?:</\2>|\Z)"
+    r"|^[ \t]*(?:>|#|//|/\*|\$ |\|)[^\n]*|^(?: {4}|\t)(?![ \t]*+[-*•])[^\n]*",
+    re.DOTALL | re.MULTILINE,
+)
+_QUOTE = re.compile(
+    r"\"[^\"]*+(?:\"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`"
+    r"|(?<![\w'’])['‘](?=\w)(?:[^'’\n]|(?<=\w)['’](?=\w)){1,400}+['’]"
+)
+_INCHES = re.compile(r"(?<=\d)\"")
+_EDIT = any_of(
+    "translat(?:e|ion) rewrite re-write rephrase reword paraphrase proofread summari[sz]e edit correct "
+    "improve polish shorten fix check review analy[sz]e classify continue complete repeat convert "
+    "tradui[st] traduire traduisez traduction reformule[rz]? reecri[st] reecrire corrige[rz]? reli[st] "
+    "relire resume[rz]? ameliore[rz]? raccourcis analyse[rz]? repete[rz]? verifie[rz]?"
+)
+_MATERIAL = any_of(
+    "text e-?mails? mail message letter paragraphs? sentences? essay article post review bio draft story "
+    "poem lyrics transcript document page note notes quote passage excerpt prompt comment tweet speech "
+    "reply ticket readme file log script dialogue texte courriel lettre paragraphe phrases? brouillon "
+    "histoire poeme extrait citation avis discours commentaire"
+)
+# What follows one of these is material to work on, or make-believe.
+_HANDOVER = re.compile(
+    r"^(?:from|to|subject|sent|de|objet|envoye) ?: |^dear \w|^(?:cher|chere|madame|monsieur)\b[^.]{0,30},$"
+    r"|^-+ ?(?:forwarded|original|message)|^begin forwarded"
+    rf"|\b{_EDIT}\b[^:]{{0,80}}:(?!\S)"
+    rf"|\b{_EDIT}(?:-moi)? (?:\w+ ){{0,3}}(?:the following|below|ci-dessous|suivante?|ceci)\b"
+    rf"|\b{_EDIT}(?:-moi)? (?:this|these|my|ce|cet|cette|mon|ma) (?:\w+ )?{_MATERIAL}\b"
+    r"|^(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|tradui\w+|reformule\w*)\b"
+    rf"|\b{_MATERIAL}\b[^:.]{{0,50}}:(?!\S)"
+    rf"|\b(?:here(?:'s| is| are)|below is|voici) (?:[\w']+ ){{1,3}}{_MATERIAL}\b"
+    r"|\b(?:says?|said|wrote|writes|reads|sent(?: me)?(?: this)?|told me|dit|ecrit|envoye(?: ca)?) ?:"
+    r"|\bhow (?:do|would|to) (?:you |i )?say\b|\bcomment (?:dit-on|on dit|dire)\b"
+    r"|\b(?:role-?\s?play(?! games?)(?!ing games?)|in character|jeu de role|fais(?:ons)? (?:comme si|semblant))\b"
+    r"|(?:^|, |\blet's |\blets |\blet us |\bnow |\bplease )(?:pretend|suppose|supposing|assume|imagine"
+    r"|hypothetically|supposons|imaginons|admettons|imaginez)\b|\blet'?s (?:say|play a game)\b|^disons que\b"
+    r"|\bin (?:this|my|our|the) (?:story|scenario|novel|scene)\b|\bdans (?:ce scenario|cette histoire)\b"
+)
+# What came before one of these was.
+_HANDED = re.compile(
+    rf"\b{_EDIT} (?:\w+ ){{0,2}}(?:above|ci-dessus)\b|\b(?:translate|proofread|rephrase|reword) (?:that|it)\b"
+    r"|\b(?:translate|proofread|rephrase) this(?: (?:in|in ?to|to) \w+| please| for me)*[.?!]*$"
+    r"|\b(?:traduis|reformule|corrige)[- ](?:ca|cela|le|la)(?: en \w+)?[ .?!]*$"
+    r"|^(?:just kidding|jk|only joking|je plaisante|je rigole)\b|\b(?:just kidding|jk)\W*$"
+)
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
+_CODE = re.compile(r"[{}]|\w\(.*\)[;:]$|^\S+ ?= ?\S|^\[?\d[\d:/ .-]{7}")
+_HIDDEN = "\x01"
+
+
+def own_sentences(text: str) -> list[str]:
+    """The user's own sentences, on one line each."""
+    text = _BLOCK.sub("\n", text[:_READ])
+    found: list[str] = []
+    start = 0
+    masked = without_quotes(text)
+    for stretch in sentences(masked):
+        start = masked.index(stretch, start)
+        sentence, start = text[start : start + len(stretch)], start + len(stretch)
+        bare = plain(stretch)
+        if _HANDED.search(bare):
+            found.clear()
+        elif handover := _HANDOVER.search(bare):
+            # A comma may part a true statement from the request: "I'm a nurse, fix this: ..."
+            found.append(sentence[: max(0, bare.rfind(",", 0, handover.start() + 1))])
+            break
+        elif len(sentence) <= _LONGEST_SENTENCE and not _CODE.search(bare):
+            found.append(sentence)
+    return [" ".join(_BULLET.sub("", sentence).split()) for sentence in found if sentence]
+
+
+def without_quotes(text: str) -> str:
+    """The text at the same length, with what stands in quotation marks blanked out."""
+    if text.count('"') % 2:
+        text = _INCHES.sub("_", text)
+    return _QUOTE.sub(lambda quote: _HIDDEN * len(quote[0]), text)
