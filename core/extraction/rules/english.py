@@ -268,6 +268,7 @@ ENGLISH = Language(
     ),
     person=re.compile(r"s?he(?=[ '])"),
     relative=re.compile(rf"\b(?:my|our|an?) (?:{_AGE} )?(?P<kin>{KIN})\b(?!')"),
+    refer=lambda match: f"my {match['kin']}",
     value_end=re.compile(
         rf"[;:(!?]|\.(?: |$)| - |,? (?:because|since|due to|but|so|though|instead|rather than|over|as (?:i|it|they)"
         r"|and (?:i|\w+ly|prefer|avoid|dislike)|now|any ?more|any longer|these days|nowadays|again|too|as well"

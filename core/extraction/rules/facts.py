@@ -66,9 +66,9 @@ def extract_facts(text: str, *, said_at: datetime, speaker: str | None = None) -
             if fact := _fact(statement, language, said_at):
                 facts.append(fact)
         found |= {fact.text: fact for fact in _without_overtaken(facts) if "[REDACTED" not in fact.text}
-        relatives = {match["kin"] for match in language.relative.finditer(plain(sentence))}
+        relatives = {language.refer(match) for match in language.relative.finditer(plain(sentence))}
         if relatives or not language.person.match(plain(sentence)):
-            antecedent = f"my {relatives.pop()}" if len(relatives) == 1 and language is ENGLISH else ""
+            antecedent = relatives.pop() if len(relatives) == 1 else ""
     if not speaker:
         return list(found.values())
     return [replace(fact, text=f"{speaker}: {fact.text}") for fact in found.values()]

@@ -25,6 +25,10 @@ def any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split()).replace('_', ' ')})"
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 @dataclass(frozen=True, slots=True)
 class Clause:
     """Who does what. The predicate starts with its verb, without negation or adverbs: "live in Lyon"."""
@@ -77,6 +81,7 @@ class Language:
     pronoun: re.Pattern[str]  # needs a noun before it
     person: re.Pattern[str]  # "she", at the start of a clause
     relative: re.Pattern[str]
+    refer: Callable[[re.Match[str]], str]  # a match of `relative` as a subject: "my daughter"
     value_end: re.Pattern[str]
     empty_words: frozenset[str]
     nouns: Mapping[str, str]  # to English, so that attributes compare across languages

@@ -1,0 +1,92 @@
+"""How much of what people state the rules keep (PrefEval), and a sample to label for junk (LoCoMo).
+
+python -m benchmarks.facts --prefeval DIR --locomo locomo10.json [--sample 200 --seed 1]
+
+Every other PrefEval topic, in alphabetical order, and the first five LoCoMo conversations served to develop
+the rules. The rest is reported apart.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from langgraph_souvenir.core.extraction.rules import extract_facts
+from langgraph_souvenir.core.text.terms import terms
+
+NOW = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def report_preferences(folder: Path) -> None:
+    topics = sorted(folder.glob("*.json"))
+    if not topics:
+        raise SystemExit(f"{folder} holds no PrefEval topic (*.json).")
+    for name, files in (("development", topics[::2]), ("held out", topics[1::2]), ("all", topics)):
+        stated = [row["preference"] for file in files for row in json.loads(file.read_text("utf-8"))]
+        kept = [share for text in stated if (share := share_of_words_kept(text))]
+        if kept:
+            print(
+                f"PrefEval, {name}: {len(kept)} of {len(stated)} preferences became facts "
+                f"({len(kept) / len(stated):.1%}), which keep {statistics.mean(kept):.1%} of their terms"
+            )
+
+
+def share_of_words_kept(text: str) -> float:
+    said = set(terms(text))
+    kept = {term for fact in extract_facts(text, said_at=NOW) for term in terms(fact.text)}
+    return len(said & kept) / len(said)
+
+
+def turns(conversations: list[Any]) -> Iterator[tuple[str, str, datetime]]:
+    for entry in conversations:
+        conversation = entry["conversation"]
+        for key, session in conversation.items():
+            if isinstance(session, list):
+                said = f"{conversation[f'{key}_date_time']} +0000"
+                at = datetime.strptime(said, "%I:%M %p on %d %B, %Y %z")
+                yield from ((turn["speaker"], turn["text"], at) for turn in session)
+
+
+def report_conversations(name: str, conversations: list[Any]) -> list[tuple[str, str]]:
+    """Prints the yield and the speed, and returns each fact with the turn it came from."""
+    facts, seconds = [], []
+    for speaker, text, at in turns(conversations):
+        start = time.perf_counter()
+        found = extract_facts(text, said_at=at, speaker=speaker)
+        seconds.append(time.perf_counter() - start)
+        facts += [(fact.text, text) for fact in found]
+    print(
+        f"LoCoMo, {name}: {len(facts)} facts from {len(seconds)} turns, "
+        f"median {statistics.median(seconds) * 1000:.2f} ms a turn"
+    )
+    return facts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--prefeval", type=Path, help="the folder of explicit_preference topics")
+    parser.add_argument("--locomo", type=Path, help="locomo10.json")
+    parser.add_argument("--sample", type=int, default=0, help="how many held-out facts to print for labelling")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--evidence", action="store_true", help="print each sampled fact's turn too")
+    args = parser.parse_args()
+    if not (args.prefeval or args.locomo):
+        parser.error("pass --prefeval, --locomo or both")
+    if args.prefeval:
+        report_preferences(args.prefeval)
+    if args.locomo:
+        conversations = json.loads(args.locomo.read_text("utf-8"))
+        report_conversations("development", conversations[:5])
+        facts = report_conversations("held out", conversations[5:])
+        sample = random.Random(args.seed).sample(facts, min(args.sample, len(facts)))
+        for number, (fact, turn) in enumerate(sample, 1):
+            print(f"{number:3}. {fact}" + (f"\n       < {turn}" if args.evidence else ""))
+
+
+if __name__ == "__main__":
+    main()
