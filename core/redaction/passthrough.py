@@ -48,7 +48,14 @@ def untouchable_keys(block: Mapping[Any, Any]) -> frozenset[str]:
         payloads = [block[key] for key in _PAYLOADS if block.get(key)]
         if all(isinstance(p, bytes) or (isinstance(p, str) and _is_base64(p)) for p in payloads):
             return _WITH_PAYLOAD
-    return _ALWAYS
+    return _ALWAYS if kind or "role" in block or "args" in block else _SIGNED
+
+
+def is_opaque(key: str, value: object) -> bool:
+    """Whether the value under an untouchable key is what providers put there, and not other data of that name."""
+    if key == "signature" or key in _IDS:
+        return isinstance(value, bytes) or (isinstance(value, str) and " " not in value)
+    return True
 
 
 def is_inline_media(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import operator
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Mapping
@@ -13,7 +14,7 @@ from pydantic import BaseModel, SecretStr
 
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.redaction.findings import PLACEHOLDER, placeholder
-from langgraph_souvenir.core.redaction.passthrough import is_inline_media, untouchable_keys
+from langgraph_souvenir.core.redaction.passthrough import is_inline_media, is_opaque, untouchable_keys
 from langgraph_souvenir.core.redaction.redactor import Redactor
 
 MAX_DEPTH = 100
@@ -35,6 +36,8 @@ def redact_message(redactor: Redactor, message: Message, *, exempt_tools: Collec
 
 
 def has_placeholder(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(PLACEHOLDER.search(value))
     found = False
 
     def look(text: str, *, name: str = "") -> str:
@@ -88,9 +91,9 @@ class Rewriter:
             return mapping
         untouchable = () if plain else untouchable_keys(mapping)
         result, changed = {}, False
-        for key, value in mapping.items():
+        for key, value in list(mapping.items()):  # A saver reads while nodes may write.
             new_key, new_value = key, value
-            if key not in untouchable:
+            if key not in untouchable or not is_opaque(key, value):
                 name = _field_name(mapping, key)
                 new_value = self.visit(value, name, depth, plain or (name == "args" and "name" in mapping))
                 if isinstance(key, str) and len(key) > 10 and (new_key := self._text(key, "")) is not key:
@@ -106,9 +109,10 @@ class Rewriter:
         return isinstance(name, str) and name in self._exempt_tools and is_call_or_result
 
     def _collection(self, items: Any, name: str, depth: int, plain: bool) -> Any:
-        names = getattr(items, "_fields", None) or _item_names(items, name)
-        new = [self.visit(item, field, depth, plain) for item, field in zip(items, names, strict=True)]
-        if all(after is before for after, before in zip(new, items, strict=True)):
+        old = list(items)
+        names = getattr(items, "_fields", None) or _item_names(old, name, isinstance(items, tuple))
+        new = [self.visit(item, field, depth, plain) for item, field in zip(old, names, strict=True)]
+        if all(map(operator.is_, new, old)):
             return items
         if isinstance(items, deque):
             return deque(new, items.maxlen)
@@ -160,9 +164,9 @@ def _field_name(mapping: Mapping[Any, Any], key: object) -> str:
     return key if isinstance(key, str) else ""
 
 
-def _item_names(items: Collection[Any], name: str) -> list[str]:
+def _item_names(items: list[Any], name: str, is_tuple: bool) -> list[str]:
     """Items take their field's name, but for a header's pair or an option's value on a command line."""
-    if isinstance(items, tuple) and len(items) == 2 and isinstance(items[0], str):
+    if is_tuple and len(items) == 2 and isinstance(items[0], str):
         return [name, items[0] if len(items[0]) <= 64 else name]
     names = [name]
     for item in items:

@@ -16,7 +16,7 @@ from langgraph.checkpoint.base import (
 )
 
 from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.stores.saver.state import StateRedactor
+from langgraph_souvenir.stores.saver.state import StateRedactor, watch_redacted_calls
 
 # Callers tell what a saver can do by the methods that its class overrides.
 _OPTIONAL = tuple(
@@ -97,10 +97,10 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
         await self.saver.aput_writes(config, redacted, task_id, task_path)
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return self.saver.get_tuple(config)
+        return watch_redacted_calls(config, self.saver.get_tuple(config))
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self.saver.aget_tuple(config)
+        return await asyncio.to_thread(watch_redacted_calls, config, await self.saver.aget_tuple(config))
 
     def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
         return self.saver.list(config, **options)
@@ -110,10 +110,11 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
             yield saved
 
     def get_delta_channel_history(self, **options: Any) -> Any:
-        return self.saver.get_delta_channel_history(**options)
+        return watch_redacted_calls(options["config"], self.saver.get_delta_channel_history(**options))
 
     async def aget_delta_channel_history(self, **options: Any) -> Any:
-        return await self.saver.aget_delta_channel_history(**options)
+        history = await self.saver.aget_delta_channel_history(**options)
+        return await asyncio.to_thread(watch_redacted_calls, options["config"], history)
 
     def get_next_version(self, current: Any, channel: None) -> Any:
         return self.saver.get_next_version(current, channel)
@@ -141,9 +142,13 @@ def _offering(base: type, names: tuple[str, ...]) -> type:
 
 def _forward(name: str) -> Callable[..., Any]:
     def call(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self.saver, name)(*args, **kwargs)
+        result = getattr(self.saver, name)(*args, **kwargs)
+        return watch_redacted_calls(kwargs["config"], result) if name == "get_transcript" else result
 
     async def acall(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
-        return await getattr(self.saver, name)(*args, **kwargs)
+        result = await getattr(self.saver, name)(*args, **kwargs)
+        if name == "aget_transcript":
+            await asyncio.to_thread(watch_redacted_calls, kwargs["config"], result)
+        return result
 
     return acall if name.startswith("a") else call
