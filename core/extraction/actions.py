@@ -40,7 +40,8 @@ _GOOD_SUMMARY = re.compile(
     r"|^Successfully \w+|^All checks passed"
 )
 _EXCEPTION = re.compile(
-    r"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ )?(?:[\w.]+(?:Error|Exception)(?: \[\w+\])?(?::|\(|$)"
+    r"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ )?"
+    r"(?:[\w.]+(?:Error|Exception)(?: \[\w+\])?(?::|\(|$)"
     r"|[a-z]\w+(?:\.\w+)*\.[A-Z]\w+: )"
 )
 _ERROR = re.compile(

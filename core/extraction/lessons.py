@@ -35,7 +35,8 @@ _PASSING_TROUBLE = re.compile(
 )
 _BAD_USE = re.compile(
     r"invalid|unknown|unrecogni[sz]ed|unsupported|unexpected|must |expected|required|not a valid|not allowed"
-    r"|syntax|format|did you mean|no such (?:option|column|table)|(?:column|relation) .* not exist|deprecated",
+    r"|syntax|format|did you mean|no such (?:option|column|table)|(?:column|relation) .* not exist"
+    r"|deprecated",
     re.IGNORECASE,
 )
 _CHANGING_VERBS = """
@@ -166,9 +167,10 @@ def _corrects(wrong: Action, right: Action, error: str) -> bool:
     if command(wrong):
         return kept >= 2 and bool(_BAD_USE.search(error)) and all(word in error for word in removed)
     changed = [key for key, value in wrong.arguments.items() if right.arguments.get(key) != value]
-    return (
-        len(changed) == 1 and bool(_BAD_USE.search(error)) and not re.search("(?i)unknown|not found", error)
-    )
+    shapes = [re.sub(r"\d", "0", " ".join(each)) for each in (removed, added)]
+    next_id = shapes[0] == shapes[1] and not shapes[0].isdigit()
+    other_thing = next_id or re.search("(?i)unknown|not found", error)
+    return len(changed) == 1 and bool(_BAD_USE.search(error)) and not other_thing
 
 
 def _alike(word: str, other: str) -> bool:

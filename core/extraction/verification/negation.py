@@ -1,0 +1,90 @@
+"""Whether a statement denies what its evidence denies, and nothing else."""
+
+from itertools import pairwise
+
+from langgraph_souvenir.core.extraction.verification import lexicon
+from langgraph_souvenir.core.extraction.verification.reading import Sentence, Word, flat, substance
+
+_TRAILING = frozenset({"nicht", "nie", "niet", "nooit", "pas"})
+_REACH = 4  # how many words of substance a negation covers
+
+
+def adds_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
+    claim, heard = flat(claimed), flat(said)
+    scopes = [scope for sentence in said for scope in (*_scopes(sentence), *_doubts(sentence, unless=claim))]
+    spare = any(not any(word.among(claim) for word in scope) for scope in scopes)
+    for scope in (scope for sentence in claimed for scope in _scopes(sentence)):
+        known = [word for word in substance(scope) or scope if word.among(heard)][:2]
+        if not known and not spare:  # in other words than the evidence's, which has no negation left
+            return True
+        # The same object is denied, or the same verb with no other object.
+        if known and not any(
+            known[-1].among(other)
+            or (known[0].among(other) and all(w.among(claim) for w in substance(other)[:2]))
+            for other in scopes
+        ):
+            return True
+    return False
+
+
+def drops_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
+    asserted, affirmed = _affirmed(claimed), _affirmed(said)
+    for scope in (scope for sentence in said for scope in _scopes(sentence)):
+        own = flat(
+            each for sentence in claimed for each in (*_scopes(sentence), *_doubts(sentence, unless=scope))
+        )
+        if any(word.among(own) for word in scope):
+            continue
+        first, *rest = substance(scope)[:2] or scope[:1]
+        echoed = [word.among(asserted) and not word.same(affirmed) for word in (first, *rest)]
+        if all(echoed) or (
+            echoed[0] and first.same(asserted) and (rest[0].same(asserted) or not rest[0].among(affirmed))
+        ):
+            return True
+        if echoed[-1] and (first.sense or len(substance(asserted)) <= 3):  # "I don't eat meat", "likes meat"
+            return True
+    return _revives(asserted, said)
+
+
+def _revives(asserted: list[Word], said: list[Sentence]) -> bool:
+    """Whether "I used to live there" became "lives there"."""
+    pairs = (pair for sentence in said for pair in pairwise(sentence))
+    ended = [verb for word, verb in pairs if word.text == "formerly"]
+    return any(word.text.endswith("s") and word.same(ended) for word in asserted[:2])
+
+
+def _scopes(sentence: Sentence) -> list[list[Word]]:
+    """For each negation, the words that it covers: those after it, or before it in "Pilze mag ich nicht"."""
+    scopes = []
+    for clause in _clauses(sentence):
+        marks = [index for index, word in enumerate(clause) if word.text in lexicon.NEGATIONS]
+        for index in marks:
+            scope: list[Word] = []
+            for word in clause[index + 1 :]:
+                scope += [word] if not word.empty and len(substance(scope)) < _REACH else []
+            if not scope and (clause[index].text in _TRAILING or not clause[0].text.isascii()):
+                scope = [word for word in reversed(clause[:index]) if not word.empty][:_REACH]
+            scopes += [scope] if scope else []
+    return scopes
+
+
+def _clauses(sentence: Sentence) -> list[Sentence]:
+    clauses: list[Sentence] = [[]]
+    for word in sentence:
+        if word.text in lexicon.CLAUSE_BREAKS or not word.text[0].isalnum():
+            clauses.append([])
+        else:
+            clauses[-1].append(word)
+    return clauses
+
+
+def _affirmed(text: list[Sentence]) -> list[Word]:
+    denied = set(flat(scope for sentence in text for scope in _scopes(sentence)))
+    return [word for word in flat(text) if word not in denied and not word.empty]
+
+
+def _doubts(sentence: Sentence, unless: list[Word]) -> list[list[Word]]:
+    """What follows a word such as "allergic" or "instead". One that the other text has too is no negation."""
+    content = [word for word in sentence if not word.empty or word.text in lexicon.DOUBTS]
+    marks = [i for i, word in enumerate(content) if word.text in lexicon.DOUBTS and not word.same(unless)]
+    return [content[index : index + 3] for index in marks]

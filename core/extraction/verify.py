@@ -1,0 +1,149 @@
+"""Does the evidence say what a statement says? A check of words, names, numbers, dates and negation."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from itertools import pairwise
+
+from langgraph_souvenir.core.extraction.verification import lexicon
+from langgraph_souvenir.core.extraction.verification.dating import without_dates
+from langgraph_souvenir.core.extraction.verification.naming import about_someone_else, has_new_name, names_in
+from langgraph_souvenir.core.extraction.verification.negation import adds_negation, drops_negation
+from langgraph_souvenir.core.extraction.verification.reading import Sentence, Word, flat, read, substance
+from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.text.sentences import sentences
+from langgraph_souvenir.core.text.terms import fold, words
+
+_LEAST_OVERLAP = 0.125
+_LONG_MESSAGE = 30
+_SHORT = 4  # words of substance; a statement this short has no room for one that is wrong
+_QUOTATION = re.compile(
+    r"```.*?(?:```|\Z)|^>[^\n]*|\"[^\"\n]*\"|“[^“”]*”|«[^«»]*»"
+    r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’](?!\w)",
+    re.DOTALL | re.MULTILINE,
+)
+_SUPPOSING = re.compile(
+    r"^\W*(?:(?:now|just|please|let.s) )?(?:suppose|supposing|imagine|pretend|assume|supposons|imaginons)\b"
+    r"|\b(?:hypothetically|let.s say|what if|if i (?:were|was|had|lived)|i wish i|si j.(?:etais|avais))\b"
+    r"|^(?:am|do|did|should|would) i\b.*\?|^(?:suis|dois|devrais)-je\b"
+    r"|^(?:what|where|who|quel|quelle)\b(?!.*\b(?:i|my|me|we|our|you|your|je|j|mon|ma|mes)\b).*\?"
+)
+_HEDGED = re.compile(
+    r"\b(?:if|whether|would|(?:wish|wonder|ask|imagin|consider|want|souhait)\w*|si|aimerait)\b"
+)
+_ATTITUDES = frozenset({"love", "plan", "support", "motivate", "admire", "excite"})
+_SECOND_FACT = frozenset({"has", "is", "owns", "lives", "works", "a", "est"})
+
+
+def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable[str] = ()) -> str | None:
+    """None if the evidence supports the statement, else a reason that quotes neither.
+
+    Beside a user's words, an assistant's or a tool's only help to resolve names. `participants` are
+    the names of the people in the conversation, if known: "you" can then be nobody else.
+    """
+    if not evidence:
+        return "it cites no message"
+    own = [record for record in evidence if record.origin == "user"]
+    if not own and lexicon.USER.intersection(words(text)[:2]):
+        return "the user did not say it"
+    asserted = [_asserted(record.text, text) for record in own or evidence]
+    if sentences(text) and set(sentences(text)) <= {
+        each for message in asserted for each in sentences(message)
+    }:
+        return None
+    said = [sentence for message in asserted for sentence in read(message)]
+    background = [s for record in evidence if own and record.origin != "user" for s in read(record.text)]
+    speakers = {word for record in own or evidence for word in words(record.speaker or "")}
+    listeners = {word for name in participants for word in words(name)} - speakers
+    undated, dates_agree = without_dates(text, evidence)
+    claimed = read(undated)
+    names = [name for sentence in claimed for name in names_in(sentence, bool(speakers))]
+    content = [word for word in flat(claimed) if not word.empty and word.text not in speakers]
+    heard = [word for word in flat(said) if not word.empty]
+    if _overlap(content, heard, names) < _LEAST_OVERLAP:
+        return "its messages say too little of it"
+    if about_someone_else(claimed[0], said, speakers, names):
+        return "its messages say it of someone else"
+    if has_new_name(flat(claimed), said + background, speakers, listeners, names):
+        return "it has a name that its messages lack"
+    if not dates_agree:
+        return "it has a date that its messages do not lead to"
+    if _has_new_number(content, flat(said)):
+        return "it has a number that its messages lack"
+    if adds_negation(claimed, said):
+        return "it denies what its messages do not"
+    if drops_negation(claimed, said):
+        return "it asserts what its messages deny"
+    if _swaps_a_word(flat(claimed), content, said, names) or _adds_a_fact(flat(claimed), heard):
+        return "a part of it is not in its messages"
+    return None
+
+
+def _asserted(message: str, statement: str) -> str:
+    """The message without what its speaker only quotes or supposes, unless the statement does so too."""
+
+    def unless_a_voice(quotation: re.Match[str]) -> str:
+        inside = words(quotation[0])
+        is_voice = len(inside) > 2 and not lexicon.SELF.isdisjoint(inside)
+        return "." if is_voice and quotation[0][:-1].rstrip(" .!,")[1:] not in quoted else quotation[0]
+
+    quoted = " ".join(_QUOTATION.findall(statement))
+    message = _QUOTATION.sub(unless_a_voice, message)
+    if _HEDGED.search(fold(statement)):
+        return message
+    return "\n".join(sentence for sentence in sentences(message) if not _SUPPOSING.search(fold(sentence)))
+
+
+def _overlap(content: list[Word], heard: list[Word], names: list[Word]) -> float:
+    """The share of the statement that was heard. Framing and names count only for it, never against."""
+    distinct = {word.text: word for word in content}.values()
+    if len(substance(distinct)) <= _SHORT and all(w.among(heard) for w in substance(distinct) or distinct):
+        return float(bool(content))
+    earned, needed = 0.0, min(len(heard), _LONG_MESSAGE) / 4  # a long message shares some words by chance
+    for word in distinct:
+        weight = 0.7 if word.framing or word.sense else 1.0
+        match = 1.0 if word.same(heard) else 0.5 if word.among(heard) else 0.0
+        earned += weight * match
+        needed += weight if match or not (word.framing or word in names) else 0
+    return earned / max(needed, 1)
+
+
+def _has_new_number(content: list[Word], heard: list[Word]) -> bool:
+    known = {word.number or lexicon.IMPLIED_NUMBERS.get(word.text) for word in heard}
+    return any(word.number not in known for word in content if word.number)
+
+
+def _swaps_a_word(claim: Sentence, content: list[Word], said: list[Sentence], names: list[Word]) -> bool:
+    """Whether a short statement has another word where its message had one: shellfish for peanuts."""
+    needed = [word for word in substance(content) if word not in names]
+    if not 0 < len(needed) <= _SHORT:
+        return False
+    heard = [word for word in flat(said) if word.text not in lexicon.DETERMINERS]
+    verbs = [word for subject, word in pairwise(claim) if subject is claim[0] or subject.text in lexicon.USER]
+    if not any(word.sense or word.among(heard) or word in (claim[0], *verbs) for word in needed):
+        return True  # only its names were heard
+    claim = [word for word in claim if word.text not in lexicon.DETERMINERS]
+    for before, word, after in zip(claim, claim[1:], [*claim[2:], None], strict=False):
+        if word not in needed or word.among(heard) or word.sense in _ATTITUDES or not word.text.isascii():
+            continue
+        if get_close_matches(word.text, [other.text for other in heard], 1, 0.8):  # the message had a typo
+            continue
+        if after is None and len(substance(content)) <= 2:
+            return True
+        for left, rival, right in zip(heard, heard[1:], [*heard[2:], None], strict=False):
+            same_place = before.among([left]) and (
+                after is None or (right is not None and after.same([right]))
+            )
+            if same_place and substance([rival]) and not rival.among(content):
+                return True
+    return False
+
+
+def _adds_a_fact(claim: list[Word], heard: list[Word]) -> bool:
+    """Whether a true statement ends on "and has twins"."""
+    for index, word in enumerate(claim[:-2] if len(substance(claim)) <= _SHORT + 1 else ()):
+        if word.text in ("and", "et") and claim[index + 1].text in _SECOND_FACT:
+            rest = substance(claim[index + 2 :])
+            if 0 < len(rest) <= 2 and not any(each.among(heard) for each in rest):
+                return True
+    return False

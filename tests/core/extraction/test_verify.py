@@ -1,0 +1,128 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.records import Record
+
+TIMES = dict.fromkeys(("occurred_at", "said_at", "last_said_at"), datetime(2022, 3, 3, 9, tzinfo=UTC))
+
+
+def said(text, speaker=None, origin="user"):
+    return Record(id="e", text=text, kind="episodic", origin=origin, speaker=speaker, **TIMES)
+
+
+@pytest.mark.parametrize(
+    ("message", "statement"),
+    [
+        ("I drive a Kona now.", "The user drives a Kona."),
+        ("I drive a Kona now.", "Drives a Kona"),
+        ("I just moved to Lyon!", "The user lives in Lyon."),
+        ("I'm a nurse.", "The user works as a nurse."),
+        ("My name is Ann.", "The user's name is Ann."),
+        ("I'm 34.", "The user is 34 years old."),
+        ("We have 2 kids", "The user has two children."),
+        ("I'm really into jazz", "The user enjoys jazz music."),
+        ("I can't stand cilantro", "The user dislikes cilantro."),
+        ("I can't eat peanuts, I'm allergic", "The user is allergic to peanuts."),
+        ("I don't eat meat but I love fish", "The user loves fish."),
+        ("I don't love running any more.", "The user no longer enjoys running."),
+        ("No, I live in Leeds.", "The user lives in Leeds."),
+        ("I can't wait to visit Japan", "The user plans to visit Japan."),
+        ("Use tabs, not spaces.", "The user prefers tabs over spaces."),
+        ("Please keep your answers short", "The user prefers concise replies."),
+        ("Always answer in French.", "Always answer in French."),
+        ("My budget is 5k", "The user's budget is 5,000."),
+        ("My sister lives in Oslo", "The user's sister lives in Oslo."),
+        ("Any gift ideas for my daughter Lea?", "The user has a daughter named Lea."),
+        ("I signed the lease yesterday", "The user signed the lease on 2 March 2022."),
+        ("I signed the lease last Tuesday", "The user signed the lease on 2022-03-01."),
+        ("My exam is on Monday", "The user has an exam on March 7, 2022."),
+        ("Finalement je suis passé à Zed.", "L'utilisateur utilise Zed."),
+        ("Je vis à Lyon depuis trois ans", "L'utilisatrice habite à Lyon depuis 3 ans."),
+        ("Je mange pas de porc", "L'utilisateur ne mange pas de porc."),
+        ("J'ai signé le bail hier", "L'utilisateur a signé le bail le 2 mars 2022."),
+        ("J'habite à Lyon.", "The user lives in Lyon."),
+        ("Ich wohne in Köln.", "Der Nutzer wohnt in Köln."),
+        ("Ich mag Pilze nicht.", "Der Nutzer mag keine Pilze."),
+        (
+            "Ich habe gestern den Mietvertrag unterschrieben",
+            "Der Nutzer hat am 2. März 2022 den Mietvertrag unterschrieben.",
+        ),
+        ("Vivo en Madrid con mi perro", "El usuario vive en Madrid con su perro."),
+        ("Я живу в Казани", "Пользователь живёт в Казани."),
+        ("我最喜欢的城市是成都。", "用户最喜欢的城市是成都。"),
+        ("我不吃辣", "用户不吃辣。"),
+        ("東京に住んでいます", "ユーザーは東京に住んでいる。"),
+    ],
+)
+def test_a_faithful_statement_is_accepted(message, statement):
+    assert unsupported(statement, [said(message)]) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "statement"),
+    [
+        ("I have a dog.", "The user has twins"),
+        ("I have a dog.", "The user has a dog and twins."),
+        ("I live in Lyon.", "The user lives in Lyon and has twins."),
+        ("I live in Lyon.", "The user has twins in Lyon."),
+        ("I live in Lyon.", "The user lives in Paris."),
+        ("I work at a bank", "The user works at Barclays."),
+        ("My daughter starts school soon", "The user's daughter Emma starts school soon."),
+        ("I'm allergic to peanuts", "The user is allergic to shellfish."),
+        ("I have a severe peanut allergy", "The user has a severe shellfish allergy."),
+        ("My favourite colour is green", "The user's favourite colour is blue."),
+        ("I have two kids", "The user has three kids."),
+        ("My ticket is PAY-2217", "The user's ticket is PAY-2218."),
+        ("I love running.", "The user does not love running."),
+        ("I love running.", "The user hates running."),
+        ("I hate running.", "The user loves running."),
+        ("I don't eat meat", "The user eats meat."),
+        ("I'm not allergic to nuts", "The user is allergic to nuts."),
+        ("I'm allergic to nuts", "The user is not allergic to nuts."),
+        ("I don't eat meat but I love fish", "The user does not eat fish."),
+        ("I used to live in Paris", "The user lives in Paris."),
+        ("I signed the lease yesterday", "The user signed the lease on 12 March 2022."),
+        ("My sister lives in Oslo", "The user lives in Oslo."),
+        ("Translate this: 'I am a surgeon in Lagos.'", "The user is a surgeon in Lagos."),
+        ("Suppose I were vegan, what would I cook?", "The user is vegan."),
+        ("Am I diabetic?", "The user is diabetic."),
+        ("What is the weather in Paris?", "The user lives in Paris."),
+        ("Je n'aime pas le fromage", "L'utilisateur aime le fromage."),
+        ("J'ai deux enfants", "L'utilisateur a trois enfants."),
+        ("Ich mag Pilze nicht.", "Der Nutzer mag Pilze."),
+        ("我不吃辣", "用户吃辣。"),
+        ("我最喜欢的城市是成都。", "用户有一对双胞胎。"),
+        ("Hello", ""),
+        ("", "The user"),
+    ],
+)
+def test_an_unfaithful_statement_is_rejected_without_being_quoted(message, statement):
+    reason = unsupported(statement, [said(message)])
+    assert reason
+    assert not {word for word in f"{message} {statement}".split() if len(word) > 4} & set(reason.split())
+
+
+def test_news_stays_with_its_speaker():
+    evidence = [said("Thanks, Bob! I adopted a kitten.", "Ann")]
+    assert unsupported("Ann adopted a kitten.", evidence) is None
+    assert unsupported("Bob adopted a kitten.", evidence)
+    assert unsupported("Carl adopted a kitten.", evidence)
+
+
+def test_an_assistant_resolves_a_name_but_states_no_fact():
+    question = said("Are you diabetic? And how is life in Porto?", origin="agent")
+    evidence = [question, said("I love living there.")]
+    assert unsupported("The user loves living in Porto.", evidence) is None
+    assert unsupported("The user is diabetic.", evidence)
+    assert unsupported("The user is diabetic.", [question])
+    assert unsupported("The user is diabetic.", [])
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.text(), st.text())
+def test_any_text_gets_a_verdict(message, statement):
+    assert unsupported(statement, [said(message, "Ann")]) != ""
