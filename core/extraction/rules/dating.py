@@ -36,9 +36,10 @@ _WORDING = {
     },
 }
 _PREPOSITION = re.compile(
-    r"\b(?:on|in|since|until|till|by|from|for|of|before|after|during|over|early|late|mid|is|en|depuis|pour|de|des"
+    r"\b(?:on|in|since|until|till|by|from|for|of|before|after|during|early|late|mid|is|en|depuis|pour|de|des"
     r"|avant|apres|debut|fin)[ -]$"
 )
+_ROUGHLY = re.compile(r"\b(?:about|around|almost|nearly|roughly|just) $")
 _FRENCH_ARTICLE = re.compile(r"\b(?:le|du|au) $")
 
 
@@ -48,6 +49,9 @@ def with_absolute_dates(text: str, periods: list[Period], code: str) -> str:
             continue
         start, end = period.span
         before = plain(text[max(0, start - 12) : start])
+        if rough := _ROUGHLY.search(before):
+            start -= len(rough[0])
+            before = before[: rough.start()]
         preposition, wording = _WORDING[code][period.grain]
         if _PREPOSITION.search(before) or text[end : end + 2] in ("'s", "’s"):
             preposition = ""

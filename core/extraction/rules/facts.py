@@ -16,7 +16,6 @@ from langgraph_souvenir.core.extraction.rules.reading import Reading, dangles, r
 from langgraph_souvenir.core.extraction.rules.statements import Statement, statements
 from langgraph_souvenir.core.records import Claim
 from langgraph_souvenir.core.text.dates import Period, find_periods
-from langgraph_souvenir.core.text.terms import is_french
 
 _IMPORTANCE = {
     "health": 0.9,
@@ -49,17 +48,26 @@ _CATEGORY_OF = {
 _DESCRIBED = 2_000  # the start of a text says what kind of fact it is
 _SPEAKER = re.compile(r"[^\W\d][\w .'-]{0,40}: (?=\S)")
 _ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$]|\b(?:lol|haha|btw|though|too|as well|mdr)\b){1,40}$")
+# The orders that follow this belong to a pasted prompt or to one scene, not to every later conversation.
+_PERSONA = re.compile(r"(?:you are|you're|act as|tu es|vous etes|agis comme) (?:now )?(?:an?|the|une?) ")
+_VOCATIVE = re.compile(r", [A-Z][a-z]+!+$")
+_FRENCH = re.compile(
+    r"\b(?:[jlcdnm]'|qu'|j |on a |(?:je|moi|mon|ma|mes|notre|nos|nous|tu|vous|est|suis|le|la|les|des|du|de|une?|et|en"
+    r"|ne|pas|plus|au|aux|avec|chez|sur|pour|elle|il|toujours|jamais|desormais|dorenavant|utilise|habite|aime)\b)"
+)
+_ENGLISH = re.compile(r"\b(?:i|im|my|we|our|you|the|is|are|to|of|and|in|with|for|at|user|always|never)\b")
 _STATED = re.compile(r"\b(?:since|depuis|until|jusqu)\b")
 
 
 def extract_facts(text: str, *, said_at: datetime, speaker: str | None = None) -> list[Candidate]:
     """The lasting facts and standing instructions in one message from a user."""
     found: dict[str, Candidate] = {}
-    antecedent = ""
+    antecedent, cast = "", False
     for sentence in own_sentences(text):
         language = _language(sentence)
-        facts = []
-        if instruction := standing_instruction(sentence, language):
+        facts: list[Candidate] = []
+        cast = cast or bool(_PERSONA.match(plain(sentence)))
+        if not cast and (instruction := standing_instruction(sentence, language)):
             sentence, words, claim = instruction
             facts.append(_labelled(_tidy(words), "rule", claim))
         for statement in statements(sentence, language, antecedent):
@@ -85,62 +93,77 @@ def describe(text: str, *, said_at: datetime) -> Candidate:
     found = statements(words, language)
     clause = language.parse_written(found[0].body if len(found) == 1 else words)
     reading = read(clause, language) if clause else None
-    if not reading or reading.frame.proof == "never":
+    if not reading:
         periods = find_periods(words, relative_to=said_at)
         when = periods[0].start if periods else None
         category = "plan" if when and when > said_at else "fact"
         return replace(_labelled(words, category, None), text=text, occurred_at=when)
-    fact = _candidate(words, reading, _periods(words, reading, said_at), said_at)
+    fact = _candidate(words, reading, _periods(words, reading, said_at))
     # One claim cannot stand for several statements: replacing it would retire them all.
     several = len(found) > 1 or len(own_sentences(words)) > 1
     return replace(fact, text=text, claim=None if several else fact.claim)
 
 
 def _language(text: str) -> Language:
-    return FRENCH if is_french(text) else ENGLISH
+    bare = plain(text)
+    return FRENCH if len(_FRENCH.findall(bare)) > len(_ENGLISH.findall(bare)) else ENGLISH
 
 
 def _fact(statement: Statement, language: Language, said_at: datetime) -> Candidate | None:
-    clause = language.parse(statement.body)
-    reading = read(clause, language) if clause else None
+    reading = statement.reading(language)
     if not reading or reading.dangles or dangles(plain(statement.lead), language):
         return None
-    periods = _periods(statement.text, reading, said_at)
-    if not _is_proven(reading, periods, statement.body):
+    body = _without_vocative(statement.body)
+    periods = _periods(statement.lead + body, reading, said_at)
+    if not _is_proven(reading, periods, body, language):
         return None
-    text = _tidy(with_absolute_dates(statement.text, periods, language.code))
-    return _candidate(text, reading, periods, said_at)
+    text = _tidy(with_absolute_dates(statement.lead + body, periods, language.code))
+    return _candidate(text, reading, periods)
 
 
 def _periods(text: str, reading: Reading, said_at: datetime) -> list[Period]:
     """The dates of the statement. In "I like Paris in June" there is none."""
     ahead = reading.frame.category in ("plan", "goal")
-    if ahead or reading.clause.tense != "present" or _STATED.search(plain(text)):
+    if ahead or reading.frame.category == "event" or reading.clause.tense != "present" or _STATED.search(plain(text)):
         return find_periods(text, relative_to=said_at, ahead=ahead and not _STATED.search(plain(text)))
     return []
 
 
-def _is_proven(reading: Reading, periods: list[Period], body: str) -> bool:
+def _is_proven(reading: Reading, periods: list[Period], body: str, language: Language) -> bool:
     clause, proof = reading.clause, reading.frame.proof
-    if clause.tense != "present" and clause.negated and not reading.claim:
+    if clause.negated and (clause.tense != "present" or reading.frame.category == "event"):
         return False  # what did not happen
-    if proof == "anchor":
-        return reading.substance > 0 and bool(periods or entities_in(body))
-    if proof == "date":
-        return bool(periods) and (reading.substance > 0 or clause.about == "thing")
-    return reading.substance >= {"none": 0, "word": 1, "words": 2, "never": 1_000}[proof]
+    named = bool(entities_in(body))
+    regular = bool(language.frequency.search(plain(body)))
+    recurs = regular or clause.habitual or clause.negated
+    if clause.plural and reading.claim and reading.claim.attribute in ("does", "is", "likes") and not recurs:
+        return reading.has_object and named  # "we" is often people at large
+    match proof:
+        case "object":
+            return reading.has_object
+        case "routine":
+            return regular or reading.substance >= (1 if recurs else 2 if named else 5)
+        case "anchor":
+            return reading.has_object + named + bool(periods) >= 2
+        case "date":
+            return bool(periods) and (reading.has_object or named or not _needs_object(reading))
+    return reading.substance >= {"none": 0, "word": 1, "words": 2}[proof]
 
 
-def _candidate(text: str, reading: Reading, periods: list[Period], said_at: datetime) -> Candidate:
-    category, claim = reading.frame.category, reading.claim
-    when = periods[0].start if periods else None
-    if reading.clause.tense == "past" and reading.clause.negated:
+def _needs_object(reading: Reading) -> bool:
+    """ "My flight is on Friday" and "We marry in June" say enough; "I had a blast on Friday" does not."""
+    return reading.clause.about != "thing" and (reading.clause.tense == "past" or not reading.substance)
+
+
+def _candidate(text: str, reading: Reading, periods: list[Period]) -> Candidate:
+    clause, category, claim = reading.clause, reading.frame.category, reading.claim
+    if clause.tense == "past" and clause.negated:
         claim = None  # "I didn't sell the car" ends nothing
     if claim and category == "fact":
         category = _CATEGORY_OF.get(claim.attribute, category)
-    if reading.clause.about == "person" and category not in ("health", "plan", "event"):
+    if clause.subject and clause.about != "speaker" and category not in ("health", "plan", "event"):
         category = "relation"
-    return replace(_labelled(text, category, claim), occurred_at=when)
+    return replace(_labelled(text, category, claim), occurred_at=periods[0].start if periods else None)
 
 
 def _labelled(text: str, category: str, claim: Claim | None) -> Candidate:
@@ -160,11 +183,18 @@ def _labelled(text: str, category: str, claim: Claim | None) -> Candidate:
 
 def _without_overtaken(facts: list[Candidate]) -> list[Candidate]:
     """In "I sold the Corolla, I drive a Kona now", the new car already says that the old one is gone."""
-    if any(fact.claim and fact.claim.attribute in ("car", "employer", "home") and not fact.claim.negated for fact in facts):
+    if any(fact.claim and fact.claim.attribute == "car" and not fact.claim.negated for fact in facts):
         return [fact for fact in facts if not (fact.claim and fact.claim.attribute == "ended")]
     return facts
 
 
+def _without_vocative(text: str) -> str:
+    """Ann is spoken to in "I bought a bike, Ann!", but France is not in "I live in Lyon, France!"."""
+    match = _VOCATIVE.search(text)
+    before = text[: match.start()] if match else text
+    return text if "," in before or entities_in(before) else before
+
+
 def _tidy(text: str) -> str:
     text = _ENDING.sub("", text.strip())
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{text[:1].upper()}{text[1:]}" + ("" if plain(text).endswith('."') else ".")

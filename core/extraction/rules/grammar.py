@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Literal
 
 Tense = Literal["present", "past", "future"]
-# What a statement must hold to be worth keeping: nothing more, a concrete word, two, or a date or name.
-Proof = Literal["none", "word", "words", "anchor", "date", "never"]
+# What a statement must hold to be worth keeping: nothing more, a concrete word, two of them, a concrete
+# object, a sign that it recurs, a date or a name, or a date.
+Proof = Literal["none", "word", "words", "object", "routine", "anchor", "date", "never"]
 
 _BARE = {code: ord(unicodedata.normalize("NFD", chr(code).lower())[0]) for code in range(65, 0x180)}
 _BARE |= str.maketrans("’‘\u00a0\u202f“”«»–—", "''  \"\"\"\"--")
@@ -45,19 +46,30 @@ class Clause:
 
 @dataclass(frozen=True)
 class Frame:
-    """One way to say one kind of thing. Group `v` is the claim's value, and `a` completes its attribute."""
+    """One way to say one kind of thing: an opening, then the claim's value.
 
-    pattern: str
+    Group `a` completes the attribute, or is the whole of an attribute written "=". Group `v` narrows the
+    value, and group `o` marks its object if the value starts with a verb.
+    """
+
     category: str
-    attribute: str = ""
+    attribute: str  # empty if the statement makes no claim that could be compared
+    opening: str
+    value: str = ".+"
     proof: Proof = "word"
     single: bool = False
     negates: bool = False  # "hate" is "like", negated
-    value: str = ""  # when the words hold none
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
-        return re.compile(f"(?:{self.pattern})(?![a-z])")
+        opening = f"(?:{self.opening})(?: |(?<='))" if self.opening else ""
+        value = self.value if "(?P<v>" in self.value else f"(?P<v>{self.value})"
+        return re.compile(f"{opening}{value}(?![a-z])")
+
+
+def chatter(pattern: str) -> Frame:
+    """Words that look like a later frame's, but state nothing lasting."""
+    return Frame("", "", "", pattern, "never")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +81,10 @@ class Language:
     parse_written: Callable[[str], Clause | None]  # also "The user lives", "Ann lives", "Lives"
     frames: Callable[[Clause], Sequence[Frame]]
     carry_subject: Callable[[str, str], str | None]  # "I live here", "work there" -> "I work there"
-    role: Callable[[str], str | None]  # "As a nurse, I..." -> "I am a nurse"
-    joint: re.Pattern[str]  # where a clause may end; group `reason` if what follows explains it
+    restatements: Sequence[tuple[re.Pattern[str], str]]  # "As a nurse, I..." -> "I am a nurse; I..."
+    personal: re.Pattern[str]  # a quick test that most sentences without a fact fail
+    # Where a clause may end: group `reason` if what follows explains it, `bound` if it does not end after all.
+    joint: re.Pattern[str]
     filler: re.Pattern[str]
     lead: re.Pattern[str]  # a setting that belongs to the next clause: "When I travel"
     inline_lead: re.Pattern[str]  # one that needs no comma: "Last week"
@@ -82,6 +96,8 @@ class Language:
     person: re.Pattern[str]  # "she", at the start of a clause
     relative: re.Pattern[str]
     refer: Callable[[re.Match[str]], str]  # a match of `relative` as a subject: "my daughter"
+    frequency: re.Pattern[str]  # "every morning"
+    object_end: re.Pattern[str]
     value_end: re.Pattern[str]
     empty_words: frozenset[str]
     nouns: Mapping[str, str]  # to English, so that attributes compare across languages

@@ -60,8 +60,8 @@ _INSTRUCTION = re.compile(
 _LASTING_REST = re.compile(rf"\b{_STANDING}\b|^ (?:toujours|jamais|plus)\b|\b(?:every time|whenever|always)\b(?! \w+s\b)")
 _OVER = re.compile(r"\b(?:any ?more|again|any longer)\W*$")
 _ONE_OFF = re.compile(
-    r"\b(?:this time|for now|today|right now|just this|cette fois|pour l'instant|aujourd'hui|yourself|before\W*$"
-    r"|your (?:dreams?|heart|head|chin|passions?|best|goals?|journey|life|spirit)|tes reves|ton coeur|espoir)"
+    r"\b(?:this time|for now|today|right now|just this|cette fois|pour l'instant|aujourd'hui|yourself|your (?!answer|repl|respon|code|source|reason|message|commit|output|work|change|suggest)|before\W*$"
+    r"|tes reves|ton coeur|espoir)"
     r"|^ (?:up|in\W*$|going|on\W*$|it\b|that\b|this\b|them\b|trying|pushing|believing|smiling|me (?:smile|happy|laugh|feel)"
     r"|in mind|the faith|hope|a difference|time|sense|me (?:posted|updated|later|back|when|if|at|on|tomorrow))"
 )
@@ -81,12 +81,18 @@ _LENGTH = re.compile(
     r"(?:(?:your |the |tes |des |de facon )?(?:answers?|replies|responses?|reponses?) )?(?:more |very |in )?"
     r"(?:(?P<short>short|brief|concise?|terse|bref|courte|brieve)|long|detail|verbose)\w*(?: (?:answers|replies|responses))?"
 )
+_CUE = re.compile(
+    r"\b(?:always|n?ever|stop|quit|more|longer|again|call|when\w*|time|toujours|jamais|plus|arrete\w*|nouveau"
+    rf"|quand|fois|tuto\w+|vouvo\w+|appel\w+|anymore|{_STANDING})\b"
+)
 _CLAUSE_START = re.compile(r"(?:[,;]| -) (?:so |and |donc |alors |et )?| (?:so|donc|alors) ")
 
 
 def standing_instruction(sentence: str, language: Language) -> tuple[str, str, Claim] | None:
     """What comes before the instruction in the sentence, the instruction, and its claim."""
     bare = plain(without_quotes(sentence))
+    if not _CUE.search(bare):
+        return None
     for start in [0, *(match.end() for match in _CLAUSE_START.finditer(bare))][:6]:
         if language.unreal.match(bare[:start].rstrip(", ")) and not bare.startswith(("if ", "si ")):
             break
@@ -122,7 +128,7 @@ def _claim(match: re.Match[str], sentence: str, language: Language) -> Claim | N
     )
     if not lasting or not (concrete_words(said, language) or verb.startswith(("apolog", "excus"))):
         return None
-    scoped = match.start("verb") > match.start("words") and re.match(r"(?:for|in|on|when|if|pour|dans|quand|en) (?!(?:the )?future|all)|every|each", match["words"])
+    scoped = match.start("verb") > match.start("words") and re.match(r"(?:for|in|on|when|whenever|if|pour|dans|quand|en) (?!(?:the )?future|all)|every|each", match["words"])
     scope = match["words"].partition(",")[0] + " " if scoped else ""
     if not scope and _SPEAKING.match(verb) and (spoken := _LANGUAGES.get(re.sub("^(?:me |with me )?(?:in|en) ", "", said))):
         return Claim("", "reply language", spoken, True, negated)

@@ -17,6 +17,7 @@ _QUOTE = re.compile(
     r"\"[^\"]*+(?:\"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`"
     r"|(?<![\w'’])['‘](?=\w)(?:[^'’\n]|(?<=\w)['’](?=\w)){1,400}+['’]"
 )
+_MARK = re.compile(r"[\"“«`‘]|'(?<!\w')")
 _INCHES = re.compile(r"(?<=\d)\"")
 _EDIT = any_of(
     "translat(?:e|ion) rewrite re-write rephrase reword paraphrase proofread summari[sz]e edit correct "
@@ -84,4 +85,10 @@ def without_quotes(text: str) -> str:
     """The text at the same length, with what stands in quotation marks blanked out."""
     if text.count('"') % 2:
         text = _INCHES.sub("_", text)
-    return _QUOTE.sub(lambda quote: _HIDDEN * len(quote[0]), text)
+    return _QUOTE.sub(_blanked, text) if _MARK.search(text) else text
+
+
+def _blanked(quote: re.Match[str]) -> str:
+    after = quote.string[quote.end() : quote.end() + 2]
+    ends_sentence = quote[0][-2:-1] in (".", "!", "?") and after[:1] == " " and after[1:].isupper()
+    return _HIDDEN * (len(quote[0]) - 1) + ("." if ends_sentence else _HIDDEN)

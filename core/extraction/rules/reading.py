@@ -3,12 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain
+from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain, word_set
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
 from langgraph_souvenir.core.records import Claim
 
 _WORD = re.compile(r"[^\W_][\w+#]*|\x01+")
 _ARTICLE = re.compile(r"(?:(?:an?|the|my|our|his|her|their|any|une?|l[ea]s?|d[eu]s?|m[oae][ns]?|notre) |[ld]')*")
+
+
+_EXPLAINS = re.compile(r"\b(?:because|as|since|so|and (?:find|avoid|prefer)|car|parce)\b")  # what follows may point back
+# Relatives of whom people have one: "my sister" may be another sister next time.
+ONE_OF_A_KIND = word_set("wife husband partner spouse girlfriend boyfriend mother father manager family")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,31 +23,43 @@ class Reading:
     clause: Clause
     frame: Frame
     claim: Claim | None
-    negated: bool
     substance: int  # how many concrete words follow the verb
+    has_object: bool  # one of them is the verb's own object
     dangles: bool  # it points at something that was said before
+
+    @property
+    def negated(self) -> bool:
+        return self.clause.negated != self.frame.negates
 
 
 def read(clause: Clause, language: Language) -> Reading | None:
-    """The first frame that fits decides."""
+    """The first frame that fits decides. None if there is none, or if it is chatter."""
     bare = plain(clause.predicate)
-    for frame in language.frames(clause):
-        if match := frame.regex.match(bare):
-            break
-    else:
+    match, frame = next(((m, f) for f in language.frames(clause) if (m := f.regex.match(bare))), (None, None))
+    if not match or not frame or frame.proof == "never":
         return None
-    negated = clause.negated != frame.negates
-    parts = match.groupdict()
-    start = match.start("v") if parts.get("v") else match.end()
-    if frame.attribute == "does" or (not parts.get("v") and not frame.value):
-        start = bare.find(" ") + 1 or len(bare)
+    start = match.start("o") if "o" in match.re.groupindex else match.start("v") or bare.find(" ") + 1
     rest = plain(without_quotes(clause.predicate))[start:]
-    value = frame.value or (_value(clause.predicate, match.span("v"), language) if parts.get("v") else "")
-    claim = None
-    if value and frame.attribute:
-        attribute = f"{frame.attribute} {_in_english(parts.get('a') or '', language)}".strip("= ")
-        claim = Claim(_in_english(clause.subject, language), attribute, value, frame.single, negated)
-    return Reading(clause, frame, claim, negated, len(concrete_words(rest, language)), dangles(rest, language))
+    end = language.object_end.search(rest)
+    return Reading(
+        clause,
+        frame,
+        _claim(clause, frame, match, language),
+        substance=len(concrete_words(rest, language)),
+        has_object=bool(concrete_words(rest[: end.start() if end else None], language)),
+        dangles=dangles(rest, language) and not (clause.about == "thing" and frame.proof == "none"),
+    )
+
+
+def _claim(clause: Clause, frame: Frame, match: re.Match[str], language: Language) -> Claim | None:
+    value = _value(clause.predicate, match.span("v"), language)
+    if not value or not frame.attribute:
+        return None
+    subject, negated = _in_english(clause.subject, language), clause.negated != frame.negates
+    attribute = f"{frame.attribute} {_in_english(match.groupdict().get('a') or '', language)}".strip("= ")
+    if subject and attribute == "name":  # "My manager is Imani" says who the manager is
+        return Claim("", subject, value, subject in ONE_OF_A_KIND, negated)
+    return Claim(subject, attribute, value, frame.single, negated)
 
 
 def concrete_words(bare: str, language: Language) -> list[str]:
@@ -50,7 +67,7 @@ def concrete_words(bare: str, language: Language) -> list[str]:
     return [
         word
         for word in _WORD.findall(bare)
-        if word not in empty and word.removesuffix("s") not in empty and not word.endswith(("ally", "ely"))
+        if word not in empty and word.removesuffix("s") not in empty
     ]
 
 
@@ -58,10 +75,12 @@ def dangles(bare: str, language: Language) -> bool:
     """Whether these words lean on something outside them."""
     if language.listener.search(bare):
         return True
-    if (pointer := language.pointer.search(bare)) and len(concrete_words(bare[: pointer.start()], language)) < 4:
+    if (pointer := language.pointer.search(bare)) and not _EXPLAINS.search(bare, 0, pointer.start()):
         return True
     pronoun = language.pronoun.search(bare)
-    return bool(pronoun and not concrete_words(bare[: pronoun.start()], language))
+    if not pronoun:
+        return False
+    return all(word.endswith("ing") for word in concrete_words(bare[: pronoun.start()], language))
 
 
 def _value(predicate: str, span: tuple[int, int], language: Language) -> str:

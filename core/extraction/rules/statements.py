@@ -1,11 +1,12 @@
 """Cutting a sentence into statements that each stand alone."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from langgraph_souvenir.core.extraction.rules.grammar import Language, plain
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
-from langgraph_souvenir.core.extraction.rules.reading import Reading, read
+from langgraph_souvenir.core.extraction.rules.reading import Reading, concrete_words, read
 
 _TASTES = {"preference", "constraint", "habit"}
 
@@ -17,47 +18,42 @@ class Statement:
     lead: str
     body: str
 
-    @property
-    def text(self) -> str:
-        return self.lead + self.body
+    def reading(self, language: Language) -> Reading | None:
+        clause = language.parse(self.body)
+        return read(clause, language) if clause else None
 
 
 def statements(sentence: str, language: Language, antecedent: str = "") -> list[Statement]:
     """What the sentence asserts. `antecedent` is who "she" or "he" would be: "my daughter"."""
+    if not language.personal.search(plain(sentence)):
+        return []
+    for pattern, replacement in language.restatements:
+        sentence = pattern.sub(replacement, sentence)
     found: list[Statement] = []
     current: Statement | None = None
     lead = ""
     parts = list(_parts(sentence, language))
-    if role := language.role(sentence):
-        found.append(Statement("", role))
-        parts = parts[1:]
     for number, (joint, reason, part) in enumerate(parts):
         bare = plain(without_quotes(part))
-        skipped = match.end() if (match := language.filler.match(bare)) else 0
+        skipped = _length(language.filler, bare)
         body, bare = part[skipped:], bare[skipped:]
-        if ":" in joint and not found and number and not _is_label(parts[number - 1][2], language):
+        if ":" in joint and not found and not language.filler.fullmatch(plain(parts[number - 1][2])):
             break  # "Bob: I am a surgeon"
-        if not bare:
-            continue
+        if len(parts) == 1 and sentence.endswith("?") and not skipped:
+            break  # "I live in Paris?"
         if language.unreal.match(bare):
-            if current and " " + bare[:2] in (" if", " si") and "," not in joint:
+            if current and bare.startswith(("even if", "unless", "meme si")):
                 current.body += joint + part
             break
-        if number == 0 and sentence.endswith("?") and len(parts) == 1 and not skipped:
-            break  # "I live in Paris?"
-        if antecedent and not current and (person := language.person.match(bare)):
-            body = antecedent + body[person.end() :]
-        inline = match.end() if (match := language.inline_lead.match(bare)) else 0
-        start = body[inline:]
-        if not language.parse(start) and current and not reason and not inline:
-            start = language.carry_subject(current.body, joint + body) or ""
-        elif not (clause := language.parse(start)) or (clause.implied and current):
-            start = ""
-        if start and not (current and _belongs(current.body, start, reason, language)):
-            current = Statement(lead + body[:inline], start)
+        if not bare:
+            continue
+        if antecedent and not current and (person := _length(language.person, bare)):
+            body = antecedent + body[person:]
+        opened = _opened(body, bare, joint, current, language)
+        if opened and not (current and _belongs(current, opened, reason, language)):
+            current, opened.lead, lead = opened, lead + opened.lead, ""
             found.append(current)
-            lead = ""
-        elif current and (start or not _leaves(joint, reason, bare, language)):
+        elif current and (opened or not _leaves(joint, reason, bare, language)):
             current.body += joint + part
         elif not current and (lead or language.lead.match(bare)) and not language.aside.match(bare):
             lead = (lead[:-2] + joint if lead else "") + body + ", "
@@ -66,17 +62,29 @@ def statements(sentence: str, language: Language, antecedent: str = "") -> list[
     return found
 
 
+def _opened(body: str, bare: str, joint: str, current: Statement | None, language: Language) -> Statement | None:
+    """The statement that starts here, if one does."""
+    inline = _length(language.inline_lead, bare)
+    clause = language.parse(body[inline:])
+    if clause and not (clause.implied and current):
+        return Statement(body[:inline], body[inline:])
+    carried = current and language.carry_subject(current.body, joint + body)
+    return Statement("", carried) if carried else None
+
+
+def _length(pattern: re.Pattern[str], bare: str) -> int:
+    return match.end() if (match := pattern.match(bare)) else 0
+
+
 def _parts(sentence: str, language: Language) -> Iterator[tuple[str, bool, str]]:
     """Each stretch between joints, with the joint before it and whether that gives a reason."""
     start, joint, reason = 0, "", False
     for match in language.joint.finditer(plain(without_quotes(sentence))):
+        if match.lastgroup == "bound":
+            continue
         yield joint, reason, sentence[start : match.start()]
         start, joint, reason = match.end(), sentence[match.start() : match.end()], bool(match["reason"])
     yield joint, reason, sentence[start:]
-
-
-def _is_label(part: str, language: Language) -> bool:
-    return bool(language.filler.fullmatch(plain(part)))
 
 
 def _leaves(joint: str, reason: bool, bare: str, language: Language) -> bool:
@@ -85,26 +93,23 @@ def _leaves(joint: str, reason: bool, bare: str, language: Language) -> bool:
         return True
     if reason:
         return False
-    return bool(language.aside.match(bare)) and not (joint.strip() in ("and", "et") and " " not in bare)
+    if plain(joint).strip()[:1] in ("-", ";") and len(concrete_words(bare, language)) < 2:
+        return True
+    return bool(language.aside.match(bare))
 
 
-def _belongs(first: str, second: str, reason: bool, language: Language) -> bool:
+def _belongs(first: Statement, second: Statement, reason: bool, language: Language) -> bool:
     """Whether the second clause is needed to understand the first, or the other way round."""
-    one, other = _reading(first, language), _reading(second, language)
-    if not one or one.frame.single or one.frame.proof == "never":
+    one = first.reading(language)
+    if not one or one.frame.single:
         return False
-    if not other or other.frame.proof == "never":
-        return reason and one.frame.category in _TASTES
-    if other.frame.single:
-        return False
+    if not (other := second.reading(language)):
+        return reason and one.frame.category in _TASTES | {"health"}
+    if other.frame.single or other.frame.category == "health":
+        return False  # it must be able to change, or never to fade, on its own
     if reason:
         return True
     if one.frame.category not in _TASTES | {"health"} or other.frame.category not in _TASTES:
         return False
     # "I dislike long texts and prefer audio": the second half alone does not say for what.
-    return one.negated or other.negated or one.frame.category == "health" or other.dangles
-
-
-def _reading(text: str, language: Language) -> Reading | None:
-    clause = language.parse(text)
-    return read(clause, language) if clause else None
+    return one.negated != other.negated or other.dangles

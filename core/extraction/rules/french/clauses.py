@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from langgraph_souvenir.core.extraction.rules import french_frames as frames
-from langgraph_souvenir.core.extraction.rules.french_words import ADVERB, EMPTY, HABITUAL, KIN, NOUNS, PROJECT, TIME
-from langgraph_souvenir.core.extraction.rules.grammar import Clause, Language, Tense, any_of, plain
+from langgraph_souvenir.core.extraction.rules.french.words import ADVERB, HABITUAL, KIN, PROJECT
+from langgraph_souvenir.core.extraction.rules.grammar import Clause, Tense, any_of, plain
 
 _SPEAKER = re.compile(r"(?:moi,? )?(?:je |j'|j (?=[aehu])|(?P<plural>nous |on ))")
 _OWNER = r"(?:mon|ma|mes|notre|nos)"
 _RELATIVE = re.compile(rf"{_OWNER} (?:(?:petite?|grande?|meilleure?) )?(?P<kin>{KIN}s?)(?![\w-])")
+MENTIONED_RELATIVE = re.compile(rf"\b(?:{_OWNER}|une?) (?P<kin>{KIN})\b")
 _NAME = re.compile(r",? ([A-ZÀ-Ý][\w-]+),?(?= )")
 _LINK = r"(?:,? c'est|,? ce sont| (?:est|sont|s'appelle|utilise|tourne|commence|expire|a lieu|n'utilise)\b)"
 _THING = re.compile(
@@ -33,7 +33,7 @@ _NOT_NOW = re.compile(r"\w+(?:ais|ait|ions|aient)")  # the imperfect and the con
 _HABITUAL = re.compile(HABITUAL)
 
 
-def _parse(text: str) -> Clause | None:
+def parse(text: str) -> Clause | None:
     bare = plain(text)
     if match := _SPEAKER.match(bare):
         clause = _said_of(text[match.end() :])
@@ -48,8 +48,8 @@ def _parse(text: str) -> Clause | None:
     return None
 
 
-def _parse_written(text: str) -> Clause | None:
-    if clause := _parse(text):
+def parse_written(text: str) -> Clause | None:
+    if clause := parse(text):
         return clause
     match = _WRITTEN.match(text)
     if match and (clause := _said_of(text[match.end() :])) and not re.match(r"(?:a|au|en|l[ea]s?|d[eu]s?|chez) ", plain(text[match.end() :])):
@@ -94,7 +94,7 @@ _CARRIED = re.compile(
 _SUBJECT = re.compile(rf"(?P<i>je |j')|on |{_RELATIVE.pattern} ")
 
 
-def _carry_subject(first: str, rest: str) -> str | None:
+def carry_subject(first: str, rest: str) -> str | None:
     subject, match = _SUBJECT.match(plain(first)), _CARRIED.match(plain(rest))
     if not subject or not match or match["verb"] == "a ":
         return None
@@ -102,52 +102,3 @@ def _carry_subject(first: str, rest: str) -> str | None:
     return pronoun + rest[match.start("verb") :]
 
 
-_ROLE = re.compile(r"(?:en tant qu(?:e |')(?!utilisat)|etant (?!donne))(?P<role>[^,]{2,60}),(?=.*\b(?:je|j|mon|ma|mes|me)\b)")
-
-
-def _role(sentence: str) -> str | None:
-    match = _ROLE.match(plain(sentence))
-    return f"Je suis {sentence[slice(*match.span('role'))]}" if match else None
-
-
-_FILLER = any_of(
-    "ah oh bon ben bah alors donc et mais oui non ok salut bonjour bonsoir coucou merci euh enfin bref finalement "
-    "franchement honnetement perso personnellement d'ailleurs au_fait en_fait du_coup pour_info pour_rappel "
-    "a_propos sinon aussi malheureusement heureusement attention important contexte ps desolee? bonne_nouvelle "
-    r"(?:sache|note|retiens|souviens-toi|rappelle-toi|n'oublie_pas)z?(?:_bien)?_que (?:comme|puisque|vu_que)(?=_(?:je|j|mon|ma)\b)"
-)
-_REQUEST = any_of(
-    "que qu quel quelle quels quelles quoi comment pourquoi combien ou_est est-ce peux-tu pouvez-vous tu vous merci stp "
-    "svp donne dis montre aide propose explique trouve ecris fais une_idee des_idees un_conseil des_conseils"
-)
-
-FRENCH = Language(
-    code="fr",
-    parse=_parse,
-    parse_written=_parse_written,
-    frames=frames.for_clause,
-    carry_subject=_carry_subject,
-    role=_role,
-    joint=re.compile(
-        r",? (?:(?P<reason>parce que|car|puisque)|et|mais|donc|alors(?! qu)) |, (?!c'est|ce sont)| ?[;:] | -+ |\.\.\. ?|… ?"
-        r"|, (?=c'est (?:vraiment|trop|super|genial|pas|bien|un peu|grave|possible|quoi|normal|top|dur)\b)"
-    ),
-    filler=re.compile(rf"(?:{_FILLER}(?:[ ,!.]+|$))+"),
-    lead=re.compile(rf"(?:{TIME}|a cause d\w*|en raison d\w*|quand(?! est)|lorsqu\w*|pour|dans|en|au|a|chez|depuis|chaque|tous les|le (?:matin|soir|week-end))\b"),
-    inline_lead=re.compile(rf"(?:{TIME}|maintenant|desormais|le (?:matin|soir|week-end)|(?:au|pour le|chez) \w+) (?=(?:je|j|on|nous|mon|ma)\b)"),
-    unreal=re.compile(r"(?:si|s'il|meme si|au cas ou|peut-etre|un jour|selon|d'apres)\b|.*\b(?:dit|ecrit|pretend|demande)$"),
-    aside=re.compile(rf"(?:{_REQUEST}|je|j|on|nous|c|ca|ce|il|elle|ils|elles|mdr|lol|trop|vivement)\b"),
-    listener=re.compile(r"\b(?:tu|toi|te|ton|ta|tes|votre|vos)\b|(?<!rendez-)\bvous\b|\bt'"),
-    pointer=re.compile(
-        r"\b(?:ca|cela|ceci|celui|celle|ceux|ici|la-bas)\b|\b(?:ce|cet|cette|ces)\b(?! (?:matin|soir|week|ete|hiver|annee|semaine|mois|moment|projet|qu))"
-    ),
-    pronoun=re.compile(r"\b(?:il(?! y a)|elle|ils|elles|lui|eux|leur|sa|ses)\b"),
-    person=re.compile(r"(?:elle|il)(?= (?!y |faut|fait|pleut|me |est (?:temps|tard|possible|\d)))"),
-    relative=re.compile(rf"\b(?:{_OWNER}|une?) (?P<kin>{KIN})\b"),
-    refer=lambda match: f"{'ma' if match[0].startswith(('ma', 'une')) else 'mon'} {match['kin']}",
-    value_end=re.compile(
-        rf"[;:(!?]|\.(?: |$)| - |,? (?:parce qu\w*|car|a cause|mais|donc|au lieu|plutot qu\w*|et (?:je|j)|maintenant|desormais|aussi|depuis|du tout|{TIME})\b"
-    ),
-    empty_words=EMPTY,
-    nouns=NOUNS,
-)

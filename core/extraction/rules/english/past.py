@@ -1,0 +1,65 @@
+"""The ways English says what has changed, what happened and what will. The first frame that fits decides."""
+
+from langgraph_souvenir.core.extraction.rules.english.words import DIET, FEW, MODIFIERS, NUMBER, OCCUPATION, PET, PROPER
+from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
+
+_HIRED = "(?:started|began)(?: working| work| a (?:new )?job)?|(?:got|took|landed|accepted) an? (?:new )?(?:job|role)"
+_CHANGES = [
+    Frame("home", "home", r"(?:moved|relocated)(?: back| house)?(?: from [\w -]+)? to", PROPER, single=True),
+    Frame("home", "home", "moved (?:out of|away from)", PROPER, single=True, negates=True),
+    Frame("identity", "roots", "(?:was born|grew up|was raised)(?: and raised)? (?:in|on)"),
+    Frame("health", "condition", "(?:was|got)(?: just| recently)? diagnosed with"),
+    Frame("work", "employer", f"(?:{_HIRED}|(?:got|was) hired) (?:at|for|by)", PROPER, single=True),
+    Frame("work", "occupation", "became|(?:got|was) promoted to|started(?: working)? as", MODIFIERS + OCCUPATION,
+          single=True),
+    Frame("constraint", "diet", "(?:went|became|turned|gone)(?: an?)?", DIET, single=True),
+    Frame("identity", "age", "turned", r"\d\d(?!\d)", single=True),
+    Frame("relation", "marital status", "got", "married|divorced|engaged", single=True),
+    Frame("work", "employer", "(?:quit|left|lost|resigned from) my job (?:at|with)", PROPER, single=True, negates=True),
+    Frame("event", "ended", "(?:quit|stopped|gave up(?: on)?|given up|resigned from)(?: using| working at| being)?",
+          r"(?!(?:by|at|to|for|the)\b).+", negates=True),
+    Frame("event", "ended", "sold|got rid of|gave away|cancell?ed|ditched", negates=True),
+    Frame("event", "ended", "left", rf"(?!for\b){PROPER}", "anchor", negates=True),
+    Frame("work", "joined", "joined", PROPER),
+    Frame("decision", "uses", f"(?:switched|migrated|upgraded)(?: over)?(?: {FEW}from .+?)? to"),
+    Frame("decision", "chose", "(?:decided|chose|chosen|opted|settled on|agreed on|went with|standardi[sz]ed on)"
+          "(?: to use| to go with| on| for| to| that)?", proof="object"),
+    Frame("preference", "likes", "loved|liked|enjoyed|preferred", ".+(?= since)"),
+    Frame("relation", "has", "bought|adopted|got", f"{NUMBER} {MODIFIERS}{PET}s?\\b.*"),
+]
+
+# Talking, thinking, and the steps of work at a keyboard.
+_PASSING = any_of(r"""
+    said told asked thought felt knew meant wanted needed hoped wondered forgot noticed reali[sz]ed heard guessed
+    figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed appreciated
+    w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b) got_(?:\w+_){0,3}\w*(?:error|exception|warning) changed
+    updated added removed deleted restarted (?:re)?installed ran_the re-?ran pushed pulled merged edited copied
+    imported (?:opened|started|stopped)_the
+""")
+_LIFE_EVENT = any_of("""
+    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died gave_birth
+    was_(?:promoted|hired|accepted|laid_off)
+""")
+_MILESTONE = any_of("""
+    adopted bought founded launched published opened won enrolled_in signed_up_for earned started began took_up
+    joined hired inherited rented got_into lost_my passed_my studied majored_in served_in (?:lived|worked)_(?:in|at|for|as)
+""")
+PAST = [
+    *_CHANGES,
+    chatter(_PASSING),
+    Frame("event", "", "", _LIFE_EVENT, "none"),
+    Frame("event", "", _MILESTONE, proof="object"),
+    Frame("event", "", "visited|met|read|watched|finished|attended|went to|travell?ed to|flew to", proof="anchor"),
+    Frame("event", "", r"\w+", ".+ (?:named|called) .+", "anchor"),
+    Frame("event", "", r"\w+", proof="date"),
+]
+ALWAYS = [
+    Frame("preference", "likes", "loved|liked|enjoyed|preferred"),
+    Frame("preference", "likes", "hated|disliked", negates=True),
+    *PAST,
+]
+FUTURE = [
+    chatter(r"let|check|try|keep|send|get back|look|see|think|tell|remember|come over|.* if"),
+    Frame("decision", "chose", "use|go with", proof="anchor"),
+    Frame("plan", "", r"\w+", proof="date"),
+]

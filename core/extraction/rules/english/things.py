@@ -1,0 +1,32 @@
+"""What English says of a thing of the speaker's. The predicate starts with its noun: "editor: be Vim"."""
+
+from langgraph_souvenir.core.extraction.rules.english.words import ONE_OF, PROJECT
+from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
+
+_PASSING = any_of("""
+    question problem issue error bug guess point answer concern code output input result bad pleasure advice
+    thought idea feeling heart mind day week weekend life understanding attempt request message apologies tests?
+""")
+_STATE = r"(?:not|so|too|very|like|down|broken|dead|slow|old|great|full|out|off|\w+ing|\w+ed|in|at|on(?! \w* ?\d))\b"
+_BUILT_ON = (
+    "use|run (?:on|in)|(?:rely|depend) on|target|support|require|deploy (?:to|on)|follow"
+    "|be (?:written|built|hosted|deployed|based|running) (?:in|on|with|to|at)"
+)
+_FAVOURITE = "(?:all-time |absolute )?(?:favou?rite|fave?|preferred|go-to)"
+
+_LASTING = [
+    chatter(rf"(?:[\w-]+ )*{_PASSING}:|{_FAVOURITE}(?: ones?\b[^:]*)?:"),
+    Frame("preference", "favourite", rf"{_FAVOURITE} (?P<a>[\w -]*[^s]): be", single=True),
+    Frame("preference", "likes", rf"(?:{_FAVOURITE} [\w -]*|preference|passion|hobby|hobbies): be"),
+    Frame("goal", "pursues", r"(?:\w+ )?(?:goal|dream|aim|ambition|objective)(?: [\w ]+)?: be(?: to)?", proof="words"),
+    Frame("identity", "name", "(?:first |full )?name: be", proof="none", single=True),
+    Frame("identity", "=", "(?P<a>pronouns): be", proof="none", single=True),
+    Frame("fact", "=", f"(?:current |new |main )?(?P<a>{ONE_OF}): be", f"(?!{_STATE}).+", single=True),
+    Frame("project", "uses for", rf"(?P<a>(?:[\w-]+ )?{PROJECT}|project [\w-]+): (?:{_BUILT_ON})", "(?!too |so ).+"),
+    Frame("fact", "name of", r"(?P<a>[\w -]+): be (?:called|named)"),
+]
+_SCHEDULED = Frame("plan", "", r"[\w -]+: (?:be|start|end|expire|leave|begin)", proof="date")
+
+THINGS = [*_LASTING, _SCHEDULED]
+# Any noun can be an attribute if its value is a name or a number: "My order number is 88213".
+NAMED_THINGS = [*_LASTING, Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True), _SCHEDULED]
