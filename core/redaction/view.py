@@ -1,8 +1,9 @@
 """The text as detectors read it: normalised, with every character still at its own offset."""
 
 import re
+from functools import partial
 
-from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
+from langgraph_souvenir.core.redaction.findings import PLACEHOLDER, Finding
 
 MASK = "\ue000"  # Covers placeholders, whose own words must not set a detector off.
 
@@ -14,7 +15,7 @@ _LONG_RUN = re.compile(r"[!-~]{15,}")
 
 
 class View:
-    __slots__ = ("long_runs", "lower", "name", "text")
+    __slots__ = ("_decided", "long_runs", "lower", "name", "text")
 
     def __init__(self, text: str, name: str = "") -> None:
         if "[REDACTED:" in text:
@@ -29,9 +30,24 @@ class View:
         self.lower = text.lower()
         self.name = name  # Of the field that holds the text, if any.
         self.long_runs = [match.span() for match in _LONG_RUN.finditer(text)]  # Few, in prose.
+        self._decided: dict[tuple[object, int, str], tuple[int, list[Finding]]] = {}
 
     def before(self, position: int, width: int) -> str:
         """The lower-cased text that leads up to a position."""
         if position < width and self.name:
             return f"{self.name.lower()}: {self.lower[:position]}"
         return self.lower[max(0, position - width) : position]
+
+    def decide(self, position: int, before: int, after: int, read: partial[list[Finding]]) -> list[Finding]:
+        """What `read` finds in the text around a position. Logs repeat, so a stretch is read only once."""
+        if position < before:
+            return read()
+        key = read.func, before, self.text[position - before : position + after]
+        if known := self._decided.get(key):
+            shift = position - known[0]
+            return [Finding(f.type, f.start + shift, f.end + shift) for f in known[1]]
+        findings = read()
+        # A value that runs on past the stretch may end elsewhere next time.
+        if len(self._decided) < 1000 and all(finding.end < position + after - 8 for finding in findings):
+            self._decided[key] = position, findings
+        return findings

@@ -1,10 +1,13 @@
 """Values given to a secret's name, in env files, YAML, JSON, TOML, XML, code, query strings and options."""
 
 import re
+import string
 from collections.abc import Iterator
+from functools import partial
 
 from langgraph_souvenir.core.redaction.detectors import names, shapes
 from langgraph_souvenir.core.redaction.detectors.names import Holds
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import MASK, View
 
@@ -21,67 +24,72 @@ _LINK = rf"""(?:
 _ASSIGNMENT = re.compile(
     rf"(?:{names.KEYWORD})[\w.-]{{0,32}}+(?P<link>{_LINK})[ \t]{{0,40}}+(?=[^\s=]|\r?\n[ \t])", re.VERBOSE
 )
-_NAME_BACKWARDS = re.compile(r"[\w.-]*")
+_SAMPLE = 200
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-éè"
+_LAST_WORD = re.compile(r"[A-Za-z0-9]+ $")
 _QUOTED = re.compile(
     r"""(?:[bru@]|SecretStr\(|<!\[CDATA\[)?(?P<q>\\{0,3}["'`])(?P<v>(?:(?!(?P=q))(?:\\.|[^\n])){0,4096}+)(?P=q)"""
 )
-_ELEMENT_TEXT = re.compile(r"\s{0,40}(?:<!\[CDATA\[)?(?P<v>[^<\n]{1,4096}?)(?:\]\]>)?\s{0,40}</")
-_BARE = re.compile(r"""["']?(?P<v>[^\s"`]{1,4096})""")
-_NEXT_FIELD = re.compile(r"[&;,](?=[A-Za-z_][\w.-]{1,30}=|[A-Z][a-z]+ [A-Za-z ]{2,20}=)|</|\\$")
-_BLOCK_SCALAR = re.compile(r"[|>][+-]?[ ]*\r?\n[ \t]+")
+_ELEMENT_TEXT = re.compile(r"\s{0,40}+(?:<!\[CDATA\[)?(?P<v>[^<>\n]{1,4096}?)(?:\]\]>)?\s{0,40}</")
+_NEXT_FIELD = r"[&;,](?:[A-Za-z_][\w.-]{1,30}=|[A-Z][a-z]+ [A-Za-z ]{2,20}=)|</|\\(?!\S)"
+_BLOCK_SCALAR = r"[|>][+-]?[ ]*\r?\n[ \t]+"
+_BARE = re.compile(rf"""(?:{_BLOCK_SCALAR}|["'])?(?P<v>(?:[^\s"`&;,<\\]++|(?!{_NEXT_FIELD})[&;,<\\])++)""")
 _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|-{1,2}[a-z])""")
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")
+_TYPE_NAME = re.compile(r"(?:[A-Z]+[a-z0-9]+)*(?:Types?|Str|String|Field|Value|Config|Bytes)")
 _NAMES_A_SECRET = re.compile(r"pass|pwd|secret|token|key|cred|auth", re.IGNORECASE)
 
 
 def find(view: View) -> Iterator[Finding]:
     if view.name and (holds := names.classify(view.name)):
         value = view.text.strip()
-        if "\n" not in value and len(value) <= 4096 and _is_secret(value, holds, literal=True):
+        if "\n" not in value and len(value) <= 4096 and _is_secret(value, holds, view.name, literal=True):
             start = view.text.index(value)
             yield Finding(names.placeholder_type(view.name, holds), start, start + len(value))
     resume = 0
     for match in _ASSIGNMENT.finditer(view.lower):
-        if match.start() >= resume and (assigned := _assigned(view, match)):
-            finding, resume = assigned
-            if finding:
+        if match.start() >= resume:
+            reach = match.end() - match.start() + _SAMPLE + 40
+            for finding in view.decide(match.start(), 120, reach, partial(_assigned, view, match)):
+                resume = finding.end
                 yield finding
 
 
-def _assigned(view: View, match: re.Match[str]) -> tuple[Finding | None, int] | None:
-    """The secret, if the value is one, and where to look for the next name."""
+def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     text, link, name_end = view.text, match["link"], match.start("link")
     before = text[max(0, name_end - 81) : name_end]
-    name = before[len(before) - _NAME_BACKWARDS.match(before[::-1]).end() :]  # type: ignore[union-attr]
+    lead = before.rstrip(_NAME_CHARACTERS)
+    name = before[len(lead) :]
     spaced = link in (" ", "\t")
-    if spaced and not name.startswith("-") and not _is_spaced_setting(name, before[: -len(name)]):
-        return None
+    if spaced and not name.startswith("-") and not _is_spaced_setting(name, lead.lower()):
+        return []
+    if name.lower() in ("key", "token") and (qualifier := _LAST_WORD.search(lead[-20:])):
+        name = qualifier[0] + name  # "API key: ...", "cache key: ..."
     holds = names.classify(name)
     if holds is None:
-        return None
-    start = match.end()
-    if link.endswith(">") and link != "=>" and not link.endswith(" =>"):
-        value = _ELEMENT_TEXT.match(text, start)
-        if value is None:
-            return None
-        (start, end), literal = value.span("v"), True
-    elif value := _QUOTED.match(text, start):
-        (start, end), literal = value.span("v"), True
-        if link.endswith((",", "(")) and not _is_setter(view, match, name, text[start:end]):
-            return None
+        return []
+    if link.endswith(">") and not link.endswith("=>"):
+        value, literal = _ELEMENT_TEXT.match(text, match.end()), True
+    elif value := _QUOTED.match(text, match.end()):
+        literal = True
+        if link.endswith((",", "(")) and not _is_setter(name, value["v"]):
+            return []
     else:
-        if block := _BLOCK_SCALAR.match(text, start):
-            start = block.end()
-        if not (value := _BARE.match(text, start)):
-            return None
-        start, end = value.start("v"), _bare_end(value)
-        literal = _is_bare_literal(text, name, link, start, end)
+        value, literal = _BARE.match(text, match.end(), match.end() + _SAMPLE), False
+    if value is None:
+        return []
+    start, end = value.span("v")
+    if not literal:
+        end = _bare_end(value)
+        literal = _is_bare_literal(text, lead, name, link, (start, end))
         if text[start] == "-" and spaced:
-            return None
-    if _is_secret(text[start:end], holds, literal=literal):
-        return Finding(names.placeholder_type(name, holds), start, end), end
-    return None, end if end - start > 200 and " " not in text[start:end] and "=" not in text[start:end] else start
+            return []
+    if not _is_secret(text[start:end], holds, name, literal=literal):
+        return []
+    if value.re is _BARE and value.end() == value.endpos:  # Only its start was judged.
+        end = _bare_end(_BARE.match(text, match.end()) or value)
+    return [Finding(names.placeholder_type(name, holds), start, end)]
 
 
 def _is_spaced_setting(name: str, before: str) -> bool:
@@ -90,40 +98,44 @@ def _is_spaced_setting(name: str, before: str) -> bool:
     return is_technical and ("secret_access" in name or bool(_SPACED_SETTING.search(before[-12:])))
 
 
-def _is_setter(view: View, match: re.Match[str], name: str, value: str) -> bool:
+def _is_setter(name: str, value: str) -> bool:
     """Lists of names look like calls, as in `("password", "email")`, so the value must not be a name."""
     return bool(shapes.password_strength(value)) or name.lower().endswith(("setpassword", "set_password"))
 
 
 def _bare_end(value: re.Match[str]) -> int:
-    token = value["v"]
-    if following := _NEXT_FIELD.search(token):
-        token = token[: following.start()]
-    token = token.rstrip(",;.'")
+    token = value["v"].rstrip(",;.'")
     for opening, closing in ("()", "{}", "[]"):
         if opening not in token:
             token = token.rstrip(closing + ",;:'")
     return value.start("v") + len(token)
 
 
-def _is_bare_literal(text: str, name: str, link: str, start: int, end: int) -> bool:
+def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int, int]) -> bool:
     """Whether an unquoted word is the value itself, as in env files and YAML, or a variable in code."""
-    if _NAMES_A_SECRET.search(text, start, end) and _IDENTIFIER.fullmatch(text, start, end):
-        return False
-    if name.startswith("-") or (name.isupper() and link == "=" and text[start - 1] == "="):
+    start, end = span
+    is_tight = link == "=" and text[start - 1] == "="
+    is_setting = name.startswith("-") or (name.isupper() and is_tight)
+    if _IDENTIFIER.fullmatch(text, start, end) and _NAMES_A_SECRET.search(text, start, end):
+        return is_setting and not text[start:end].isupper()
+    if is_setting:
         return True
-    is_attribute = name.startswith(("self.", "this.", "_"))
-    return not is_attribute and bool(_LINE_END.match(text, end)) and not ("_" in text[start:end] and "=" in link)
+    if name.startswith(("self.", "this.", "_")) or not _LINE_END.match(text, end):
+        return False
+    if "=" not in link:
+        return not _TYPE_NAME.fullmatch(text, start, end)
+    # An INI file's names start their lines. In code they are indented, or follow others.
+    return "_" not in text[start:end] and (is_tight or lead[-1:] in ("", "\n"))
 
 
-def _is_secret(value: str, holds: Holds, *, literal: bool) -> bool:
+def _is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
     if len(value) < 3 or MASK in value:
         return False
     if holds is Holds.PIN:
         return value.isdigit() and len(value) <= 12
     if holds is Holds.MAYBE and (len(value) < 16 or " " in value):
         return False
-    sample = value[:200]
+    sample = value[:_SAMPLE]
     if shapes.is_stand_in(sample) or shapes.is_location(sample) or not any(map(str.isalnum, sample)):
         return False
     if shapes.is_code(sample) and (not literal or shapes.naturalness(sample) > 0.8):
@@ -133,27 +145,29 @@ def _is_secret(value: str, holds: Holds, *, literal: bool) -> bool:
     if " " in value:
         return holds is Holds.PASSWORD and _is_passphrase(sample)
     if holds is Holds.SECRET:
-        return len(value) >= 8 and _is_key(sample, literal)
+        return len(value) >= 8 and _is_key(sample, literal, name)
     if value.isdigit():
         return len(value) >= 4
     if shapes.WORD.fullmatch(value) or _IDENTIFIER.fullmatch(value):
-        is_word = len(value) < 4 or shapes.is_ordinary_word(value)
+        is_word = len(value) < 4 or is_ordinary_word(value)
         return (literal and not is_word) or shapes.is_random(sample) or (value[-1].isdigit() and literal)
     return literal or bool(shapes.password_strength(sample)) or shapes.is_random(sample)
 
 
-def _is_key(value: str, literal: bool) -> bool:
+def _is_key(value: str, literal: bool, name: str) -> bool:
     if shapes.is_random(value) or (value.isdigit() and len(value) > 9):
-        return True
-    if _IDENTIFIER.fullmatch(value):  # The name of a secret kept elsewhere has separators; a lazy secret does not.
-        is_lazy = (value.isalpha() and value.islower()) or bool(re.search(r"super|s[e3]cr[e3]t.*\d", value))
-        return literal and is_lazy and not shapes.is_ordinary_word(value)
-    return bool(shapes.password_strength(value[:128]))
+        return not value.startswith("phc_")
+    if _IDENTIFIER.fullmatch(value):  # Often the name of a secret that is kept elsewhere.
+        is_lazy = (value.isalpha() and value.islower()) or "super" in value.lower()
+        is_lazy = is_lazy or (name.isupper() and name.endswith(("SECRET", "SECRET_KEY")) and "_" not in value)
+        return literal and is_lazy and not is_ordinary_word(value)
+    is_class = bool(re.fullmatch(r"(?:[A-Z]+\d?[a-z]*){3,}", value)) and shapes.naturalness(value) > 0.8
+    return bool(shapes.password_strength(value[:128])) and not is_class
 
 
 def _is_passphrase(value: str) -> bool:
     """Words that are the password, and not a label or a message about it."""
-    words = shapes.fold(value).split()
+    words = fold(value).split()
     is_about = re.search(r"pass(?:word|phrase|e\b)|[:.,]$|^[ ,)+]|[ (+]$", value, re.IGNORECASE)
-    ordinary = sum(word in shapes.GRAMMAR or word in shapes.DESCRIPTIONS for word in words)
+    ordinary = sum(word in WORDS["grammar"] or word in WORDS["descriptions"] for word in words)
     return not is_about and len(words) <= 24 and ordinary * 2 <= len(words) - value[0].isupper()

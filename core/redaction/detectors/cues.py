@@ -2,75 +2,101 @@
 
 import re
 
-GATE = re.compile(r"pass|pw|p/w|mdp|pin|nip|puk|code|combi|combo|log|sign|cred|cv[vc]|crypto|phrase|cl[eé]|key|ident|conne|secret|otp|ssh")
 
-_LOCKS = (
-    r"door|gate|alarm|safe|lock|padlock|keypad|garage|entry|entrance|building|lockbox|locker|key ?box|unlock|access"
-    r"|security|secret|verification|recovery|backup|2fa|mfa|one-time|voicemail|sim|card|phone|iphone|ipad|atm|bank"
-    r"|screen|disarm|vault|house|apartment|office|debit card|credit card|bike lock"
+def _any_of(*phrases: str) -> str:
+    return f"(?:{'|'.join(phrases)})"
+
+
+_LOCK = _any_of(
+    "door|gate|alarm|safe|(?:pad)?lock(?:box|er)?|keypad|garage|entry|entrance|building|key ?box|voicemail|sim",
+    "card|i?phone|ipad|tablet|atm|screen|vault|house|apartment|flat|office|intercom|suitcase|buzzer|shed|laptop",
 )
-_SERRURES = (
-    r"porte|portail|alarme|coffre(?:-fort)?|cadenas|immeuble|entr[eé]e|garage|carte(?: bleue| bancaire)?|cb"
-    r"|t[eé]l[eé]phone|tel|portable|iphone|sim|acc[eè]s|d[eé]verrouillage|s[eé]curit[eé]|v[eé]rification|secours"
-    r"|r[eé]cup[eé]ration|bo[iî]te [aà] cl[eé]s?|casier|interphone|messagerie|antivol|hall|r[eé]sidence|tablette"
+_PURPOSE = "(?:unlock|access|security|secret|verification|recovery|backup|2fa|mfa|one-time|disarm|login)"
+_SERRURE = _any_of(
+    "porte|portail|portillon|alarme|coffre(?:-fort)?|cadenas|immeuble|entr[eé]e|garage|carte|cb|t[eé]l(?:[eé]phone)?",
+    "portable|iphone|sim|acc[eè]s|d[eé]verrouillage|s[eé]curit[eé]|v[eé]rification|secours|r[eé]cup[eé]ration",
+    "bo[iî]te|casier|interphone|messagerie|antivol|hall|r[eé]sidence|tablette|parking|valise|grille|cave|visa",
 )
+_KINDS = {
+    "phrase": _any_of(
+        "pass[ -]?phrases?|(?:seed|recovery|secret) (?:phrase|words)|mnemonic(?= is|:)",
+        "phrase (?:de passe|secr[eè]te|de r[eé]cup[eé]ration|mn[eé]monique)",
+    ),
+    "password": _any_of(
+        "pass[ -]?(?:word|code)s?|passw(?:or|r)?d|pasword|p-?word|pswd|pwd?|p/w|mdp|mots?[ -]de[ -]passe?",
+        "(?:secret|code) word|mot secret|(?:wi-?fi|wpa[23]?|network|wireless) (?:key|code|pass)",
+        "(?:cl[eé]|code) (?:d[ue] (?:la )?)?(?:wi-?fi|wpa[23]?|box)",
+        "pass(?<=root pass|sudo pass|temp pass|dmin pass)(?= is)",
+    ),
+    "cvv": "(?:cv[vc]2?|cryptogramme|security code)",
+    "pin": _any_of(
+        "(?:code )?(?:pin|nip|puk)(?:[ -]?(?:code|number))?|digicode|otp|code (?:secret|confidentiel)",
+        f"(?:{_LOCK}(?:'s)?|{_PURPOSE}) (?:codes?|combination|combo)",
+        rf"(?:code|combination|combo) (?:to|for|on|of|at) (?:[\w']{{1,12}} ){{0,5}}?{_LOCK}",
+        rf"(?:codes?|combinaison) (?:(?:d[eu]|pour) )?(?:\w{{1,13}} ){{0,2}}?(?:[ld]')?{_SERRURE}",
+        "(?:combination|combo|combinaison)(?= is|,? c'est| est)",
+        r"code(?:(?<=the code)|(?<=new code)|(?<=\bmy code)|(?<=\ble code)|(?<=mon code)|(?<=eau code))"
+        r"(?=(?:'s| is(?: now)?| est(?: le)?|,? c'est(?: le)?| ?:) [#*a-d]?\d[\da-d -]{3})",
+    ),
+    "informal": r"(?:passe?(?= ?:| is| est| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
+    "key": _any_of(
+        "(?:api|access|secret|licen[cs]e|encryption|signing|product|master|recovery)[ -]key",
+        "(?:api|access|auth|bot)[ -]token|secret(?= is| est)|cl[eé] (?:d')?(?:api|secr[eè]te|de licence)",
+    ),
+    "login": _any_of(
+        "log(?:ged|s)?[ -]?(?:in|on|into)|sign(?:ed)?[ -]in|creds|credentials|identifiants?|connexion|acc[eè]s",
+        r"connect(?:e|ez|er)?(?:-[tv]o\w{1,2})?|(?:un)?lock(?:s|ed)?|authenticate|(?:en|de)crypt(?:ed)?|protected",
+    ),
+}
 CUE = re.compile(
-    rf"""(?<![^\W_])(?<![_/$.-])(?=[a-z2])(?:
-      (?P<password>pass[ -]?(?:word|phrase|code)s?|passw(?:or|r)?d|pasword|pword|pwd?|p/w|mdp|mots?[ -]de[ -]passe?
-        |phrase\ (?:de\ passe|secr[eè]te|de\ r[eé]cup[eé]ration)|(?:seed|recovery|secret)\ (?:phrase|word)
-        |(?:wi-?fi|wpa2?|network|wireless)\ (?:key|code|pass)|(?:cl[eé]|code)\ (?:d[ue]\ (?:la\ )?)?(?:wi-?fi|wpa2?|box)
-        |(?:my|the|root|admin|db|new|temp|and|sudo|mon|le)\ passe?(?=\ ?[:=]|\ (?:is|est|c'est|for|du)\b))
-      |(?P<pin>(?:code\ )?(?:pin|nip|puk)(?:[ -]?(?:code|number))?|digicode|cv[vc]2?|cryptogramme|otp
-        |(?:{_LOCKS.replace(" ", "[ ]")})(?:'s)?\ (?:code|combination|combo)|code\ (?:secret|confidentiel)
-        |(?:code|combination|combo)\ (?:to|for|on|of)\ (?:\w{{1,12}}\ ){{0,3}}?(?:{_LOCKS.replace(" ", "[ ]")})
-        |(?:code|combinaison)\ (?:(?:d[eu]|pour)\ )?(?:l[ae]\ |m(?:a|on)\ |[st](?:a|on)\ |notre\ |[ld]')?
-          (?:{_SERRURES.replace(" ", "[ ]")})|combination(?=\ is)|combinaison(?=\ est))
-      |(?P<informal>pass(?=\ \S{{0,30}}\d)|wi-?fi(?=\ ?:|\ is))
-      |(?P<login>log(?:ged|s)?[ -]?(?:in|on|into)|sign(?:ed)?[ -]in|creds|credentials|identifiants?|connect(?:e|ez|er)
-        (?:-[tv]o\w{{1,2}})?|connexion|unlocks?(?=\ (?:it\ )?with)|authenticate)
-    )(?![\w/]|[.-]\w|[(\[])""",
-    re.VERBOSE,
+    r"\b(?<![/$.-])(?=[a-z2][\w/-])"
+    + _any_of(*(f"(?P<{kind}>{phrases})" for kind, phrases in _KINDS.items()))
+    + r"(?![\w/@&>(\[]|[.-]\w|=\S)"
+)
+GATE = re.compile(
+    "pas[sw]|pw|p/w|psw|p-word|mdp|pin|nip|puk|code|comb[io]|log|sign|cred|cv[vc]|crypt|phrase|cl[eé]|key|ident"
+    "|conne|secret|otp|wi-?fi|token|lock|mnemonic|authent|protected|accès|gate|door|alarm|safe|interphone|port"
+)
+# A PIN that is never called one: "punch in 4821 at the gate".
+KEYED_IN = re.compile(
+    r"\b(?:(?:punch|key|type|enter|dial|press|tape[sz]?|compose[sz]?)(?: in| le)? ([#*]?\d[\da-d]{3,7}[#*]?)"
+    rf" (?:at|on|into|to|[aà]|au|sur|pour) (?:\w{{1,12}} ){{0,2}}?(?:l')?(?:{_LOCK}|{_SERRURE}|digicode|clavier)\b"
+    rf"|(?:opens|unlocks|disarms|unlock (?:\w{{1,12}} ){{0,2}}?\w{{1,12}}|ouvre|d[eé]verrouille) (?:with|avec(?: le)?)"
+    r" (\d(?:[ -]?\d){3,7})\b)"
 )
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-COPULAS = _words(
-    "is was 's it's its that's be being are were remains stays becomes became : = -> => → — – - "
-    "est c'est c'etait etait sera serait reste devient etant soit devenu"
+FRENCH = re.compile("mot|mdp|code|phrase|cl[eé]")
+AFTER_A_USER = re.compile(
+    r"\b(?:user(?:name)?|login|log(?:ged)? in|sign in|utilisateur|identifiant|connecte\S*|ssid|network|r[eé]seau)"
+    r"\b[^.\n]*(?:,|with|and|avec|et|/) (?:the |le )?$|\b(?:use|try|using|utilise[sz]?|essaie) (?:the|le) $"
 )
-TARGETS = _words("to as en par a sur pour")  # After a verb of change: "set it to", "remplacé par".
-HANDS_OVER = _words(
-    "to , ( with use using used try tried type typed enter entered put input it then or and namely chose picked "
-    "avec utilise utilisez utiliser essaie essaye essayez tape tapez taper entre entrez saisis saisissez mets mis "
-    "mettre mettez voici voila par puis ou choisi compose composez fais faites"
+# "A good password is ...", "the trouble with the password is ...": what follows is not the password.
+IN_GENERAL = re.compile(
+    r"\b(?:(?:an?|any|every|no|un|une|chaque|tout|best|worst) (?:\w+ )?"
+    r"|(?:of|about|behind|without|than|du|sans|(?:problem|trouble|issue|thing) with|(?:souci|probl[eè]me) avec)"
+    r" (?:\w+ )?)$"
 )
-NAMES_SOMETHING_ELSE = _words(
-    "for on in of at from since until by user username login account host server ticket issue error version "
-    "port room id named called network ssid de du des pour sur dans depuis utilisateur compte identifiant "
-    "serveur erreur reseau salle"
+CHANGE = re.compile(
+    r"\b(?:(?:re)?set(?:ting)?|chang\w{1,3}|updat\w{1,3}|switch\w{0,3}|rotated|made|make|defaults?|remplac\w{1,3}"
+    r"|modifi\w{1,3}|r[eé]initialis\w{1,3}|d[eé]fini\w?|mis|mets|(?<!de )pass[eé]e?(?! ?$))\b"
 )
-OPENS_COMPLEMENT = _words("for of to on at in i we you du de des pour sur au que qu'on ( wifi wi-fi admin root actuel temporaire provisoire maitre")
-ENDS_A_VALUE = _words(
-    "and but if so all no with without btw lol please pls now for thanks thx ok okay which i though by in "
-    "et mais si donc tout sans avec merci stp svp pour en je"
-)
-CHANGE_VERB = re.compile(
-    r"\b(?:(?:re)?set(?:ting)?|chang\w{1,3}|updat\w{1,3}|switch\w{0,3}|rotated|made|defaults?|remplac\w{1,3}"
-    r"|modifi\w{1,3}|r[eé]initialis\w{1,3}|d[eé]fini\w?|mis|passe)\b"
+ANOTHER = re.compile(
+    r"^(?:to|or|ou|en|par|a|not|pas|puis|then|-> ?)$|\b(?:one|new|now|old|it|it's|nouveau|ancien|maintenant|try)"
+    r"(?: (?:is|was|to|est|c'est|c'etait|it's))?$"
 )
 POINTS_BACK = re.compile(
-    r"\W{0,4}(?:(?:ok|yes|sure|oui|so|well|anyway|bon)\W{1,2})?(?:it's|its|it is|it was|that's|the new one|new one|try|use|here"
-    r"|i set|i changed|c'est|c'[eé]tait|le nouveau|voici|le voici|essa[iy]e|utilise|tape)"
+    r"\W{0,4}(?:(?:ok|yes|sure|oui|so|well|anyway|bon|but|mais|just|now|i think|je crois que)\W{1,2}){0,2}"
+    r"(?:it's|its|it is|it was|it should|that's|(?:the|my) (?:new|old|current) one|new one|try|use|here|mine"
+    r"|i(?:'ve)? (?:set|changed|made|went|use|chose|picked)|c'est|c'[eé]tait|le nouveau|voici|le voici|essa[iy]e"
+    r"|utilise|tape|j'ai (?:mis|choisi)|je l'ai)"
 )
 BEFORE_CUE = re.compile(
-    r"[ ,]{1,2}[(—–-]? ?(?:is|was|as|for|that's|will be|est|c'est|sera|comme|en|pour|en guise de)"
-    r"(?: (?:now|still|toujours))? (?:(?P<mine>my|our|mon|notre) |(?:the|your|his|her|their|a|le|la|ton|votre|son) )?"
-    r"(?:(?!not|of|in|for|to|a )[\w'-]{1,14} ){0,2}$"
+    r"[ ,]{1,2}(?:[(—–-] ?)?(?:is|was|as|for|that's|that is|will be|est|c'est|sera|comme|en|pour|en guise de)"
+    r"(?: (?:now|still|toujours))? "
+    r"(?:(?P<mine>my|our|mon|notre) |(?:the|your|his|her|their|a|le|la|ton|votre|son) )?"
+    r"(?:(?!(?:not|of|in|for|to|a) )[\w'-]{1,14} ){0,2}$"
 )
 LOGIN_PAIR = re.compile(
-    r"""(?:\b(?:with|as|are|is|using|avec|sont|est)\b|:|^)[ :]{1,3}["'`]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
-    r"""(?:(?P<slash> ?/ ?|:)| and | et | with | avec |, )["'`]?(?P<s>[^\s"'`]{4,128})"""
+    r"""(?=(?:\b(?:with|as|are|is|using|avec|sont|est)\b|:|^)[ :]{1,3}["'`(]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
+    r"""(?:(?P<slash> ?/ ?|:)| and | et | with | avec | using |, )["'`]?(?P<s>[^\s"'`]{4,128}))"""
 )

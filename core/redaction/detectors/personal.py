@@ -31,8 +31,8 @@ _OTHER_NUMBER = re.compile(
     r"|shipment|parcel|model|item|lot|batch|dossier)(?![a-z])[^\d\n]{0,16}$"
 )
 _CARD_WORD = re.compile(r"card|carte|visa|amex|\bc[bc]\b|\bpan\b")
-_SSN_WORD = re.compile(r"ssn|social|\bss ?#|\bss\b|tax ?(?:payer)? ?id")
-_NIR_WORD = re.compile(r"s[eé]cu|\bnir\b|insee|vitale|social|\bss\b|ameli")
+_SSN_WORD = re.compile(r"(?<![a-z])ssn|social(?:[ _-]?sec| is| ?[:#])|(?:my|his|her) social|\bss ?[#:]|tax ?(?:payer)? ?id")
+_NIR_WORD = re.compile(r"s[eé]cu\b|\bnir\b|insee|vitale|social|n° ?ss|\bss ?:|ameli")
 
 
 def finder(entities: Collection[str]) -> Callable[[View], Iterator[Finding]]:
@@ -65,31 +65,40 @@ def _iban_formats() -> dict[str, re.Pattern[str]]:
 def _cards(view: View) -> Iterator[tuple[int, int]]:
     # Presidio's own pattern lacks Mastercard's 2-series and 19-digit cards, so only its checksum is used.
     resume = 0
+    is_card = cache(_is_card)
     for match in _CARD.finditer(view.text):
         start = match.start()
         if start < resume:
             continue
         for end in (match.end("n"), match.start("more")):  # Three more digits may be the security code.
-            digits = re.sub(r"\D", "", view.text[start : max(start, end)])
-            if _ISSUER.fullmatch(digits) and _recognizer("CreditCardRecognizer").validate_result(digits):
+            if end > start and is_card(view.text[start:end]):
                 context, resume = view.before(start, 60), end
                 if _CARD_WORD.search(context) or not _is_other_number(context):
                     yield start, end
                 break
 
 
+def _is_card(written: str) -> bool:
+    digits = re.sub(r"\D", "", written)
+    return bool(_ISSUER.fullmatch(digits) and _recognizer("CreditCardRecognizer").validate_result(digits))
+
+
 def _ibans(view: View) -> Iterator[tuple[int, int]]:
+    iban_length = cache(_iban_length)
     for match in _IBAN.finditer(view.text):
-        written = match[0] + match[1]
-        if match[0].islower() and "iban" not in view.before(match.start(), 60) and not _is_grouped(written):
-            continue
-        # The next word may follow after a space, so each place where the number could end is tried.
-        for gap in re.finditer(r"[ -]|$", written[14:]):
-            end = match.start() + 14 + gap.start()
-            compact = view.text[match.start() : end].replace(" ", "").replace("-", "").upper()
-            if not view.text[end : end + 1].isalnum() and _is_iban(compact):
-                yield match.start(), end
-                break
+        written, start = match[0] + match[1], match.start()
+        if match[0].isupper() or _is_grouped(written) or "iban" in view.before(start, 60):
+            end = start + iban_length(written)
+            if end > start and not view.text[end : end + 1].isalnum():
+                yield start, end
+
+
+def _iban_length(written: str) -> int:
+    """The next word may follow after a space, so each place where the number could end is tried."""
+    for gap in re.finditer(r"[ -]|$", written[14:]):
+        if _is_iban(written[: 14 + gap.start()].replace(" ", "").replace("-", "").upper()):
+            return 14 + gap.start()
+    return 0
 
 
 def _is_grouped(written: str) -> bool:

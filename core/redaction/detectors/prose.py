@@ -7,214 +7,198 @@ grammar it needs: `Tr0ub4dor&3` may stand anywhere nearby, `hunter2` needs a wor
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 
-from langgraph_souvenir.core.redaction.detectors import shapes
-from langgraph_souvenir.core.redaction.detectors.cues import (
-    BEFORE_CUE,
-    CHANGE_VERB,
-    COPULAS,
-    CUE,
-    ENDS_A_VALUE,
-    GATE,
-    HANDS_OVER,
-    LOGIN_PAIR,
-    NAMES_SOMETHING_ELSE,
-    OPENS_COMPLEMENT,
-    POINTS_BACK,
-    TARGETS,
-)
+from langgraph_souvenir.core.redaction.detectors import cues, sentence, shapes
+from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import MASK, View
 
-_REACH = 220
-_PIECE = re.compile(
-    r"""(?<![\w!?])(?:"(?P<a>[^"\n]{3,120})"|'(?P<b>[^'\n]{3,120})'|`(?P<c>[^`\n]{3,120})`|\*\*(?P<d>[^*\s]{3,120})\*\*)
-    (?!\w)|«\ ?(?P<e>[^»\n]{3,120}?)\ ?»|(?P<number>\d{1,4}(?:[ -]\d{1,4}){1,7}(?![\w-]))|[:=(,]|\n|\S+""",
-    re.VERBOSE,
-)
-_DIGITS = re.compile(r"[#*]?\d(?:[ -]?\d){2,19}[#*]?")
-_DOOR_CODE = re.compile(r"(?=(?:\D*\d){2})[\dA-D#*]{4,8}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}-\d{1,3}")
-_SPELT_DIGITS = frozenset(
-    "zero oh one two three four five six seven eight nine un deux trois quatre cinq sept huit neuf".split()
-)
-
-
-@dataclass(slots=True)
-class _Word:
-    text: str
-    folded: str
-    start: int
-    quoted: bool = False
-    closing: str = ""  # The punctuation that follows it.
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
+_AFTER, _BEFORE = 220, 120
+_TYPES = {"pin": "PIN", "cvv": "PIN", "key": "SECRET"}
+_TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
+_MAY_HOLD_A_VALUE = re.compile(r"\S{4}|\d")
+_SYMBOL = re.compile(r"[!@#$%^&*]")
 
 
 def find(view: View) -> Iterator[Finding]:
-    if not GATE.search(view.lower):
+    if not cues.GATE.search(view.lower):
         return
-    cues = CUE.finditer(view.lower)
     floor = 0
-    for cue, following in pairwise(chain(cues, [None])):
+    for cue, following in pairwise(chain(cues.CUE.finditer(view.lower), [None])):
         assert cue is not None
-        # Each stretch of text is read for one cue only, which keeps time linear.
-        limit = min(cue.end() + _REACH, following.start() if following else len(view.text))
-        type = "PIN" if cue.lastgroup == "pin" else "PASSWORD"
-        span = None
-        if limit - cue.end() > 3:
-            span = _login_pair(view, cue, limit) if cue.lastgroup == "login" else None
-            span = span or _after(view, cue, limit)
-        if span is None and cue.start() - floor > 6 and cue.lastgroup != "login":
-            span = _before(view, cue, max(floor, cue.start() - 120))
-        if span:
-            yield Finding(type, *span)
+        # A cue reads no further than its neighbours, which keeps time linear.
+        start = max(floor, cue.start() - _BEFORE)
+        limit = min(cue.end() + _AFTER, following.start() if following else len(view.text))
         floor = cue.end()
+        if _MAY_HOLD_A_VALUE.search(view.text, floor, limit) or cue.start() - start > 6:
+            yield from view.decide(cue.start(), _BEFORE, limit - cue.start() + 100, partial(_read, view, cue, start, limit))
+    for match in cues.KEYED_IN.finditer(view.lower):
+        yield Finding("PIN", *match.span(match.lastindex or 0))
 
 
-def _words(text: str, start: int, limit: int) -> list[_Word]:
-    words = []
-    for piece in _PIECE.finditer(text, start, min(limit + 100, len(text))):
-        if piece.start() >= limit:
-            break
-        if piece.lastgroup and piece.lastgroup != "number":
-            words.append(_Word(piece[piece.lastgroup], "", piece.start(piece.lastgroup), quoted=True))
-            continue
-        raw = piece[0]
-        bare = raw.rstrip(".,;:?\"'…" if "(" in raw else ".,;:?\"'…)") or raw
-        if bare.endswith("!") and (bare.rstrip("!").isalpha() or bare.rstrip("!").isdigit()):
-            bare = bare.rstrip("!")
-        words.append(_Word(bare, shapes.fold(bare) or bare, piece.start(), closing=raw[len(bare) :]))
-    return words
-
-
-def _after(view: View, cue: re.Match[str], limit: int) -> tuple[int, int] | None:
-    words = _words(view.text, cue.end(), limit)
+def _read(view: View, cue: re.Match[str], start: int, limit: int) -> list[Finding]:
     kind = str(cue.lastgroup)
-    lead = view.lower[max(0, cue.start() - 50) : cue.start()]
-    # "subject": the cue is still what the sentence is about, so a plain word can be its value.
-    subject = kind in ("password", "pin") and not (words and words[0].folded in shapes.COMPOUNDS)
-    is_compound = kind in ("password", "pin") and not subject
-    changed = bool(CHANGE_VERB.search(lead))
-    previous, complement, fallback, sentences = "", False, None, 0
-    for index, word in enumerate(words):
-        if MASK in word.text:
-            if previous in COPULAS or previous in TARGETS or index == 0:
-                return None
-            continue
-        equated = previous in COPULAS or (changed and previous in TARGETS)
-        handed = index == 0 or equated or previous in HANDS_OVER
-        if previous not in NAMES_SOMETHING_ELSE or equated:
-            strength = _strength(words, index, kind, equated)
-            is_named = index == 0 and len(words) > 1 and words[1].folded in COPULAS and not word.closing
-            if strength and handed and not is_named and (strength > 1 or not (is_compound or sentences and not equated)):
-                if kind != "login" or strength > 1:
-                    return word.start, word.end
-            if strength > 1 and kind != "login" and not is_compound and not sentences:
-                fallback = fallback or (word.start, word.end)
-        if subject and (equated or (index == 0 and word.quoted)):
-            if span := _plain_value(words, index, kind):
-                return span
-        if word.folded in shapes.FILLERS and handed:
-            continue
-        if CHANGE_VERB.fullmatch(word.folded):
-            changed = True
-        elif word.folded in OPENS_COMPLEMENT:
-            complement = True
-        elif word.folded not in COPULAS and word.folded not in ("has", "been", "a", "ete", "will", "should", ",", "?"):
-            subject = subject and complement and not equated and index < 8
-        previous = ":" if word.closing.endswith(":") else "," if word.closing == "," else word.folded
-        if word.text == "\n" and index and (words[index - 1].folded in COPULAS or ":" in words[index - 1].closing):
-            previous, subject = ":", False
-        elif word.text in ("\n", ".", "?") or word.closing[:1] in (".", "?", "!"):
-            sentences += 1
-            following = view.lower[word.end : word.end + 40]
-            if sentences > 1 or not (POINTS_BACK.match(following) or "?" in word.text + word.closing):
+    spans = _login_pair(view, cue, limit) if kind == "login" else []
+    spans = spans or _Reader(view, cue, limit).read()
+    if not spans and kind not in ("login", "key"):
+        spans = _before(view, cue, start)
+    return [Finding(_TYPES.get(kind, "PASSWORD"), *span) for span in spans]
+
+
+class _Reader:
+    """Walks the words after a cue."""
+
+    def __init__(self, view: View, cue: re.Match[str], limit: int) -> None:
+        self.view, self.kind = view, str(cue.lastgroup)
+        self.words = sentence.split(view.text, cue.end(), limit)
+        lead = view.lower[max(0, cue.start() - 60) : cue.start()]
+        self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
+        self.is_french = bool(cues.FRENCH.match(cue[0]))
+        self.follows_user = bool(cues.AFTER_A_USER.search(lead))
+        # While the cue is what the sentence is about, a plain word can be its value.
+        self.is_subject = self.kind in _TAKES_PLAIN_WORDS and not self.is_compound
+        self.is_general = bool(cues.IN_GENERAL.search(lead[-30:]))
+        self.changed = bool(cues.CHANGE.search(lead))
+        self.in_complement = False  # As in "the password for my laptop".
+        self.previous = ""
+        self.sentences = 0
+
+    def read(self) -> list[Span]:
+        spans: list[Span] = []
+        strays: list[Span] = []
+        found_at = None
+        for index, word in enumerate(self.words):
+            if found_at is not None:  # "It was X, now it is Y."
+                if self._is_another(index, found_at):
+                    spans.append(word.span)
+            elif MASK in word.text:
+                found_at = index if self._is_handed(index) else None
+            elif span := self._value(index):
+                spans.append(span)
+                found_at = index
+            elif self._is_stray(index):
+                strays.append(word.span)
+            if not self._advance(index):
                 break
-            previous = "," if "?" in word.text + word.closing else previous
-    return fallback
+        return spans if found_at is not None else strays[-1:]
+
+    def _is_equated(self) -> bool:
+        return self.previous in WORDS["copulas"] or (self.changed and self.previous in WORDS["targets"])
+
+    def _is_handed(self, index: int) -> bool:
+        return index == 0 or self._is_equated() or self.previous in WORDS["hands_over"]
+
+    def _value(self, index: int) -> Span | None:
+        if not self._is_handed(index):
+            return None
+        word, equated = self.words[index], self._is_equated()
+        following = self.words[index + 1].folded if index + 1 < len(self.words) and not word.closing else ""
+        if index == 0 and following in WORDS["copulas"] and following.isalpha() and self.is_french:
+            return None  # "Le mot de passe Office365 est ..."
+        if self.kind == "key" and not (equated and len(word.text) >= 8):
+            return None
+        needed = 2 if self.is_compound or self.kind == "login" else 1
+        if sentence.strength(self.words, index, self.kind, equated) >= needed:
+            return word.span
+        is_said = equated and not self.is_general and (self.previous != "=" or word.quoted or not following)
+        is_beside = index == 0 and (word.quoted or self.follows_user)
+        is_quoted = word.quoted and self.kind in _TAKES_PLAIN_WORDS and not self.is_compound and index < 12
+        if (self.is_subject and (is_said or is_beside)) or (is_quoted and self.previous != ","):
+            return sentence.plain_value(self.words, index, self.kind)
+        return None
+
+    def _is_stray(self, index: int) -> bool:
+        """Nothing hands this word over, but it could hardly be anything else."""
+        text = self.words[index].text
+        if text.isalpha() or self.kind in ("login", "key") or self.previous in WORDS["names_another"]:
+            return False
+        if (self.is_compound or self.sentences) and not _SYMBOL.search(text):
+            return False
+        return sentence.strength(self.words, index, self.kind, equated=False) > 1
+
+    def _is_another(self, index: int, found_at: int) -> bool:
+        if self.words[index].text.isalpha() or index - found_at > 9:
+            return False
+        between = " ".join(word.folded for word in self.words[found_at + 1 : index])
+        return bool(cues.ANOTHER.search(between) and sentence.strength(self.words, index, self.kind, True))
+
+    def _advance(self, index: int) -> bool:
+        """Steps past a word. False once the text has moved on."""
+        word = self.words[index]
+        folded = word.folded
+        if folded in WORDS["fillers"] and not word.closing and self._is_handed(index):
+            return True
+        if folded == "le" and self.kind in ("pin", "cvv") and self._is_handed(index):
+            return True  # "C'est le 4821."
+        if word.text == "\n" and self._is_handed(index):
+            self.is_subject = self.is_subject and self.previous == ":" and self._is_alone(index + 1)
+            return index < 12
+        if cues.CHANGE.fullmatch(folded):
+            self.changed = True
+        elif folded in WORDS["complements"] and not self._is_equated():
+            self.in_complement = True
+        elif folded not in WORDS["copulas"] and folded not in WORDS["auxiliaries"]:
+            qualifies = self.in_complement or (self.is_french and index < 2 and folded not in WORDS["grammar"])
+            self.is_subject = self.is_subject and qualifies and not self._is_equated() and index < 10
+        self.previous = word.closing if word.closing in (":", ",") else folded
+        stop = word.text if word.text in ("\n", ".", "?", "!") else word.closing[:1]
+        if stop not in ("\n", ".", "?", "!"):
+            return True
+        self.sentences += 1
+        self.previous = "," if stop == "?" or self._is_alone(index + 1) else ""
+        self.is_subject = self.is_subject and stop == "?"
+        self.in_complement = False
+        points_back = cues.POINTS_BACK.match(self.view.lower, word.span[1])
+        return self.sentences < 3 and bool(points_back or self.previous)
+
+    def _is_alone(self, index: int) -> bool:
+        """Whether this word makes up a line, or the rest of one."""
+        rest = [word.text for word in self.words[index : index + 2]]
+        return len(rest) == 1 or (len(rest) == 2 and "\n" in rest)
 
 
-def _strength(words: list[_Word], index: int, kind: str, equated: bool) -> int:
-    word = words[index]
-    if _DIGITS.fullmatch(word.text):
-        digits = sum(map(str.isdigit, word.text))
-        following = words[index + 1].folded if index + 1 < len(words) and not word.closing else ""
-        is_quantity = following in shapes.DESCRIPTIONS and following.endswith("s")
-        is_year = digits == 4 and word.text[:2] in ("19", "20") and not equated and (index > 0 or kind != "pin")
-        enough = digits >= (3 if kind == "pin" and equated else 4)
-        return int(enough and not (is_quantity or is_year or _DATE.fullmatch(word.text)) and kind != "login")
-    if kind == "pin":
-        if _DOOR_CODE.fullmatch(word.text):
-            return 1
-        return int(equated and shapes.password_strength(word.text) > 0 and "==" not in word.text)
-    if word.text.isascii() and word.text.isalpha() and (len(word.text) < 8 or not equated):
-        return 0
-    if not equated and (shapes.UUID.fullmatch(word.text) or re.fullmatch(r"[a-f0-9]{7,}|\w+=.*", word.text)):
-        return 0
-    return 0 if " " in word.text else shapes.password_strength(word.text)
-
-
-def _plain_value(words: list[_Word], index: int, kind: str) -> tuple[int, int] | None:
-    """A password made of words alone: quoted, or running to the end of the clause."""
-    first = words[index]
-    if first.quoted:
-        is_talk = shapes.is_stand_in(first.text) or shapes.is_location(first.text) or shapes.is_code(first.text)
-        is_talk = is_talk or shapes.fold(first.text) in shapes.DESCRIPTIONS or "passw" in first.text.lower()
-        return None if is_talk or kind == "pin" or not first.text[0].isalnum() else (first.start, first.end)
-    run: list[_Word] = []
-    for word in words[index : index + 25]:
-        spelt = word.folded in _SPELT_DIGITS
-        if not spelt and (word.folded in shapes.GRAMMAR or not word.text[0].isalnum() or "'" in word.text):
-            if word.folded not in ENDS_A_VALUE and word.text[0].isalnum():
-                return None
+def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
+    """The value may come first: "use hunter2 as the password", "I typed hunter2 but the password was wrong"."""
+    kind = str(cue.lastgroup)
+    following = view.lower[cue.end() : cue.end() + 20].split()
+    if following and following[0].rstrip(".,") in WORDS["compounds"]:
+        return []
+    link = cues.BEFORE_CUE.search(view.lower, start, cue.start())
+    stretch = view.text[start : link.start() if link else cue.start()]
+    if not link and not re.search(r"\d", stretch):
+        return []
+    words = sentence.split(stretch, 0, len(stretch))
+    for index in reversed(range(len(words))):
+        word, previous = words[index], words[index - 1].folded if index else ""
+        if link and index == len(words) - 1:
+            is_value = _is_named_after(words, kind, is_mine=bool(link["mine"]))
+        elif word.text == "\n" or word.closing[:1] == ".":
             break
-        run.append(word)
-        if word.closing:
-            break
-    if not run:
-        return None
-    span = run[0].start, run[-1].end
-    if kind == "pin":
-        return span if len(run) > 3 and all(word.folded in _SPELT_DIGITS for word in run) else None
-    if any(shapes.is_stand_in(w.text) or shapes.is_location(w.text) or shapes.is_code(w.text) for w in run):
-        return None
-    ordinary = sum(shapes.is_ordinary_word(word.text) or word.text[0].isdigit() for word in run)
-    if len(run) >= 3:
-        return span if ordinary * 3 <= len(run) else None
-    if len(run) == 2 and run[1].folded in shapes.DESCRIPTIONS and not shapes.is_ordinary_word(run[0].text):
-        return None
-    return span if not ordinary and span[1] - span[0] >= 4 and not shapes.is_technical(run[0].text) else None
+        else:
+            needed = 1 if previous in WORDS["typed"] else 2 if _SYMBOL.search(word.text) else 3
+            is_value = needed < 3 and sentence.strength(words, index, kind, equated=False) >= needed
+        if is_value and previous not in WORDS["names_another"]:
+            return [(start + word.start, start + word.span[1])]
+    return []
 
 
-def _before(view: View, cue: re.Match[str], floor: int) -> tuple[int, int] | None:
-    """The value may come first: "use hunter2 as the password"."""
-    link = BEFORE_CUE.search(view.lower, floor, cue.start())
-    if link is None or (following := _words(view.text, cue.end(), cue.end() + 2)) and following[0].folded in shapes.COMPOUNDS:
-        return None
-    words = _words(view.text[floor : link.start()], 0, link.start() - floor)
-    if not words:
-        return None
-    word, kind = words[-1], str(cue.lastgroup)
+def _is_named_after(words: list[Word], kind: str, *, is_mine: bool) -> bool:
+    word = words[-1]
+    if sentence.strength(words, len(words) - 1, kind, equated=True):
+        return True
     previous = words[-2].folded if len(words) > 1 and not words[-2].closing else ""
-    is_plain = kind == "password" and (word.quoted or previous in HANDS_OVER or (not previous and link["mine"]))
-    is_plain = is_plain and (word.quoted or word.text.islower() or len(word.text) > 9)
-    if _strength(words, len(words) - 1, kind, equated=True) or (is_plain and _plain_value(words, len(words) - 1, kind)):
-        return floor + word.start, floor + word.end
-    return None
+    is_offered = word.quoted or previous in WORDS["typed"] or (is_mine and not previous)
+    return is_offered and kind in _TAKES_PLAIN_WORDS and bool(sentence.plain_value(words, len(words) - 1, kind))
 
 
-def _login_pair(view: View, cue: re.Match[str], limit: int) -> tuple[int, int] | None:
+def _login_pair(view: View, cue: re.Match[str], limit: int) -> list[Span]:
     """A user name, then its password: "log in with admin / hunter2"."""
-    pair = LOGIN_PAIR.search(view.text[cue.end() : limit].partition("\n")[0])
-    if pair is None:
-        return None
-    value = pair["s"].rstrip(".,;)")
-    is_plain = pair["slash"] and pair["user"] in ("admin", "root", "guest") and not shapes.is_ordinary_word(value)
-    if shapes.password_strength(value) or (is_plain and value.isalnum()):
-        return cue.end() + pair.start("s"), cue.end() + pair.start("s") + len(value)
-    return None
+    for pair in cues.LOGIN_PAIR.finditer(view.text[cue.end() : limit].partition("\n")[0]):
+        value = pair["s"].rstrip(".,;)")
+        is_plain = pair["slash"] and pair["user"] in ("admin", "root", "guest") and value.isalnum()
+        if shapes.password_strength(value) or (is_plain and not is_ordinary_word(value)):
+            return [(cue.end() + pair.start("s"), cue.end() + pair.start("s") + len(value))]
+    return []

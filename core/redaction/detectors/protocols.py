@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from langgraph_souvenir.core.redaction.detectors import shapes
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import View
 
@@ -30,7 +31,7 @@ def _is_token(value: str) -> bool:
 
 
 def _is_password(value: str) -> bool:
-    return _is_given(value) and not shapes.is_ordinary_word(value) and not shapes.is_location(value)
+    return _is_given(value) and not is_ordinary_word(value) and not shapes.is_location(value)
 
 
 def _is_strong(value: str) -> bool:

@@ -1,16 +1,9 @@
 """What a value looks like: a word, a stand-in, a reference, a password, or a random token."""
 
 import re
-import tomllib
-import unicodedata
-from pathlib import Path
 
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 from langgraph_souvenir.core.redaction.view import MASK
-
-_WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
-GRAMMAR, DESCRIPTIONS, FILLERS, COMPOUNDS, _STAND_INS = (
-    frozenset(_WORDS[name].split()) for name in ("grammar", "descriptions", "fillers", "compounds", "stand_ins")
-)
 
 # For each letter, those that commonly follow it in English and French words.
 _FOLLOWERS = {
@@ -60,26 +53,8 @@ _TECHNICAL = re.compile(
     |[A-Z]{2,10}-\d{1,6}|\#\d+|\d{1,4}(?:[-/:]\d{1,2}){1,2}(?:[-/]\d{2,4})?(?:T[\d:.]+Z?)?""",
     re.VERBOSE,
 )
-_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|[\"'(\[{*]).*)")
+_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|\w+[=(\[]|[\"'(\[{*]).*)")
 _DOTTED_NAME = re.compile(r"[A-Za-z_$]\w*(?:(?:\.|->|::|\?\.)[A-Za-z_]+\d?)+!?")
-_INFLECTED = re.compile(r"[a-z-]{2,}(?:[^e]ed|ing|ly|[ai]ble|less|ous|ive|ful|ment|sensitive|proof|wise)")
-
-
-def fold(word: str) -> str:
-    """Lower case, without accents."""
-    word = word.lower()
-    return word if word.isascii() else unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
-
-
-def is_ordinary_word(word: str) -> bool:
-    """Whether a sentence could say this word of a password without giving it away."""
-    folded = fold(word)
-    if not folded or folded in GRAMMAR or folded in DESCRIPTIONS or folded in _STAND_INS or "'" in folded:
-        return True
-    if "-" in folded:
-        parts = folded.split("-")
-        return len(parts) == 2 and (is_ordinary_word(parts[1]) or parts[0] in GRAMMAR)
-    return len(word) < 14 and (bool(_INFLECTED.fullmatch(word)) or word.endswith(("é", "ée", "és")))
 
 
 def is_stand_in(value: str) -> bool:
@@ -87,7 +62,7 @@ def is_stand_in(value: str) -> bool:
     lower = value.lower()
     return (
         MASK in value
-        or lower in _STAND_INS
+        or lower in WORDS["stand_ins"]
         or (len(set(lower)) == 1 and not lower.isdigit())
         or bool(_REFERENCE.fullmatch(value) and not _is_braced_secret(value))
         or bool(_STAND_IN.search(lower))
@@ -110,7 +85,9 @@ def is_location(value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """An expression, such as `self.token` or `getpass()`."""
-    return bool(_CODE.fullmatch(value) or _DOTTED_NAME.fullmatch(value)) and not is_random(value)
+    if not (_CODE.fullmatch(value) or _DOTTED_NAME.fullmatch(value)):
+        return False
+    return value.endswith(("(", "[", "()")) or not is_random(value)
 
 
 def naturalness(token: str) -> float:
@@ -141,7 +118,7 @@ def password_strength(token: str) -> int:
         return 0
     letters, digits = any(map(str.isalpha, token)), any(map(str.isdigit, token))
     symbols = bool(re.search(r"[!@#$%^&*+=?~€£§]", token))
-    if token.startswith("--") or not (letters or (digits and symbols)) or not (digits or symbols):
+    if token.startswith(("--", "**")) or not (letters or (digits and symbols)) or not (digits or symbols):
         return 0
     mixed_case = token != token.lower() and token != token.upper()
     return 2 if len(token) >= 7 and digits and (symbols or mixed_case) else 1

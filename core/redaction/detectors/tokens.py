@@ -4,6 +4,7 @@ import base64
 import binascii
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes, vendors
 from langgraph_souvenir.core.redaction.findings import Finding
@@ -51,15 +52,20 @@ _NEXT_ENCODED_LINE = re.compile(r"""["',\\ ]{0,4}\n[\s"'b]{0,30}(?:[A-Za-z0-9+/]
 def find(view: View) -> Iterator[Finding]:
     for run_start, run_end in view.long_runs:
         for match in _TOKEN.finditer(view.text, run_start, run_end):
-            token = match[0]
-            if len(token) > 512 or token.isdigit() or not shapes.is_random(token):
-                continue
-            in_url = "://" in view.text[max(run_start, match.start() - 300) : match.start() + 1]
-            if type := _classify(view, match, in_url and not _is_quoted(view.text, match.start())):
-                start = match.start()
-                while start > run_start and view.text[start - 1] in "+/_-" and match.start() - start < 2:
-                    start -= 1
-                yield Finding(type, start, match.end())
+            if len(match[0]) <= 512 and not match[0].isdigit():
+                read = partial(_read, view, match, run_start)
+                yield from view.decide(match.start(), 300, len(match[0]) + 100, read)
+
+
+def _read(view: View, match: re.Match[str], run_start: int) -> list[Finding]:
+    if not shapes.is_random(match[0]):
+        return []
+    start = match.start()
+    in_url = "://" in view.text[max(run_start, start - 300) : start + 1] and view.text[start - 1] not in "\"'"
+    type = _classify(view, match, in_url)
+    while start > max(run_start, match.start() - 2) and view.text[start - 1] in "+/_-":
+        start -= 1
+    return [Finding(type, start, match.end())] if type else []
 
 
 def _classify(view: View, match: re.Match[str], in_url: bool) -> str | None:
@@ -79,12 +85,13 @@ def _classify(view: View, match: re.Match[str], in_url: bool) -> str | None:
         is_owned = vendor or re.search(r"\b(?:my|our|new|the|this|private|access|secret|license|admin) $", context[: cue.start()])
         if (cue.lastgroup == "secret" or is_owned) and _announces(between) and not _CAMEL_ID.search(lead):
             return vendor or "SECRET"
+    is_offered = context.endswith(("login", "routing key")) or (not cue and context.endswith((":", "=")))
+    if is_offered and len(token) >= 32 and (vendor := vendors.named_in(context[-24:])):
+        return vendor
     if _NAMED_AFTER.match(view.lower, end):
         return vendors.named_in(view.lower[end : end + 60]) or "SECRET"
     if (cue and cue.lastgroup == "harmless" and len(context) - cue.end() < 30) or _CAMEL_ID.search(lead):
         return None
-    if not cue and (vendor := vendors.named_in(context[-24:])) and len(token) >= 32 and context.endswith((":", "=")):
-        return vendor
     return "SECRET" if _stands_alone(token) else None
 
 
@@ -117,10 +124,6 @@ def _encodes_text(token: str) -> bool:
 def _is_path(token: str) -> bool:
     parts = token.split("/")
     return len(parts) > 1 and any(len(p) > 2 and p.islower() and shapes.naturalness(p) > 0.9 for p in parts[:2])
-
-
-def _is_quoted(text: str, start: int) -> bool:
-    return text[start - 1] in "\"'"
 
 
 def _is_line_of_a_block(text: str, lead: str, match: re.Match[str]) -> bool:

@@ -1,0 +1,55 @@
+"""Processor time on repetitive text, at two sizes: linear time gives the same seconds a megabyte at both.
+
+python -m benchmarks.redaction.speed [--megabytes 1]
+"""
+
+import argparse
+import time
+
+from langchain_core.messages import AIMessage, HumanMessage
+
+from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.core.redaction.structures import redact_value
+
+UNITS = [
+    *("a", "A1", " ", "\n", "1", "1 ", "1-", "12 ", '"', "\\", "\\n", "a.", "a@", "a:", "-", "é", "aB3/", "a" * 50 + "\n"),
+    *("password ", "password is ", "my password is hunter2. ", "mot de passe ", "pin ", "pw a b c d e f ", "login "),
+    *("password=", 'password="', "password: x\n", "token=a&", "key", "key ", "key=", "<password>", "pass>", "secret_"),
+    *("sk-", "sk-ant-", "eyJ", "eyJhbGciOiJI.", "AKIA", "://", "://a:", "http://a:b@", "Bearer ", "cookie: a=b; "),
+    *("authorization: ", "mysql ", "mysql -u ", " -p ", "echo a | sudo -S ", "-----BEGIN PRIVATE KEY-----\n"),
+    *("private key " + "A" * 64 + "\n", "4111 ", "4111 1111 1111 1111, ", "FR76 ", "DE89 3704 ", "123-45-6789 "),
+    *("Zk3jF9sLq2Xw8Rt5Vb7Nm1Pc ", "0f3a9c27b1d84e65 ", "[REDACTED:", "[REDACTED:PIN] "),
+]  # fmt: skip
+
+
+def seconds_a_megabyte(unit: str, size: int) -> float:
+    text = unit * (size // len(unit))
+    started = time.process_time()
+    Redactor().redact(text)
+    return (time.process_time() - started) / size * 1e6
+
+
+def thread_again(length: int = 1000) -> float:
+    redactor, text = Redactor(), "The deploy failed again, so I rolled it back and opened a ticket. " * 4
+    thread = [(AIMessage if n % 2 else HumanMessage)(f"{text}{n}") for n in range(length)]
+    redact_value(redactor, thread)
+    started = time.process_time()
+    redact_value(redactor, thread)
+    return (time.process_time() - started) / length
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=float, default=1)
+    size = int(parser.parse_args().megabytes * 1e6)
+    Redactor().redact(" ".join(UNITS))  # Compiles the patterns and imports Presidio.
+    rows = sorted((seconds_a_megabyte(u, size), seconds_a_megabyte(u, size // 10), u) for u in UNITS)
+    print(f"{'repeated':40} s/MB at {size // 10:,} and {size:,} characters")
+    for large, small, unit in rows[::-1][:15]:
+        print(f"{unit[:30]!r:40} {small:6.2f} {large:6.2f}")
+    print(f"median of {len(rows)} texts: {rows[len(rows) // 2][0]:.2f} s/MB")
+    print(f"a message of a thread that was seen before: {thread_again() * 1e6:.0f} µs")
+
+
+if __name__ == "__main__":
+    main()

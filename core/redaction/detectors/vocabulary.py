@@ -1,0 +1,34 @@
+"""The word lists of `words.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from pathlib import Path
+
+WORDS: dict[str, frozenset[str]] = {
+    name: frozenset(words.split())
+    for name, words in tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8")).items()
+}
+
+_ORDINARY = WORDS["grammar"] | WORDS["descriptions"] | WORDS["units"] | WORDS["stand_ins"] | WORDS["compounds"]
+_INFLECTED = re.compile(r"(?!ilove)[a-z]{2,10}(?:[^e]ed|ing|[^f]ly|[ai]ble|less|ous|[st]ive|ful|ment|proof)")
+
+
+def fold(word: str) -> str:
+    """Lower case, without accents."""
+    word = word.lower()
+    return word if word.isascii() else unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
+
+
+def is_ordinary_word(word: str) -> bool:
+    """Whether a sentence could say this word of a password without giving it away."""
+    folded = fold(word)
+    if not folded or folded in _ORDINARY or "'" in folded:
+        return True
+    if "-" in folded:
+        parts = folded.split("-")
+        return len(parts) < 4 and (parts[0] in WORDS["grammar"] or (len(parts) == 2 and is_ordinary_word(parts[1])))
+    if folded in WORDS["nouns"]:
+        return False
+    is_french_form = folded.rstrip("s") in WORDS["descriptions"] or folded.removesuffix("e") in WORDS["descriptions"]
+    return is_french_form or bool(_INFLECTED.fullmatch(word)) or word.endswith(("é", "ée", "és"))
