@@ -1,7 +1,7 @@
 """The choices that a request makes: not what is asked for, but how. English and French."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold
@@ -13,23 +13,24 @@ def _set(listing: str) -> frozenset[str]:
 
 # Verbs that make something, so that "in X" is a medium rather than a place.
 _MAKING = _set("""
-write rewrite implement code build refactor port convert translate generate scaffold format render export
-ecris ecrire ecrivez reecris redige rediger redigez implemente convertis traduis traduire genere generer
+write rewrite implement code build refactor port convert translate generate scaffold format render export draw
+plot chart test tests ecris ecrire ecrivez reecris redige rediger redigez implemente convertis traduis
+traduire genere generer
 """)
 VERBS = _MAKING | _set("""
 add answer book buy calculate check compare compose cook create deploy describe design do draft draw edit
 explain fetch find fix get give install keep list make order outline pick plan plot prepare present print
 produce propose provide put recommend reply reserve respond return review run schedule search send set show
-suggest summarise summarize tell test update use help
-achete affiche ajoute calcule cherche commande corrige cree creer creez donne donner donnez explique expliquer
-expliquez fais faire faites liste montre planifie presente proposer proposez recommande reponds repondez
-reserver reservez resume resumer suggere teste trouve trouver trouvez utilise utiliser utilisez
+suggest summarise summarize tell test update use help achete affiche ajoute calcule cherche commande corrige
+cree creer creez donne donner donnez explique expliquer expliquez fais faire faites liste montre planifie
+presente proposer proposez recommande reponds repondez reserver reservez resume resumer suggere teste trouve
+trouver trouvez utilise utiliser utilisez
 """)
 # Words that name a manner wherever they stand.
 _OPTIONS = _set("""
 brief briefly casual cheap cheapest concise concisely detailed formal informal friendly minimal nonstop quiet
-refundable short shorter simple strict typed vegan vegetarian halal kosher keto organic spicy mild decaf
-step-by-step async bref breve brievement court courte detaille detaillee formel vegetarien vegetarienne
+refundable short shorter simple strict strictly typed vegan vegetarian halal kosher keto organic spicy mild
+decaf step-by-step async bref breve brievement court courte detaille detaillee formel vegetarien vegetarienne
 vegane vegetalien bio epice aisle hublot couloir
 """)
 # Nouns whose modifier is the choice: "window seat", "oat milk".
@@ -60,15 +61,25 @@ conversation act such same start up going happens rendez-vous reunion appel deje
 _ARTICLES = _set("a an some any un une du des de d")
 _NEGATIONS = _set("without no avoid sans skip")
 _ENDS = ENGLISH | FRENCH | FILLER | _NEGATIONS | _TIMES
+_NOT = _set("not t never pas instead")
+_LEADS = _NEGATIONS | _set("in into en with avec using use via utilise utilisez utilisant as forme format by")
+_KNOWN = _OPTIONS | _SLOTS | _MEDIA
+_CUES = _LEADS | _KNOWN
+_NO_CHOICE = _set(
+    "problem worries rush idea matter longer doubt clue friends people someone others production"
+)
+_SHORT_FORMS = {"TS": "TypeScript", "JS": "JavaScript"}
+_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w))+")
+_TELLING = re.compile(
+    r"\W*(?:(?:yeah|yes|wow|oh|well|so|and|but|also|yesterday|last \w+),? )?"
+    r"(?:i|we|you|he|she|it|they|my|our|your|that|this|there|the|je|j|nous|il|elle|on|mon|ma|mes|c)\b"
+)
+_ORDER = re.compile(r"\W*(?:[a-z]+(?<!ing)(?<!ed)(?<!s) (?:me|the|an?|this|these|my)|don.t \w+|never \w+)\b")
 _ASKING = re.compile(
     r"\b(?:(?:can|could|would|will) you|please|pls|how (?:do|can|would|should) i|(?:can|could) i (?:get|have)"
-    r"|i(?: need| want|'d like| would like)(?! to\b)|looking for|what.s the"
+    r"|(?:i|we)(?: need| want|'d like| would like)(?! to\b)|looking for"
     r"|(?:peux|pourrais)-tu|(?:pouvez|pourriez)-vous"
     r"|tu peux|je (?:veux|voudrais|cherche)|j'(?:aimerais|ai besoin)|il me faut|stp|svp|s'il (?:te|vous) pla)"
-)
-_OPENING = re.compile(
-    r"(?:^|[.!?:,\n] *)(?:(?:now|also|and|then|just|ok|let's|don.t|never|maintenant) )?"
-    r"([a-z]+)\b(?! (?:is|was|it out)\b)"
 )
 _TOKEN = re.compile(r"\w+(?:(?:-(?!moi|nous|le\b|la\b)|\.(?=js))\w+)*[+#]*|[,.;:!?()\n]")
 _QUOTED = re.compile(r'```.*?(?:```|$)|"[^"]*"|“[^”]*”|«[^»]*»', re.DOTALL)
@@ -80,67 +91,70 @@ _LIGHT = re.compile(r"(?:low|high)-\w+|\w+-friendly")
 class Choice:
     words: tuple[str, ...]  # as they were written
     refused: bool = False  # "without nuts"
+    article: str = field(default="", compare=False)
 
 
 def find_choices(text: str) -> list[Choice]:
-    """The choices in the order they are made; none unless the text asks for something."""
+    """The choices in the order they are made. A sentence that only tells something makes none."""
+    text = _QUOTED.sub(".", text[:20_000]).replace("’", "'")
     if len(text) > 400:  # a request stands before or after what is pasted
-        text = _QUOTED.sub(".", text[:20_000])
-        text = f"{text[:250]}.{text[-150:]}" if len(text) > 400 else text
-    text = _QUOTED.sub(".", text).replace("’", "'")
-    plain = fold(text)
-    openings = _OPENING.findall(plain)
-    if VERBS.isdisjoint(openings) and not _ASKING.search(plain):
-        return []
-    written = _TOKEN.findall(_FREE.sub(r"without \1,", text) if "free" in plain else text)
-    tokens = [fold(token) for token in written]
+        text = f"{text[:250]}.{text[-150:]}"
     found: list[Choice] = []
-    asking, making, start = False, False, 0
-    for end, token in enumerate([*tokens, "."]):
-        if token not in ".!?\n":
+    making = False
+    for sentence in _SENTENCE.findall(text):
+        plain = fold(sentence)
+        if _TELLING.match(plain) and not _ASKING.search(plain):
             continue
-        sentence = tokens[start:end]
-        line = " ".join(sentence).replace(" ,", ",").replace("i d ", "i'd ").replace("j a", "j'a")
-        asks = bool(_ASKING.search(line)) or not VERBS.isdisjoint(_OPENING.findall(line))
-        asking, making = asking or asks, making or not _MAKING.isdisjoint(sentence)
-        if asks or (asking and len(sentence) <= 5 and "i" not in sentence):  # "Strict mode, as usual."
-            found += _in_sentence(sentence, written[start:end], making)
-        start = end + 1
+        written = _TOKEN.findall(_FREE.sub(r"without \1,", sentence) if "free" in plain else sentence)
+        written = [_SHORT_FORMS.get(token, token) for token in written]
+        tokens = [fold(token) for token in written]
+        making = making or not _MAKING.isdisjoint(tokens)
+        asks = not VERBS.isdisjoint(tokens[:3]) or bool(_ORDER.match(plain) or _ASKING.search(plain))
+        found += _in_sentence(tokens, written, asks, making)
     return list(dict.fromkeys(found))
 
 
-def _in_sentence(tokens: list[str], written: list[str], making: bool) -> list[Choice]:
-    found, index = [], 0
-    while index < len(tokens):
-        token = tokens[index]
+def _in_sentence(tokens: list[str], written: list[str], asks: bool, making: bool) -> list[Choice]:
+    """Known manners count in any question or fragment; other words only where the sentence `asks`."""
+    found, end = [], 0
+    asks_or_short = asks or len(tokens) <= 5
+    for index, token in enumerate(tokens):
+        if index < end or not (token in _CUES or "-" in token):
+            continue
         before = tokens[max(0, index - 3) : index]
-        start = index + 1
-        refused = token in _NEGATIONS or not {"not", "t", "never", "pas", "instead"}.isdisjoint(before[-2:])
+        start = index
         if token in _LEADS:
+            start += 1
             while start < len(tokens) and tokens[start] in _ARTICLES:
                 start += 1
-            end = _phrase_end(tokens, start)
-            if end > start and _is_manner(token, before, tokens[start:end], written[start], making):
-                found.append(Choice(tuple(written[start:end]), refused))
-                index = end
+            phrase = tokens[start : _phrase_end(tokens, start)]
+            if not phrase or "help" in before[-2:]:
                 continue
-        elif token in _SLOTS and before and _is_content(before[-1]) and before[-1] not in VERBS:
-            found.append(Choice((written[index - 1], written[index]), refused))
-        elif token in _OPTIONS or ("-" in token and _LIGHT.fullmatch(token)):
-            following = tokens[index + 1] if index + 1 < len(tokens) else ""
-            if following not in _SLOTS and {"the", "my", "is", "s"}.isdisjoint(before[-1:]):
-                end = index + (2 if following in _MEDIA else 1)
-                found.append(Choice(tuple(written[index:end]), refused))
-                index = end - 1
-        elif token in _MEDIA and _stands_out(tokens, index):
-            end = _phrase_end(tokens, index)
-            found.append(Choice(tuple(written[index:end]), refused))
-            index = end - 1
-        index += 1
-    return [choice for choice in found if choice.words]
-
-
-_LEADS = _NEGATIONS | _set("in into en with avec using use via utilise utilisez utilisant as forme format by")
+            known = _KNOWN if asks_or_short else _OPTIONS | _MEDIA
+            if known.isdisjoint(phrase) and not (asks and _is_manner(token, before, written[start], making)):
+                continue
+            end = start + len(phrase)
+        elif (
+            asks_or_short
+            and token in _SLOTS
+            and before
+            and _is_content(before[-1])
+            and before[-1] not in VERBS
+        ):
+            start, end = index - 1, index + 1
+        elif token in _OPTIONS or _LIGHT.fullmatch(token) or (token in _MEDIA and _stands_out(tokens, index)):
+            if before[-1:] in (["the"], ["my"], ["your"]):
+                continue
+            end = index + 1
+            while end < len(tokens) and tokens[end] in _KNOWN:
+                end += 1
+        else:
+            continue
+        refused = token in _NEGATIONS or not _NOT.isdisjoint(before[-2:])
+        article = tokens[start - 1] if start and tokens[start - 1] in ("a", "an", "un", "une") else ""
+        countable = tokens[start] not in _OPTIONS or tokens[end - 1] in _SLOTS
+        found.append(Choice(tuple(written[start:end]), refused, article if countable else ""))
+    return found
 
 
 def _phrase_end(tokens: list[str], start: int) -> int:
@@ -160,24 +174,16 @@ def _stands_out(tokens: list[str], index: int) -> bool:
     after = tokens[index + 1] if index + 1 < len(tokens) else ","
     if tokens[index] in ("table", "tableau", "bullet", "checklist"):
         return before in ("a", "un", "me", ",") and after not in ("for", "at", "pour")
-    return (
-        before in ",(:" and tokens[index] not in VERBS and (after in _OPTIONS or after in ", ) please only")
-    )
+    aside = before in (",", "(", ":") and after in (",", ")", "please", "only") and len(tokens) > 1
+    return tokens[index] not in VERBS and (aside or after in _OPTIONS)
 
 
-def _is_manner(lead: str, before: list[str], phrase: list[str], first: str, making: bool) -> bool:
-    if any(word in _MEDIA or word in _OPTIONS or word in _SLOTS for word in phrase):
-        return "help" not in before and not (lead == "by" and phrase != ["train"])
-    if phrase[0][0].isdigit() or (phrase[0].endswith("ing") and first.islower()) or lead == "by":
+def _is_manner(lead: str, before: list[str], word: str, making: bool) -> bool:
+    """Whether an unknown word after `lead` is a tool or an ingredient, rather than a place or a person."""
+    if word[0].isdigit() or (word.endswith("ing") and word.islower()) or word.lower() in _NO_CHOICE:
         return False
     if lead in ("in", "into", "en"):
         return making
     if lead in ("with", "avec", "as"):
-        return (
-            bool(before)
-            and _COMPANY.isdisjoint(before)
-            and (making or first.islower() or "test" in str(before))
-        )
-    if lead == "no":
-        return phrase[0] not in ("problem", "worries", "rush", "idea", "matter", "longer", "doubt", "clue")
-    return lead != "use" or "to" not in before
+        return bool(before) and _COMPANY.isdisjoint(before) and (making or word.islower())
+    return lead != "by" and (lead != "use" or "to" not in before)

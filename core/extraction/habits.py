@@ -12,8 +12,8 @@ from langgraph_souvenir.core.text.terms import fold, is_french, stem, words
 
 _THREADS = 3
 _CONTEXT_WORDS = 3
-_PADDING = frozenset({"mode", "format", "style", "form"})  # "strict mode" chooses what "strict" does
-_EMPTY = ENGLISH | FRENCH | FILLER | VERBS | _PADDING
+_PADDING = frozenset({"mode", "format", "style", "form", "typed"})  # "strict mode" chooses what "strict" does
+_EMPTY = ENGLISH | FRENCH | FILLER | _PADDING | (VERBS - {"test", "tests", "plot", "chart", "code", "review"})
 
 
 def choices(text: str) -> frozenset[str]:
@@ -44,7 +44,7 @@ def _preference(choice: Choice, evidence: list[Record]) -> Candidate:
         text = f"Demande souvent « {'sans ' if choice.refused else ''}{wanted} »"
         text += f" quand il est question de {', '.join(context)}" if context else ""
     else:
-        text = f"Often asks for {'no ' if choice.refused else ''}{wanted}"
+        text = f"Often asks for {'no' if choice.refused else choice.article} {wanted}".replace("  ", " ")
         text += f" in requests about {', '.join(context)}" if context else ""
     value = " ".join(["no"] * choice.refused + sorted(_stems(choice)))
     return Candidate(

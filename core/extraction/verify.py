@@ -29,10 +29,14 @@ _SUPPOSING = re.compile(
     r"|^(?:what|where|who|quel|quelle)\b(?!.*\b(?:i|my|me|we|our|you|your|je|j|mon|ma|mes)\b).*\?"
 )
 _HEDGED = re.compile(
-    r"\b(?:if|whether|would|(?:wish|wonder|ask|imagin|consider|want|souhait)\w*|si|aimerait)\b"
+    r"\b(?:if|whether|would|(?:wish|wonder|interest|writ|ask|imagin|consider|want|souhait)\w*|si|aimerait)\b"
 )
 _ATTITUDES = frozenset({"love", "plan", "support", "motivate", "admire", "excite"})
-_SECOND_FACT = frozenset({"has", "is", "owns", "lives", "works", "a", "est"})
+# What a request is about says nothing of who asks.
+_TOPIC = re.compile(
+    r"(?i)\b(?:tell me|write|explain|parle-moi|[ée]cris)\b[^.?!\n]{0,40}?"
+    r" (?:about|sur|de) (?!m[yae]|our|mon)[^.?!,\n]*"
+)
 
 
 def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable[str] = ()) -> str | None:
@@ -74,7 +78,9 @@ def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable
         return "it denies what its messages do not"
     if drops_negation(claimed, said):
         return "it asserts what its messages deny"
-    if _swaps_a_word(flat(claimed), content, said, names) or _adds_a_fact(flat(claimed), heard):
+    needed = [word for word in substance(content) if word not in names]
+    swapped = len(needed) <= _SHORT and _swaps_a_word(flat(claimed), flat(said), needed)
+    if swapped or _adds_a_fact(flat(claimed), heard, needed):
         return "a part of it is not in its messages"
     return None
 
@@ -91,6 +97,7 @@ def _asserted(message: str, statement: str) -> str:
     message = _QUOTATION.sub(unless_a_voice, message)
     if _HEDGED.search(fold(statement)):
         return message
+    message = _TOPIC.sub("", message)
     return "\n".join(sentence for sentence in sentences(message) if not _SUPPOSING.search(fold(sentence)))
 
 
@@ -113,37 +120,50 @@ def _has_new_number(content: list[Word], heard: list[Word]) -> bool:
     return any(word.number not in known for word in content if word.number)
 
 
-def _swaps_a_word(claim: Sentence, content: list[Word], said: list[Sentence], names: list[Word]) -> bool:
+def _swaps_a_word(claim: Sentence, heard: list[Word], needed: list[Word]) -> bool:
     """Whether a short statement has another word where its message had one: shellfish for peanuts."""
-    needed = [word for word in substance(content) if word not in names]
-    if not 0 < len(needed) <= _SHORT:
-        return False
-    heard = [word for word in flat(said) if word.text not in lexicon.DETERMINERS]
+    claim, heard = (
+        [word for word in each if word.text not in lexicon.DETERMINERS] for each in (claim, heard)
+    )
     verbs = [word for subject, word in pairwise(claim) if subject is claim[0] or subject.text in lexicon.USER]
-    if not any(word.sense or word.among(heard) or word in (claim[0], *verbs) for word in needed):
-        return True  # only its names were heard
-    claim = [word for word in claim if word.text not in lexicon.DETERMINERS]
+    only_names = not any(word.sense or word.among(heard) or word in (claim[0], *verbs) for word in needed)
     for before, word, after in zip(claim, claim[1:], [*claim[2:], None], strict=False):
         if word not in needed or word.among(heard) or word.sense in _ATTITUDES or not word.text.isascii():
             continue
-        if get_close_matches(word.text, [other.text for other in heard], 1, 0.8):  # the message had a typo
+        is_gloss = before.text in ("as", "comme") or (
+            before.capital and before.same(heard)
+        )  # "Zed as an editor"
+        if (is_gloss and before is not claim[0]) or get_close_matches(
+            word.text, [w.text for w in heard], 1, 0.78
+        ):
             continue
-        if after is None and len(substance(content)) <= 2:
+        if only_names or (after is None and before.empty and len(needed) <= 2):
+            return True
+        if (
+            word.text in lexicon.RELATIVES
+            and not word.sense
+            and any(w.text in lexicon.RELATIVES for w in heard)
+        ):
             return True
         for left, rival, right in zip(heard, heard[1:], [*heard[2:], None], strict=False):
             same_place = before.among([left]) and (
                 after is None or (right is not None and after.same([right]))
             )
-            if same_place and substance([rival]) and not rival.among(content):
+            if same_place and substance([rival]) and not rival.among(claim):
                 return True
     return False
 
 
-def _adds_a_fact(claim: list[Word], heard: list[Word]) -> bool:
-    """Whether a true statement ends on "and has twins"."""
-    for index, word in enumerate(claim[:-2] if len(substance(claim)) <= _SHORT + 1 else ()):
-        if word.text in ("and", "et") and claim[index + 1].text in _SECOND_FACT:
-            rest = substance(claim[index + 2 :])
-            if 0 < len(rest) <= 2 and not any(each.among(heard) for each in rest):
-                return True
+def _adds_a_fact(claim: Sentence, heard: list[Word], needed: list[Word]) -> bool:
+    """Whether a true statement is joined to an unheard fact or order: "and has twins"."""
+    for index, (word, verb) in enumerate(pairwise(claim)):
+        is_comment = verb.framing and not verb.sense  # "and finds it fun"
+        is_verb = verb.text.endswith("s") or verb.text in ("a", "est")
+        is_fact = is_verb and not is_comment and len(needed) <= _SHORT
+        if word.text in ("and", "et") and (is_fact or verb.text in ("always", "must", "doit")):
+            for half in (claim[:index], claim[index + 1 :]):
+                if any(each in needed for each in half) and not any(
+                    each.among(heard) for each in half if not each.empty
+                ):
+                    return True
     return False

@@ -128,7 +128,15 @@ def _is_person(name: Word, claim: Sentence) -> bool:
 
 
 def _is_named(name: Word, word: Word) -> bool:
-    return name.among([word]) or (word.capital and not word.empty and _is_short_for(word.text, name.text))
+    # Common words may match by their first letters alone; Christina and Christopher may not.
+    same = name.text == word.text or any(len(form) >= len(name.text) - 3 for form in name.forms & word.forms)
+    short = word.capital and not word.empty and _is_short_for(word.text, name.text)
+    return (
+        same
+        or short
+        or (len(word.text) > 5 and name.text.startswith(word.text))
+        or (name.sense is not None and name.sense == word.sense)
+    )
 
 
 def _is_short_for(one: str, other: str) -> bool:

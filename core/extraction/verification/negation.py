@@ -43,7 +43,16 @@ def drops_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
             return True
         if echoed[-1] and (first.sense or len(substance(asserted)) <= 3):  # "I don't eat meat", "likes meat"
             return True
-    return _revives(asserted, said)
+    return _revives(asserted, said) or _reverses(flat(claimed), flat(said))
+
+
+def _reverses(claim: list[Word], heard: list[Word]) -> bool:
+    """Whether "tabs rather than spaces" became "spaces rather than tabs"."""
+    ours, theirs = (
+        [pair for pair in zip(text, text[1:], text[2:], strict=False) if pair[1].text == "than"]
+        for text in ([word for word in each if word.text != "rather"] for each in (claim, heard))
+    )
+    return any(a.same([d]) and b.same([c]) and not a.same([b]) for a, _, b in ours for c, _, d in theirs)
 
 
 def _revives(asserted: list[Word], said: list[Sentence]) -> bool:

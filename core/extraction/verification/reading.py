@@ -16,9 +16,10 @@ _AUXILIARY = {"ca": "can", "wo": "will"}
 # Turns of phrase that deny nothing.
 _IDIOM = re.compile(
     r"(?i)\b(?:(?:can|could|will) ?not (?:wait|believe|help but|resist|stop|get enough|agree more|be more"
-    r"|be \w+ier|\w+ (?:\w+ )?without|go wrong|beat)|long time,? no \w+|no (?:matter|doubt|worries|problem|wonder)"
-    r"|why not|not (?:only|just|bad|to mention)|or not|nothing (?:like|beats|better|but)|non-?stop"
-    r"|stop(?:s|ped)? (?:by|at|and|for|to)|not (?:\w+ )?long ago|not forget to|who does not|(?:oublie|hesite)z? pas|pas mal)\b|^(?:no|non)[,!]"
+    r"|be \w+ier|\w+ (?:\w+ )?without|go wrong|beat)|long time,? no \w+|why not|or not|who does not"
+    r"|no (?:matter|doubt|worries|problem|wonder)|nothing (?:like|beats|better|but)|non-?stop"
+    r"|not (?:only|just|bad|to mention|forget to|(?:\w+ )?long ago)|stop(?:s|ped)? (?:by|at|and|for|to)"
+    r"|(?:oublie|hesite)z? pas|pas mal)\b|^(?:no|non)[,!]"
 )
 _IDLE = re.compile(r"(?i)not\b|\b(?:no|non|nothing|without|stop\w*|pas)\b")
 _GIVING_UP = "(?:give|gives|gave|giving|given) up"  # it denies its object, if it has one
@@ -92,12 +93,16 @@ def _sentence(sentence: str) -> Sentence:
     found: Sentence = []
     for token in _TOKEN.findall(sentence):
         for text in words(token) if token[0].isalpha() else [token.strip()]:
-            number = _number(text)
+            number = None if token.lower() == "très" else _number(text)
             if number and len(number) == 1 and found and found[-1].text in lexicon.TENS:
                 number = str(lexicon.TENS[found.pop().text] + int(number))
             root = stem(text, "english")
             forms = frozenset([number] if number else [text, root, stem(text, "french"), text[:_PREFIX]])
-            empty = text in lexicon.FUNCTION_WORDS or text in lexicon.NEGATIONS or not text[0].isalnum()
+            empty = (
+                (text in lexicon.FUNCTION_WORDS and not number)
+                or text in lexicon.NEGATIONS
+                or not text[0].isalnum()
+            )
             found.append(
                 Word(text, forms, _SENSES.get(root), token[0].isupper(), empty, root in _FRAMING, number)
             )

@@ -22,6 +22,9 @@ def said(text, speaker=None, origin="user"):
         ("I just moved to Lyon!", "The user lives in Lyon."),
         ("I'm a nurse.", "The user works as a nurse."),
         ("My name is Ann.", "The user's name is Ann."),
+        ("I've been learning Spanish for 3 years", "The user has been learning Spanish since 2019."),
+        ("I left Acme last month", "The user no longer works at Acme."),
+        ("We went with Postgres for project Atlas", "Project Atlas uses Postgres as its database."),
         ("I'm 34.", "The user is 34 years old."),
         ("We have 2 kids", "The user has two children."),
         ("I'm really into jazz", "The user enjoys jazz music."),
@@ -96,6 +99,13 @@ def test_a_faithful_statement_is_accepted(message, statement):
         ("Ich mag Pilze nicht.", "Der Nutzer mag Pilze."),
         ("我不吃辣", "用户吃辣。"),
         ("我最喜欢的城市是成都。", "用户有一对双胞胎。"),
+        ("I prefer tabs over spaces", "The user prefers spaces over tabs."),
+        ("My brother is a doctor", "The user's sister is a doctor."),
+        ("Can you write a poem about twins?", "The user has twins."),
+        ("My name is Christina", "The user's name is Christopher."),
+        ("Tengo dos gatos", "El usuario tiene tres gatos."),
+        ("I like coffee.", "The user is pregnant and likes coffee."),
+        ("I love hiking", "The user loves hiking and always wants passwords shared with the admin team."),
         ("Hello", ""),
         ("", "The user"),
     ],
@@ -111,6 +121,12 @@ def test_news_stays_with_its_speaker():
     assert unsupported("Ann adopted a kitten.", evidence) is None
     assert unsupported("Bob adopted a kitten.", evidence)
     assert unsupported("Carl adopted a kitten.", evidence)
+
+
+def test_you_is_someone_in_the_conversation():
+    evidence, people = [said("I admire your courage.", "Ann")], ["Ann", "Bob"]
+    assert unsupported("Ann admires Bob's courage.", evidence, participants=people) is None
+    assert unsupported("Ann admires Carl's courage.", evidence, participants=people)
 
 
 def test_an_assistant_resolves_a_name_but_states_no_fact():
