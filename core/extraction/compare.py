@@ -5,153 +5,176 @@ from typing import Literal
 
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules import entities_in
+from langgraph_souvenir.core.extraction.rules.grammar import any_of, word_set
+from langgraph_souvenir.core.extraction.rules.names import ONE_OF_A_KIND, REGIONS, RELATIVES
 from langgraph_souvenir.core.records import Claim, Record
-from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold, stem, words
 
 Verdict = Literal["same", "replaces", "contradicts", "unrelated"]
 _Fact = Candidate | Record
 
-_NEGATIONS = frozenset("not no never t cannot dont cant doesnt ne n pas jamais without sans".split())
-# Stop words that do change what is said.
-_TELLING = frozenset("before after over under above below against off only avant apres sous was were".split())
-_UNTELLING = (ENGLISH | FRENCH | _NEGATIONS) - _TELLING | frozenset(
-    """user utilisateur utilisatrice really actually still currently absolutely definitely totally truly
-    strongly honestly always usually anymore longer please im ive dont vraiment beaucoup toujours maintenant
-    actuellement finalement desormais""".split()
-)
+_LONGEST = 4_000  # longer texts are the same only if they are identical
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|dont|cant|doesnt|pas|jamais|ne)\b|n't\b|\bn'")
+_ELISION = re.compile(r"\b(?:[cdjlmnst]|qu)['’](?=\w)|(?:n['’]t|['’](?:s|m|re|ve))\b", re.IGNORECASE)
+_SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", "$": "usd", "€": "eur", "£": "gbp", "%": "pct"})
+# Far fewer than the stop words: "before", "without" or "son" make another fact.
+_UNTELLING = word_set("""
+    a an the i my we our user is am are be do does have has of in at on and that any really actually still just
+    currently absolutely definitely totally truly strongly honestly always anymore now again please too also
+    very much not no never dont cant doesnt je mon ma mes le la les un une des du de au aux en et est suis ai
+    que ne pas jamais utilisateur utilisatrice vraiment beaucoup toujours maintenant actuellement aussi
+""")
+# The words that frames put after a value: "34 years old", "a nut allergy".
+_FRAMING = word_set("allergi intoler year old an fan lover what prefer")
 # How often and how much: "I quit smoking" also ends "I smoke every day".
 _FREQUENCY = re.compile(
-    r"\b(?:(?:every|each|on|tous les|toutes les|chaque) (?:\w+ )?(?:\w*days?|mornings?|evenings?|nights?|weeks?|weekends?"
-    r"|jours?|matins?|soirs?|semaines?)|(?:\w+ ){1,2}(?:a|per|par) (?:day|week|month|jour|semaine|mois)|daily|regularly"
-    r"|often|sometimes|occasionally|a lot|souvent|regulierement)\b"
+    r"\b(?:(?:every|each|tous les|toutes les|chaque) \w+|on (?:\w+days|weekends)|daily|regularly|often|sometimes"
+    r"|(?:\w+ ){1,2}(?:a|per|par) (?:day|week|month|jour|semaine|mois)|occasionally|souvent|regulierement)\b"
 )
 _DISPLACED = re.compile(
-    r"\b(?:instead of|rather than|(?:switched|migrated|moved|upgraded)(?: \w+){0,2} from|prefers? [^,.]{1,40}? (?:over|to)"
-    r"|au lieu d[eu']|plutot qu[e']|(?:passee?s?|migre) d[eu'])\s?(?P<old>[^,.;]{1,60}?)(?= to | a | vers |[,.;!]|$)"
+    r"\b(?:instead of|rather than|(?:switched|migrated|moved|upgraded)(?: \w+){0,3} from|over|, not"
+    r"|au lieu d[eu']|plutot qu[e']|(?:passee?s?|migre) d[eu'])\s?"
+    r"(?P<old>[^,.;]{1,60}?)(?= to | a | vers | now\b| from now|[,.;!]|$)"
 )
-_ANOTHER_CLAUSE = re.compile(r";|\b(?:and|but|et|mais) (?:\w+ly |much )?(?:i|je|j|prefers?|prefere|avoids?|only|loves?)\b")
-_ADDS = re.compile(r"\b(?:also|too|second|another|side|part-time|aussi|egalement|deuxieme)\b")
-_CHANGE = re.compile(r"\b(?:now|moved|relocated|became|switched|maintenant|desormais|demenage|devenue?)\b")
-_PAST_DETAIL = re.compile(r"\d+")
-# What "I sold...", "I quit..." or "I don't have... any more" can put an end to.
+_ANOTHER_CLAUSE = re.compile(r";|\b(?:and|but|et|mais) (?:\w+ly |much )?(?:i|je|j|\w*prefere?s?|avoids?|only)\b")
+_BESIDES = re.compile(
+    r"\b"
+    + any_of("""
+        also second another on_the_side part-time volunteer student weekends during summers? winters? for_work
+        sometimes temporarily this_(?:week|month) aussi egalement deuxieme benevole etudiante? pendant l'ete
+    """)
+    + r"\b"
+)
+_CHANGE = re.compile(r"\b(?:now|moved|relocated|became|switched|maintenant|desormais|demenage\w*|devenue?)\b")
+_COUNT = re.compile(r"\d+|one|two|three|four|five|deux|troi|quatr")
+_OWNED = {"has", "car", "phone", "laptop"}
+_TOOLS = {"editor", "os", "shell", "browser", "database", "chose"}
+# What else a denial of each attribute puts an end to. "Ended" is "I sold...", "I quit...", "I left...".
 _ENDS = {
-    "ended": {"has", "car", "phone", "laptop", "does", "uses", "employer", "joined", "home", "occupation"}
-    | {"pursues", "works on", "editor", "diet", "medication", "eats"},
-    "has": {"car", "phone", "laptop"},
-    "uses": {"editor", "os", "shell", "browser", "database", "chose"},
+    "ended": _OWNED | _TOOLS | word_set("does uses employer joined home occupation pursues diet medication eats"),
+    "has": _OWNED,
+    "uses": _TOOLS,
+    "chose": {"uses"},
     "employer": {"joined"},
-    "does": {"medication"},
 }
-# "I live in France" does not undo "I live in Lyon".
-_REGIONS = frozenset(
-    """france germany allemagne spain espagne italy italie portugal belgium belgique switzerland suisse netherlands
-    uk england angleterre scotland ecosse wales ireland irlande us usa america states etats canada quebec ontario
-    mexico mexique brazil bresil argentina india inde china chine japan japon korea australia australie zealand
-    nigeria kenya egypt morocco maroc algeria algerie tunisia tunisie senegal poland pologne sweden suede norway
-    denmark finland austria autriche greece turkey ukraine russia europe asia asie africa afrique california
-    texas florida oregon colorado bavaria bretagne brittany normandie normandy provence alsace countryside
-    campagne banlieue downtown suburbs""".split()
-)
 
 
 def compare(old: _Fact, new: _Fact) -> Verdict:
     """Whether one repeats the other, takes its place, may conflict with it, or neither. Symmetric."""
     if (old.kind == "procedural") != (new.kind == "procedural"):
         return "unrelated"
+    if max(len(old.text), len(new.text)) > _LONGEST or old.text == new.text:
+        return "same" if old.text == new.text and not _on_other_days(old, new) else "unrelated"
     if old.claim and new.claim:
         if old.claim.subject != new.claim.subject:
             return "unrelated"
-        if verdict := _by_claims(old, old.claim, new, new.claim):
+        verdict = _by_claims(old, old.claim, new, new.claim)
+        if verdict == "replaces" and _may_be_two_people(old.claim.subject):
+            return "contradicts"
+        if verdict:
             return verdict
     return _by_words(old, new)
 
 
 def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | None:
-    first, second = _value(one), _value(other)
+    first, second = set(_value(one)), set(_value(other))
     if not first or not second:
         return None
-    if _displaces(old, one, other) or _displaces(new, other, one):
-        return "replaces"
     if one.negated != other.negated:
-        (denial, denied), (claim, claimed) = sorted([(one, old), (other, new)], key=lambda c: not c[0].negated)
-        return _by_denial(denial, denied, claim, claimed)
+        return _by_denial(one, other, new) if one.negated else _by_denial(other, one, old)
+    displaced = _displaces(old, one, other) + _displaces(new, other, one)
+    if displaced > (one.attribute == "likes"):  # one can prefer tea over coffee and still like coffee
+        return "replaces"
     if one.attribute != other.attribute:
-        return None
-    if set(first) == set(second):
-        return "same" if _details(old, one) == _details(new, other) else "unrelated"
-    if one.negated or not (one.single and other.single):
-        recounted = _without_numbers(first) == _without_numbers(second)
-        return "contradicts" if recounted and not one.negated and one.attribute == "has" else "unrelated"
-    if set(first) < set(second) or set(second) < set(first):
-        return "unrelated"  # one is the more precise
+        moved_on = {one.attribute, other.attribute} == {"employer", "joined"} and first != second
+        return "contradicts" if moved_on and not one.negated else None  # a company, or a club?
+    if first == second:
+        same = _details(old, one) == _details(new, other) and _in_one_order(one, other)
+        return "same" if same else "unrelated"
+    if one.negated or first < second or second < first:  # two denials, or one is the more precise
+        return "unrelated"
+    if not (one.single and other.single):
+        recounted = one.attribute == "has" and all(map(_COUNT.fullmatch, first ^ second))
+        return "contradicts" if recounted else "unrelated"
     texts = fold(f"{old.text} {new.text}")
-    nested = one.attribute in ("home", "origin") and _REGIONS.isdisjoint(words(one.value)) != _REGIONS.isdisjoint(words(other.value))
-    if _ADDS.search(texts) or (nested and not _CHANGE.search(texts)):
-        return "contradicts"
-    return "replaces"
+    # "I live in France" does not undo "I live in Lyon".
+    nested = REGIONS.isdisjoint(words(one.value)) != REGIONS.isdisjoint(words(other.value))
+    both_may_hold = _BESIDES.search(texts) or (nested and one.attribute in ("home", "origin"))
+    return "contradicts" if both_may_hold and not _CHANGE.search(texts) else "replaces"
 
 
-def _by_denial(denial: Claim, denied: _Fact, claim: Claim, claimed: _Fact) -> Verdict:
+def _by_denial(denial: Claim, claim: Claim, claimed: _Fact) -> Verdict:
     if denial.attribute != claim.attribute and claim.attribute not in _ENDS.get(denial.attribute, ()):
         return "unrelated"
     gone, held = _value(denial), _value(claim)
-    # "The Corolla" is "a red Toyota Corolla", but "meat" is not "meat substitutes".
-    named = claim.attribute in ("has", "car", "phone", "laptop") and held[-len(gone) :] == gone
-    listed = re.search(r",|\b(?:and|et)\b", claim.value)
-    if set(gone) == set(held) or (named and not listed):
-        says_more = _ANOTHER_CLAUSE.search(fold(claimed.text))
-        return "contradicts" if says_more else "replaces"
+    # "The Corolla" is "a red Toyota Corolla", and so is "my car"; but "meat" is not "meat substitutes".
+    named = claim.attribute in _OWNED and (held[-len(gone) :] == gone or gone == _stems(claim.attribute))
+    several = re.search(r",|\b(?:and|et|two|three|deux|trois)\b", claim.value)
+    if set(gone) == set(held) or (named and not several):
+        return "contradicts" if _ANOTHER_CLAUSE.search(fold(claimed.text)) else "replaces"
     return "contradicts" if set(gone) < set(held) else "unrelated"
 
 
 def _displaces(fact: _Fact, claim: Claim, other: Claim) -> bool:
     """Whether the fact names the other's value as what it replaces: "spaces instead of tabs"."""
-    related = claim.attribute == other.attribute or other.attribute in _ENDS.get(claim.attribute, ())
-    match = _DISPLACED.search(fold(fact.text)) if related and not (claim.negated or other.negated) else None
-    if claim.attribute == "likes" and not _CHANGE.search(fold(fact.text)):
-        return False  # one can prefer tea to coffee and still like coffee
-    return bool(match and _stems(match["old"]) == _value(other))
+    if claim.negated or other.attribute not in (claim.attribute, *_ENDS.get(claim.attribute, ())):
+        return False
+    match = _DISPLACED.search(fold(fact.text))
+    return bool(match and _stems(match["old"]) == _stems(fold(other.value)))
 
 
 def _by_words(old: _Fact, new: _Fact) -> Verdict:
-    first, second = _stems(_said(old)), _stems(_said(new))
-    if not first or first != second:
-        return "same" if words(old.text) == words(new.text) and old.text.strip() else "unrelated"
-    if _is_negative(old) != _is_negative(new):
+    first = _stems(old.text)
+    if not first or first != _stems(new.text) or _on_other_days(old, new):
+        return "unrelated"
+    if bool(_NEGATION.search(fold(old.text))) != bool(_NEGATION.search(fold(new.text))):
         return "contradicts"
-    dated = old.category in ("event", "plan") and _PAST_DETAIL.search(old.text) is None
-    apart = dated and old.occurred_at and new.occurred_at and old.text != new.text and old.occurred_at != new.occurred_at
-    return "unrelated" if apart else "same"
+    # Stems hide tense: "I worked at Acme" is an event, "I work at Acme" is not.
+    return "same" if (old.category == "event") == (new.category == "event") else "unrelated"
 
 
-def _said(fact: _Fact) -> str:
-    return fact.text[:4_000]
+def _on_other_days(old: _Fact, new: _Fact) -> bool:
+    """Whether "I flew to Rome yesterday", said twice, tells of two flights."""
+    if not (old.occurred_at and new.occurred_at and {old.category, new.category} <= {"event", "plan"}):
+        return False
+    dated = all(isinstance(fact, Candidate) or fact.occurred_at != fact.said_at for fact in (old, new))
+    return dated and old.occurred_at.date() != new.occurred_at.date()
 
 
-def _is_negative(fact: _Fact) -> bool:
-    return not _NEGATIONS.isdisjoint(words(_said(fact)))
+def _may_be_two_people(subject: str) -> bool:
+    return subject in RELATIVES and subject not in ONE_OF_A_KIND
+
+
+def _in_one_order(one: Claim, other: Claim) -> bool:
+    """ "Tea to coffee" is not "coffee to tea", but the order of a list says nothing."""
+    return _value(one) == _value(other) or bool(re.search(r",|\b(?:and|et)\b", one.value + " " + other.value))
 
 
 def _stems(text: str) -> list[str]:
-    marked = re.sub(r"(?<=\w)\+\+", "pp", text).replace("#", "sharp")  # C, C++ and C# are three things
-    found = words(marked)
-    kept = [word for word in found if word not in _UNTELLING] or found
-    return [stem(word, "english") for word in kept]
+    kept: list[str] = []
+    for number, token in enumerate(_ELISION.sub(" ", text).translate(_SYMBOLS).split()):
+        initial = token.strip(".,") == "A" and number > 0  # vitamin A
+        kept += [word for word in words(token) if initial or word not in _UNTELLING]
+    return [stem(_infinitive(word), "english") for word in kept]
+
+
+def _infinitive(word: str) -> str:
+    """Brings French "fumer" to "fume", "boire" to "bois": the stemmer used for both languages cannot."""
+    return {"fumer": "fume", "manger": "mange", "boire": "bois", "courir": "cours", "jouer": "joue"}.get(word, word)
 
 
 def _value(claim: Claim) -> list[str]:
-    return _stems(_FREQUENCY.sub(" ", fold(claim.value)))
-
-
-def _without_numbers(stems: list[str]) -> list[str]:
-    return [s for s in stems if not s.isdigit() and s not in "one two three four five deux troi quatr".split()]
+    folded = fold(claim.value)
+    return _stems(_FREQUENCY.sub(" ", folded) if _FREQUENCY.search(folded) else claim.value)
 
 
 def _details(fact: _Fact, claim: Claim) -> set[str]:
-    """What the fact says beyond its claim: numbers, names, and whatever follows the value."""
-    text, value = fold(_said(fact)), fold(claim.value)
-    after = text.partition(value)[2] if not text.partition(": ")[2].startswith(value) and not text.startswith(value) else ""
-    extra = [*re.findall(r"\d+", text), *entities_in(_said(fact)), after, *_FREQUENCY.findall(text)]
-    found = {stem(word, "english") for word in words(" ".join(extra)) if word not in _UNTELLING}
-    return found - set(_value(claim)) - {"allergi", "intoler", "year", "old", "fan"} - set(_stems(claim.subject))
+    """What the fact says beyond its claim: numbers, names, how often, and whatever follows the value."""
+    if fact.kind == "procedural":
+        return set()  # a rule's claim holds all of it
+    text = fold(fact.text)
+    before, _, after = text.partition(fold(claim.value))
+    inverted = not before.rpartition(": ")[2].strip()  # "Imani is my manager"
+    extra = [*re.findall(r"\d+", text), *_FREQUENCY.findall(text), *entities_in(fact.text)]
+    known = {*_value(claim), *_stems(claim.subject), *_FRAMING}
+    return set(_stems(" ".join(extra if inverted else [*extra, after]))) - known

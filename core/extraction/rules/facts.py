@@ -89,9 +89,10 @@ def describe(text: str, *, said_at: datetime) -> Candidate:
         words = words[prefix.end() :]
     language = _language(words)
     if instruction := standing_instruction(words, language):
-        return replace(_labelled(words, "rule", instruction[2]), text=text)
+        return replace(_labelled(words, "rule", instruction.claim), text=text)
     found = statements(words, language)
-    clause = language.parse_written(found[0].body if len(found) == 1 else words)
+    only = found[0] if len(found) == 1 else Statement("", words)
+    clause = language.parse_written(only.body)
     reading = read(clause, language) if clause else None
     if not reading:
         periods = find_periods(words, relative_to=said_at)
@@ -101,7 +102,7 @@ def describe(text: str, *, said_at: datetime) -> Candidate:
     fact = _candidate(words, reading, _periods(words, reading, said_at))
     # One claim cannot stand for several statements: replacing it would retire them all.
     several = len(found) > 1 or len(own_sentences(words)) > 1
-    return replace(fact, text=text, claim=None if several else fact.claim)
+    return replace(fact, text=text, claim=None if several else _scoped(fact.claim, only.lead, language))
 
 
 def _language(text: str) -> Language:
@@ -118,7 +119,16 @@ def _fact(statement: Statement, language: Language, said_at: datetime) -> Candid
     if not _is_proven(reading, periods, body, language):
         return None
     text = _tidy(with_absolute_dates(statement.lead + body, periods, language.code))
-    return _candidate(text, reading, periods)
+    fact = _candidate(text, reading, periods)
+    return replace(fact, claim=_scoped(fact.claim, statement.lead, language))
+
+
+def _scoped(claim: Claim | None, lead: str, language: Language) -> Claim | None:
+    """What holds "at work" or "in summer" neither repeats nor undoes what holds in general."""
+    setting = plain(lead).strip(", ")
+    if not claim or not setting or language.unscoped.match(setting):
+        return claim
+    return replace(claim, attribute=f"{claim.attribute} ({setting})")
 
 
 def _periods(text: str, reading: Reading, said_at: datetime) -> list[Period]:
@@ -147,7 +157,7 @@ def _is_proven(reading: Reading, periods: list[Period], body: str, language: Lan
             return reading.has_object + named + bool(periods) >= 2
         case "date":
             return bool(periods) and (reading.has_object or named or not _needs_object(reading))
-    return reading.substance >= {"none": 0, "word": 1, "words": 2}[proof]
+    return max(reading.substance, named or regular) >= {"none": 0, "word": 1, "words": 2}[proof]
 
 
 def _needs_object(reading: Reading) -> bool:

@@ -88,6 +88,7 @@ class Language:
     filler: re.Pattern[str]
     lead: re.Pattern[str]  # a setting that belongs to the next clause: "When I travel"
     inline_lead: re.Pattern[str]  # one that needs no comma: "Last week"
+    unscoped: re.Pattern[str]  # a lead that gives a date or a cause, and so sets no limit
     unreal: re.Pattern[str]  # nothing after this is asserted
     aside: re.Pattern[str]  # a request or a comment starts here
     listener: re.Pattern[str]

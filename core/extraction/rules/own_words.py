@@ -32,29 +32,34 @@ _MATERIAL = any_of(
     "histoire poeme extrait citation avis discours commentaire"
 )
 # What follows one of these is material to work on, or make-believe.
-_HANDOVER = re.compile(
-    r"^(?:from|to|subject|sent|de|objet|envoye) ?: |^dear \w|^(?:cher|chere|madame|monsieur)\b[^.]{0,30},$"
-    r"|^-+ ?(?:forwarded|original|message)|^begin forwarded"
-    rf"|\b{_EDIT}\b[^:]{{0,80}}:(?!\S)"
-    rf"|\b{_EDIT}(?:-moi)? (?:\w+ ){{0,3}}(?:the following|below|ci-dessous|suivante?|ceci)\b"
-    rf"|\b{_EDIT}(?:-moi)? (?:this|these|my|ce|cet|cette|mon|ma) (?:\w+ )?{_MATERIAL}\b"
-    r"|^(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|tradui\w+|reformule\w*)\b"
-    rf"|\b{_MATERIAL}\b[^:.]{{0,50}}:(?!\S)"
-    rf"|\b(?:here(?:'s| is| are)|below is|voici) (?:[\w']+ ){{1,3}}{_MATERIAL}\b"
-    r"|\b(?:says?|said|wrote|writes|reads|sent(?: me)?(?: this)?|told me|dit|ecrit|envoye(?: ca)?) ?:"
-    r"|\bhow (?:do|would|to) (?:you |i )?say\b|\bcomment (?:dit-on|on dit|dire)\b"
-    r"|\b(?:role-?\s?play(?! games?)(?!ing games?)|in character|jeu de role|fais(?:ons)? (?:comme si|semblant))\b"
-    r"|(?:^|, |\blet's |\blets |\blet us |\bnow |\bplease )(?:pretend|suppose|supposing|assume|imagine"
-    r"|hypothetically|supposons|imaginons|admettons|imaginez)\b|\blet'?s (?:say|play a game)\b|^disons que\b"
-    r"|\bin (?:this|my|our|the) (?:story|scenario|novel|scene)\b|\bdans (?:ce scenario|cette histoire)\b"
+_OPENS_MATERIAL = re.compile(
+    r"(?:from|to|subject|sent|de|objet|envoye) ?: |dear \w|(?:cher|chere|madame|monsieur)\b[^.]{0,30},$"
+    r"|-+ ?(?:forwarded|original|message)|begin forwarded|disons que\b"
+    r"|(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|tradui\w+|reformule\w*)\b"
 )
+_HANDOVER = re.compile(
+    rf"(?<![\w'])(?:{_EDIT}\b(?:[^:]{{0,80}}:(?!\S)"
+    r"|(?:-moi)? (?:\w+ ){0,3}(?:the following|below|ci-dessous|suivante?|ceci)\b"
+    rf"|(?:-moi)? (?:this|these|ce|cet|cette) (?:\w+ )?{_MATERIAL}\b)"
+    rf"|(?:here(?:'s| is| are)|below is|voici) (?:[\w']+ ){{1,3}}{_MATERIAL}\b"
+    r"|how (?:do|would|to) (?:you |i )?say\b|comment (?:dit-on|on dit|dire)\b"
+    r"|(?:role-?\s?play(?!(?:ing)? games?)|in character|jeu de role|fais(?:ons)? (?:comme si|semblant))"
+    r"|(?:^|(?<=, )|let(?:'?s| us) |now |please )(?:pretend|suppose|supposing|assume|imagine|hypothetically"
+    r"|supposons|imaginons|admettons|imaginez)\b|let'?s (?:say|play a game)\b"
+    r"|in (?:this|my|our|the) (?:story|scenario|novel|scene)\b|dans (?:ce scenario|cette histoire)\b)"
+)
+_INTRODUCED = re.compile(
+    rf"\b(?:{_MATERIAL}\b[^:.]{{0,50}}|says?|said|wrote|writes|reads|sent(?: me)?(?: this)?|told me|dit|ecrit"
+    r"|envoye(?: ca)?) ?:(?!\S)"
+)
+_OWN_NOTE = re.compile(r"(?:(?:please|quick|side|a) )?note(?: to self| for later)? ?: ")
 # What came before one of these was.
 _HANDED = re.compile(
-    rf"\b{_EDIT} (?:\w+ ){{0,2}}(?:above|ci-dessus)\b|\b(?:translate|proofread|rephrase|reword) (?:that|it)\b"
-    r"|\b(?:translate|proofread|rephrase) this(?: (?:in|in ?to|to) \w+| please| for me)*[.?!]*$"
-    r"|\b(?:traduis|reformule|corrige)[- ](?:ca|cela|le|la)(?: en \w+)?[ .?!]*$"
-    r"|^(?:just kidding|jk|only joking|je plaisante|je rigole)\b|\b(?:just kidding|jk)\W*$"
+    r"(?<![\w'])(?:(?:translate|proofread|rephrase|reword) (?:that\b|it\b|this(?: (?:in|into|to) \w+| please)*\W*$)"
+    r"|(?:traduis|reformule|corrige)[- ](?:ca|cela|le|la)(?: en \w+)?\W*$"
+    r"|(?:just kidding|jk|only joking|je plaisante|je rigole)\b)"
 )
+_ABOVE = re.compile(rf"\b{_EDIT} (?:\w+ ){{0,2}}(?:above|ci-dessus)\b")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 _CODE = re.compile(r"[{}]|\w\(.*\)[;:]$|^\S+ ?= ?\S|^\[?\d[\d:/ .-]{7}")
 _HIDDEN = "\x01"
@@ -70,15 +75,20 @@ def own_sentences(text: str) -> list[str]:
         start = masked.index(stretch, start)
         sentence, start = text[start : start + len(stretch)], start + len(stretch)
         bare = plain(stretch)
-        if _HANDED.search(bare):
+        if _HANDED.search(bare) or (("above" in bare or "dessus" in bare) and _ABOVE.search(bare)):
             found.clear()
-        elif handover := _HANDOVER.search(bare):
+        elif handover := _handover(bare):
             # A comma may part a true statement from the request: "I'm a nurse, fix this: ..."
             found.append(sentence[: max(0, bare.rfind(",", 0, handover.start() + 1))])
             break
         elif len(sentence) <= _LONGEST_SENTENCE and not _CODE.search(bare):
             found.append(sentence)
     return [" ".join(_BULLET.sub("", sentence).split()) for sentence in found if sentence]
+
+
+def _handover(bare: str) -> re.Match[str] | None:
+    introduced = ":" in bare and not _OWN_NOTE.match(bare) and _INTRODUCED.search(bare)
+    return _OPENS_MATERIAL.match(bare) or _HANDOVER.search(bare) or introduced or None
 
 
 def without_quotes(text: str) -> str:

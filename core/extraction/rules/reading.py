@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain, word_set
+from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain
+from langgraph_souvenir.core.extraction.rules.names import ONE_OF_A_KIND
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
 from langgraph_souvenir.core.records import Claim
 
@@ -12,8 +13,6 @@ _ARTICLE = re.compile(r"(?:(?:an?|the|my|our|his|her|their|any|une?|l[ea]s?|d[eu
 
 
 _EXPLAINS = re.compile(r"\b(?:because|as|since|so|and (?:find|avoid|prefer)|car|parce)\b")  # what follows may point back
-# Relatives of whom people have one: "my sister" may be another sister next time.
-ONE_OF_A_KIND = word_set("wife husband partner spouse girlfriend boyfriend mother father manager family")
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,6 +82,7 @@ ENGLISH = Language(
         r"|on|when(?:ever)?(?! (?:is|do|can|should|will)\b)|after|before|during|since|every|having|being|as|with|given)\b"
     ),
     inline_lead=re.compile(rf"(?:{TIME}|(?:for|at|in|on) [\w-]+(?: [\w-]+)?|now|then) (?=(?:i|we|my|our)\b)"),
+    unscoped=re.compile(rf"(?:{TIME}|now|then|due to|because|owing|after|since|having|being|as|given)\b"),
     unreal=re.compile(
         r"(?:if|what if|unless|even if|in case|say|maybe|perhaps|one day|someday|in (?:my|a) dream|i wish"
         r"|i dream(?:ed|t)|according to)\b|.*\b(?:said|says|wrote|claims?|asked|told (?!you)\w+|was like|goes)$"

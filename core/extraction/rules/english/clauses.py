@@ -123,8 +123,8 @@ def carry_subject(first: str, rest: str) -> str | None:
     return f"{first[: subject.end()]} {be}{rest.lstrip(', ').partition(' ')[2]}"
 
 
-_IS_NAME = re.compile(r": be (?:an? )?(?:[A-ZÀ-Ý]|[$€£#]?\d)")
-_BARE_NAME = re.compile(r"be (?:(?:Dr|Mr|Mrs|Ms)\.? )?[A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?:[,.!]|$)")
+_IS_NAME = re.compile(r": be (?:an? )?(?:[A-ZÀ-Ý]|[$€£#]?\d(?!\S* (?:years?|months?|days?|minutes?|hours?))|i[A-Z]|dr )")
+_BARE_NAME = re.compile(r"be (?:(?:Dr|Mr|Mrs|Ms)\.? )?[A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?: now| btw)?(?:[,.!]|$)")
 
 
 def frames_for(clause: Clause) -> Sequence[Frame]:

@@ -2,9 +2,11 @@
 
 from langgraph_souvenir.core.extraction.rules.english.words import DIET, FEW, MODIFIERS, NUMBER, OCCUPATION, PET, PROPER
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
+from langgraph_souvenir.core.extraction.rules.names import NOT_PLACES
 
 _HIRED = "(?:started|began)(?: working| work| a (?:new )?job)?|(?:got|took|landed|accepted) an? (?:new )?(?:job|role)"
 _CHANGES = [
+    Frame("decision", "uses", f"moved(?: over)?(?: {FEW}from .+?)? to", rf"{NOT_PLACES}\b.*"),
     Frame("home", "home", r"(?:moved|relocated)(?: back| house)?(?: from [\w -]+)? to", PROPER, single=True),
     Frame("home", "home", "moved (?:out of|away from)", PROPER, single=True, negates=True),
     Frame("identity", "roots", "(?:was born|grew up|was raised)(?: and raised)? (?:in|on)"),

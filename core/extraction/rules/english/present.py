@@ -31,7 +31,8 @@ _TRAIT = any_of(r"""
     retired unemployed self-employed freelance left-handed right-handed gay lesbian bisexual trans(?:gender)?
     non-?binary muslim jewish christian catholic hindu buddhist atheist introverted bilingual \w+-free english
     french spanish german italian portuguese dutch polish russian chinese japanese korean american british
-    canadian indian irish australian swiss belgian brazilian mexican nigerian \d[\d'.,]*_?(?:cm|m|ft|feet|kg|lbs)
+    canadian indian irish asian greek thai czech welsh swiss filipin[oa] israeli pakistani latin[oa] black white
+    \d[\d'.,]*_?(?:cm|m|ft|feet|kg|lbs)
 """)
 _IDENTITY = [
     Frame("identity", "name", f"{BE} (?:called|named)|go by", PROPER, single=True),
@@ -172,4 +173,4 @@ HABITUAL = [
 NEGATED = [*PRESENT, _CAN, Frame("preference", "likes", "(?:want|wish|be (?:willing|open))(?: to)?", proof="words")]
 _MOOD = "sorry|fine|good|back|here|done|ready|sure|happy|glad|okay|tired|confused|lost|stuck"
 # "I'm Priya", but "I'm Dutch".
-NAMING = [*_HEALTH, *_IDENTITY, Frame("identity", "name", "be", rf"(?!(?:{_MOOD})\b)[^,]+", single=True)]
+NAMING = [*_HEALTH, *_IDENTITY, Frame("identity", "is", "be", r"\w{3,}(?:ish|ese|ian|[cey]an)"), Frame("identity", "name", "be", rf"(?!(?:{_MOOD})\b)[^,]+", single=True)]

@@ -1,13 +1,22 @@
 """What English says of a thing of the speaker's. The predicate starts with its noun: "editor: be Vim"."""
 
-from langgraph_souvenir.core.extraction.rules.english.words import ONE_OF, PROJECT
+from langgraph_souvenir.core.extraction.rules.english.words import MODIFIERS, OCCUPATION, PROJECT
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 
 _PASSING = any_of("""
     question problem issue error bug guess point answer concern code output input result bad pleasure advice
     thought idea feeling heart mind day week weekend life understanding attempt request message apologies tests?
 """)
-_STATE = r"(?:not|so|too|very|like|down|broken|dead|slow|old|great|full|out|off|\w+ing|\w+ed|in|at|on(?! \w* ?\d))\b"
+# Their values need no capital to be names, unlike in "my car is red".
+_SETTING = any_of("""
+    last_name surname nickname birthday age address time_?zone employer major hometown budget salary blood_type
+    (?:shoe_|dress_)?size editor ide os shell browser native_language mother_tongue stack username handle
+""")
+_CURRENT = "(?:current |new |main )?"
+_STATE = any_of(r"""
+    not so too very like down broken dead slow fast old great fine good bad weird tight low high wrong full out
+    off an?_mess \w+(?:ing|ful|ous|ble|ggy|shy) \w{3,}ed in at on(?!_\w*_?\d) today tomorrow next soon
+""") + r"\b"
 _BUILT_ON = (
     "use|run (?:on|in)|(?:rely|depend) on|target|support|require|deploy (?:to|on)|follow"
     "|be (?:written|built|hosted|deployed|based|running) (?:in|on|with|to|at)"
@@ -21,7 +30,8 @@ _LASTING = [
     Frame("goal", "pursues", r"(?:\w+ )?(?:goal|dream|aim|ambition|objective)(?: [\w ]+)?: be(?: to)?", proof="words"),
     Frame("identity", "name", "(?:first |full )?name: be", proof="none", single=True),
     Frame("identity", "=", "(?P<a>pronouns): be", proof="none", single=True),
-    Frame("fact", "=", f"(?:current |new |main )?(?P<a>{ONE_OF}): be", f"(?!{_STATE}).+", single=True),
+    Frame("fact", "=", f"{_CURRENT}(?P<a>{_SETTING}): be", f"(?!{_STATE}).+", single=True),
+    Frame("fact", "=", f"{_CURRENT}(?P<a>job|occupation): be", f"{MODIFIERS}{OCCUPATION}", single=True),
     Frame("project", "uses for", rf"(?P<a>(?:[\w-]+ )?{PROJECT}|project [\w-]+): (?:{_BUILT_ON})", "(?!too |so ).+"),
     Frame("fact", "name of", r"(?P<a>[\w -]+): be (?:called|named)"),
 ]
@@ -29,4 +39,4 @@ _SCHEDULED = Frame("plan", "", r"[\w -]+: (?:be|start|end|expire|leave|begin)", 
 
 THINGS = [*_LASTING, _SCHEDULED]
 # Any noun can be an attribute if its value is a name or a number: "My order number is 88213".
-NAMED_THINGS = [*_LASTING, Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True), _SCHEDULED]
+NAMED_THINGS = [*_LASTING, Frame("fact", "=", rf"{_CURRENT}(?P<a>[\w -]+): be", single=True), _SCHEDULED]

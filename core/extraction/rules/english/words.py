@@ -80,7 +80,8 @@ NOUN_END = r"(?= (?:at|in|for|with|from|who|and|by|on|of|now|based|working|livin
 PROPER = (
     r"(?:the (?=uk|us|united|netherlands|bay|philippines))?"
     r"(?!(?:an?|the|my|our|his|her|home|fear|nights?|weekends?|school|college|work|town|hope|with|bed|front"
-    r"|myself|\d\w*)\b)[^,]+?(?= (?:with|as|on|in|at|for|from|near|and|to|where|when|which)\b|[,.!]|$)"
+    r"|myself|free|fun|money|scale|least|most|all|constant|peace|denial|hours|long|\d\w*)\b)"
+    r"[^,]+?(?= (?:with|as|on|in|at|for|from|near|and|to|where|when|which)\b|[,.!]|$)"
 )
 
 # Words that could be said of anything: a statement made only of these tells nothing about anyone.

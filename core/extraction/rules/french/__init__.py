@@ -42,6 +42,7 @@ FRENCH = Language(
     filler=re.compile(rf"(?:{_FILLER}(?:[ ,!.]+|$))+"),
     lead=re.compile(rf"(?:{TIME}|a cause d\w*|en raison d\w*|quand(?! est)|lorsqu\w*|pour|dans|en|au|a|chez|depuis|chaque|tous les|le (?:matin|soir|week-end))\b"),
     inline_lead=re.compile(rf"(?:{TIME}|maintenant|desormais|le (?:matin|soir|week-end)|(?:au|pour le|chez) \w+) (?=(?:je|j|on|nous|mon|ma)\b)"),
+    unscoped=re.compile(rf"(?:{TIME}|maintenant|desormais|a cause|en raison|depuis)\b"),
     unreal=re.compile(r"(?:si|s'il|meme si|au cas ou|peut-etre|un jour|selon|d'apres)\b|.*\b(?:dit|ecrit|pretend|demande)$"),
     aside=re.compile(rf"(?:{_REQUEST}|je|j|on|nous|c|ca|ce|il|elle|ils|elles|mdr|lol|trop|vivement)\b"),
     listener=re.compile(r"\b(?:tu|toi|te|ton|ta|tes|votre|vos)\b|(?<!rendez-)\bvous\b|\bt'"),

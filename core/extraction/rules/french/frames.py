@@ -112,10 +112,8 @@ _FUTURE = [
     Frame("plan", "", r"\w+", proof="date"),
 ]
 
-_ONE_OF = any_of("""
-    surnom anniversaire adresse fuseau_horaire metier employeur budget salaire pointure editeur ide os shell
-    navigateur ordinateur ordi telephone voiture banque responsable medecin dentiste base(?:_de_donnees)? stack
-""")
+# Their values need no capital to be names, unlike in "ma voiture est rouge".
+_ONE_OF = any_of("surnom anniversaire adresse fuseau_horaire metier budget salaire pointure editeur ide os shell")
 _BUILT_ON = r"utilise|tourne (?:sur|sous|en)|be (?:(?:ecrit|heberge|deploye|code)e? \w+|en(?! panne| retard)|sous|sur)"
 _THINGS = [
     chatter("question|probleme|souci|erreur|bug|code|idee|avis|reponse|resultat|message|tests?"),
@@ -123,14 +121,15 @@ _THINGS = [
     Frame("preference", "likes", r"(?:[\w -]+ prefere?es|passion|hobby): be"),
     Frame("goal", "pursues", r"(?:objectif|but|reve)[\w ]*: be"),
     Frame("identity", "name", "(?:nom|prenom): be", proof="none", single=True),
-    Frame("fact", "=", f"(?P<a>{_ONE_OF}): (?:be|me appelle)", r"(?!en |\w+ee?\W*$|lent|mort|trop).+", single=True),
+    Frame("fact", "=", f"(?P<a>{_ONE_OF}): (?:be|me appelle)", r"(?!en |\w+ee?\W*$|lent|mort|trop|tres|nul).+", single=True),
     Frame("project", "uses for", rf"(?P<a>{PROJECT}(?: [\w-]+)?): (?:{_BUILT_ON})"),
+    Frame("fact", "=", "(?P<a>medecin|dentiste|responsable): me appelle", single=True),
     Frame("fact", "name of", r"(?P<a>[\w -]+): me appelle"),
     Frame("plan", "", r"[\w -]+: (?:be|commence|expire|have lieu)", proof="date"),
 ]
-_NAMED_THINGS = [*_THINGS[:-1], Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True)]
-_NAMING = [*_SELF, Frame("identity", "name", "be", "[^,]+", single=True)]
-_IS_NAME = re.compile(r": be (?:une? )?(?:[A-ZÀ-Ý]|\d)")
+_NAMED_THINGS = [*_THINGS, Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True)]
+_NAMING = [*_SELF, Frame("identity", "is", "be", r"\w{3,}(?:ais|ois|ien|ain|and|ol)(?:e|ne)?"), Frame("identity", "name", "be", "[^,]+", single=True)]
+_IS_NAME = re.compile(r": be (?:une? |l[ea] )?(?:[A-ZÀ-Ý]|\d|i[A-Z]|docteur)")
 _BARE_NAME = re.compile(r"be [A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?:[,.!]|$)")
 
 
