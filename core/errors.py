@@ -15,3 +15,8 @@ class StoreLockedError(StoreError):
 
 class RedactionError(SouvenirError):
     """A text could not be scanned, so it must go nowhere."""
+
+
+def cause_of(error: BaseException) -> str:
+    """What may be logged of an error. Only its type, unless it is ours: others may quote a memory."""
+    return str(error) if isinstance(error, SouvenirError) else type(error).__name__

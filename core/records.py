@@ -1,6 +1,6 @@
 """What a memory is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from hashlib import blake2b
@@ -102,6 +102,7 @@ class Record:
 
     # The rest is bookkeeping, outside the public API.
     position: int = field(default=0, repr=False)  # orders records that were said at one instant
+    parent: str | None = field(default=None, repr=False)  # the summary that stands for an archived record
     pending: bool = field(default=False, repr=False)  # waits in the outbox for the extractor
     vital: bool = field(default=False, repr=False)  # never fades: an allergy, a name
     claim: Claim | None = field(default=None, repr=False)
@@ -114,6 +115,15 @@ class Record:
     def sources(self) -> tuple[str, ...]:
         """The ids of the records that this one was made from."""
         return tuple(link.target for link in self.links if link.type == "derived_from")
+
+
+def in_order(records: Iterable[Record]) -> list[Record]:
+    """Oldest first, as they were said."""
+    return sorted(records, key=lambda record: (record.said_at, record.position, record.id))
+
+
+def citing(sources: Iterable[str]) -> tuple[Link, ...]:
+    return tuple(Link("derived_from", source) for source in sources)
 
 
 def revised(record: Record, event: Event, **changes: Any) -> Record:

@@ -1,0 +1,56 @@
+"""What Souvenir accepts, checked before any work is done."""
+
+from datetime import UTC, date, datetime, time
+
+MAX_MESSAGE_CHARACTERS = 1_000_000
+MAX_FACT_CHARACTERS = 10_000
+MAX_MESSAGES = 100_000
+MAX_K = 1_000
+
+
+def check_count(name: str, value: object, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= most:
+        raise ValueError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}.")
+    return value
+
+
+def check_share(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
+
+
+def check_text(name: str, text: object, most: int) -> str:
+    """The text without lone surrogates, which tokenizers and providers reject."""
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a string, not {type(text).__name__}.")
+    if len(text) > most:
+        raise ValueError(f"{name} has {len(text):,} characters; the limit is {most:,}. Send it in parts.")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def check_names(name: str, values: object) -> list[str]:
+    """One string or several, since a lone string would otherwise be read letter by letter."""
+    if isinstance(values, str):
+        return [values]
+    try:
+        names = list(values)  # type: ignore[call-overload]
+    except TypeError:
+        names = [values]
+    if not all(isinstance(each, str) for each in names):
+        raise TypeError(f"{name} must be a list of strings.")
+    return list(dict.fromkeys(names))
+
+
+def instant(name: str, value: object) -> datetime:
+    """An aware time. One without a zone is taken as UTC."""
+    if isinstance(value, datetime):
+        return value if value.tzinfo else value.replace(tzinfo=UTC)
+    if isinstance(value, date):
+        return datetime.combine(value, time(), UTC)
+    raise TypeError(f"{name} must be a datetime, not {type(value).__name__}.")

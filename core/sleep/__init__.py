@@ -1,0 +1,1 @@
+"""The formulas and text work of compaction."""

@@ -1,0 +1,67 @@
+"""Telling a message that says nothing from one that is worth storing or searching for."""
+
+import re
+
+from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
+from langgraph_souvenir.core.text.terms import words
+
+# A message is small talk when nothing is left of it without these formulas and stop words.
+_FORMULAS = re.compile(
+    r"""\b(?:
+    (?:good|nice|great|lovely|wonderful)\ (?:morning|afternoon|evening|night|day|one|weekend|job|work|luck
+        |point|idea|stuff|to\ (?:know|hear|see|meet|chat|talk)|talking|chatting|weather)(?:\ today)?
+    |how\ (?:are|r|have|ve)\ (?:you|u|things)(?:\ (?:doing|been|going))?
+        (?:\ (?:today|lately|this\ (?:morning|afternoon|evening)))?
+    |how\ (?:s|is|was)\ (?:it|everything|life|your\ (?:day|weekend))(?:\ going)?(?:\ today)?
+    |hope\ (?:you|all|everything)\ (?:are|re|is|s)\ (?:doing\ )?(?:well|good|ok)
+    |(?:i\ (?:am|m)\ )?doing\ (?:well|good|great|fine)|what\ s\ (?:up|new)|long\ time\ no\ see
+    |(?:see|catch|talk\ to|talk|speak)(?:\ (?:you|ya|u))?\ (?:later|soon|tomorrow|around|next\ time)
+    |see\ (?:you|ya|u)|i\ see|take\ care|(?:be\ )?right\ back|one\ (?:sec|second|moment|minute)
+    |h[oa](?:ld|ng)\ on
+    |(?:for\ )?(?:all\ )?(?:your|the)\ (?:help|time|patience)|a\ (?:lot|ton|million|bunch)|so\ much|very\ much
+    |got\ it|(?:sounds|looks)\ (?:good|great|fine|like\ a\ plan)|makes\ sense|fair\ enough|never\ mind
+    |that\ (?:helps|helped|works|worked)|no\ (?:problem|worries)|my\ (?:pleasure|bad)|of\ course|well\ done
+    |go\ (?:on|ahead)|keep\ going|(?:happy|glad)\ (?:to|i\ could)\ help|anything\ else|let\ me\ know
+    |how\ (?:can|may)\ i\ (?:help|assist)(?:\ you)?(?:\ today)?|keep\ (?:that|it|this)\ in\ mind
+    |i\ (?:ll|will)\ remember|(?:comment\ )?(?:ca\ va|vas\ tu|allez\ vous|tu\ vas)(?:\ aujourd\ hui)?
+    |bon(?:ne)?\ (?:journee|soiree|nuit|week\ end|courage|idee|chance)|quoi\ de\ neuf|au\ revoir|de\ rien
+    |a\ (?:plus(?:\ tard)?|demain|bientot|tout\ a\ l\ heure)|ca\ (?:marche|roule)|bien\ (?:sur|recu|joue)
+    |pas\ de\ (?:souci|soucis|probleme)|pour\ (?:ton|votre|l)\ aide|s\ il\ (?:te|vous)\ plait|d\ accord
+    )\b""",
+    re.VERBOSE,
+)
+_FILLER = """
+ok okay oki k kk yes yeah yep yup ya no nope nah sure fine good great nice cool awesome perfect excellent
+amazing wonderful brilliant lovely sweet neat right alright exactly indeed agreed absolutely definitely
+totally true correct interesting helpful thanks thank thx ty tysm cheers many much appreciate appreciated
+please pls sorry oops welcome np hi hello hey heya hiya yo howdy greetings sup morning bye goodbye goodnight
+ciao later lol lmao rofl omg wow oh ah aw ugh um uh huh hm mm meh yay woah whoa brb afk ttyl gtg idk nvm btw
+noted understood gotcha done continue anyway anytime well maybe mate buddy friend u heartbeat ping pong
+oui ouais non nan merci beaucoup bien bon super genial parfait top nickel chouette dac daccord bonjour bonsoir
+salut coucou mdr ptdr bref voila bah ben euh pardon desole desolee entendu compris note exactement stp svp
+bravo mille infiniment gracias hola danke hallo grazie obrigado спасибо привет 谢谢 谢 你好 你 好 好的 的
+"""
+_EMPTY = frozenset(_FILLER.split()) | ENGLISH | FRENCH
+_STRETCHED = re.compile(r"(\D)\1+")
+_LAUGHTER = re.compile(r"(?:h[aei]){2,}h?")
+# Stop words alone can still ask something of the memory.
+_ABOUT_SELF = re.compile(r"\b(?:who am i|about me|qui suis je|(?:sur|de) moi)\b")
+_LONGEST = 200
+
+
+def is_small_talk(text: str) -> bool:
+    """True of greetings, thanks, acknowledgements, emoji and empty text."""
+    if len(text) > _LONGEST:
+        return not any(character.isalnum() for character in text)
+    plain = " ".join(words(text))
+    if asks_about_self(plain):
+        return False
+    return all(_is_filler(word) for word in _FORMULAS.sub(" ", plain).split())
+
+
+def asks_about_self(text: str) -> bool:
+    return _ABOUT_SELF.search(" ".join(words(text))) is not None
+
+
+def _is_filler(word: str) -> bool:
+    return word in _EMPTY or _STRETCHED.sub(r"\1", word) in _EMPTY or _LAUGHTER.fullmatch(word) is not None
