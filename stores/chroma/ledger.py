@@ -1,0 +1,51 @@
+"""Small JSON notes beside the records: the manifest, threads, counters, reports of runs."""
+
+from typing import Any
+
+from langgraph_souvenir.core.records import Owner, digest
+from langgraph_souvenir.stores.chroma.connection import Connection
+from langgraph_souvenir.stores.chroma.table import Row, Table, matching, packed
+
+LEDGER = "souvenir-ledger"
+
+
+class Ledger:
+    """A note has a topic and a key. One that has an owner is erased with that owner.
+
+    Notes hold no memory text: erasing a single record does not look here.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self.table = Table(connection, LEDGER, dimensions=1)
+
+    def get(self, topic: str, key: str = "", owner: Owner | None = None) -> Any:
+        return next((row.body for row in self.table.get([_id(topic, key, owner)])), None)
+
+    def put(self, topic: str, body: Any, key: str = "", owner: Owner | None = None) -> None:
+        self.table.upsert([_row(topic, body, key, owner)])
+
+    def put_if_absent(self, topic: str, body: Any, key: str = "") -> Any:
+        """Returns what stands there afterwards: the first writer's body, when several race."""
+        self.table.add([_row(topic, body, key, None)])
+        return self.get(topic, key)
+
+    def find(self, topic: str, *, key: str | None = None, owner: Owner | None = None) -> list[Any]:
+        """The bodies under a topic: all of them, or those of a key or an owner."""
+        narrowed = {"key": key is not None and digest(key), "owner": owner and owner.key}
+        where = matching(topic=topic, **{name: value for name, value in narrowed.items() if value})
+        return [row.body for row in self.table.scan(where)]
+
+    def remove(self, topic: str, key: str = "", owner: Owner | None = None) -> None:
+        self.table.delete([_id(topic, key, owner)])
+
+    def erase(self, owner: Owner) -> None:
+        self.table.erase(self.table.ids(matching(owner=owner.key)))
+
+
+def _id(topic: str, key: str, owner: Owner | None) -> str:
+    return f"{topic}:{digest(key, owner.key if owner else '')}"
+
+
+def _row(topic: str, body: Any, key: str, owner: Owner | None) -> Row:
+    keys = {"topic": topic, "key": digest(key), "owner": owner.key if owner else ""}
+    return Row(_id(topic, key, owner), keys | packed(body))

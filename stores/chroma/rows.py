@@ -1,0 +1,110 @@
+"""How records, tombstones and heads lie in the one collection that all owners share."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.serial import from_json, to_json
+from langgraph_souvenir.stores.chroma.table import Row, Where, matching, packed
+from langgraph_souvenir.stores.embedding.embedder import Vector
+
+Tier = Literal["hot", "cold", "erased"]
+HEADS = matching(shelf="heads")
+PENDING = matching(queue="pending")
+ERASING = matching(queue="erasing")
+IDS_PER_TOMBSTONE = 2_000
+_USAGE = ("uses", "last_used_at", "used_with")
+
+
+def tier_of(record: Record) -> Tier:
+    """Superseded records stay hot, to answer for a past date."""
+    return "hot" if record.status in ("active", "superseded") else "cold"
+
+
+def on_shelf(owner: Owner, *tiers: Tier) -> Where:
+    return matching(shelf=[f"{owner.key}:{tier}" for tier in tiers])
+
+
+def changed_in(owner: Owner, versions: range) -> Where:
+    return matching(change=[f"{owner.key}:{version}" for version in versions])
+
+
+def written_for(user: Owner) -> Where:
+    """A user's records in spaces."""
+    return matching(subject=user.key)
+
+
+def owner_of(record: Record) -> Owner:
+    return Owner.of(record.user_id, record.space)
+
+
+def record_row(record: Record, vector: Vector | None, *, with_usage: bool) -> Row:
+    """Usage has a key of its own, which other writes leave alone, so that the two never race."""
+    body = {name: value for name, value in to_json(record).items() if name not in _USAGE}
+    keys = {
+        "shelf": f"{owner_of(record).key}:{tier_of(record)}",
+        "queue": "pending" if record.pending else "",
+    }
+    if record.space is not None and record.user_id is not None:
+        keys["subject"] = Owner.of(record.user_id).key
+    return Row(record.id, {**keys, **packed(body), **(usage_row(record).keys if with_usage else {})}, vector)
+
+
+def usage_row(record: Record) -> Row:
+    last = record.last_used_at and record.last_used_at.isoformat()
+    return Row(record.id, {"usage": json.dumps([record.uses, last, record.used_with])})
+
+
+def record_of(row: Row) -> Record:
+    record = from_json(row.body)
+    if "usage" not in row.keys:
+        return record
+    uses, last, used_with = json.loads(row.keys["usage"])
+    return replace(
+        record, uses=uses, last_used_at=last and datetime.fromisoformat(last), used_with=tuple(used_with)
+    )
+
+
+def is_tombstone(row: Row) -> bool:
+    return row.id.startswith("erased:")
+
+
+def is_record(row: Row) -> bool:
+    return ":" not in row.id
+
+
+def tombstone_row(owner: Owner, ids: Sequence[str]) -> Row:
+    """The ids of erased records, and no text. It stays queued until their rows are gone."""
+    return Row(f"erased:{digest(*ids)}", {"shelf": f"{owner.key}:erased", "queue": "erasing", **packed(ids)})
+
+
+def stamped(row: Row, owner: Owner, version: int) -> Row:
+    return replace(row, keys={**row.keys, "change": f"{owner.key}:{version}"})
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """An owner's entry in the directory. On a server, its version tells workers what they have missed."""
+
+    version: int = 0
+    token: str = ""
+    listed: bool = False  # False before the first write, and once the owner is erased
+
+    @staticmethod
+    def id_of(owner: Owner) -> str:
+        return f"head:{owner.key}"
+
+    @classmethod
+    def of(cls, row: Row) -> "Head":
+        return cls(row.keys["version"], row.keys["token"], row.body is not None)
+
+    def next(self, *, listed: bool) -> "Head":
+        return Head(self.version + 1, uuid.uuid4().hex, listed)
+
+    def row(self, owner: Owner) -> Row:
+        keys = {"shelf": "heads", "version": self.version, "token": self.token}
+        return Row(self.id_of(owner), keys | packed([owner.type, owner.name] if self.listed else None))

@@ -1,0 +1,144 @@
+"""A Chroma collection as a table of rows, read and written within Chroma's limits."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from langgraph_souvenir.stores.chroma.connection import Connection
+from langgraph_souvenir.stores.embedding.embedder import Vector, unit
+
+T = TypeVar("T")
+Where = Mapping[str, Any]
+_VALUE_BYTES = 8_000  # Chroma Cloud allows 8,182 bytes a value
+_MAX_PARTS = 24  # and 32 keys a row
+_ID_PAGE = 30_000  # an embedded `get` fails at 32,766 ids
+_READ_BATCH = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Scalar keys to filter on, and a JSON body spread over keys of its own (see `packed`)."""
+
+    id: str
+    keys: Mapping[str, Any]
+    vector: Vector | None = None
+
+    @property
+    def body(self) -> Any:
+        return json.loads("".join(self.keys[f"body{n}"] for n in range(self.keys["parts"])))
+
+
+def packed(body: Any) -> dict[str, Any]:
+    """A JSON value as metadata. Unlike a document, it is copied into no full-text index and may hold NUL."""
+    text = json.dumps(body, separators=(",", ":"))
+    if len(text) > _VALUE_BYTES * _MAX_PARTS:
+        raise ValueError(f"A record of {len(text):,} bytes; the limit is {_VALUE_BYTES * _MAX_PARTS:,}.")
+    parts = [text[start : start + _VALUE_BYTES] for start in range(0, len(text), _VALUE_BYTES)]
+    return {"parts": len(parts), **{f"body{n}": part for n, part in enumerate(parts)}}
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def matching(**keys: Any) -> Where:
+    """A filter on every key; a list stands for any of its values."""
+    clauses = [{key: {"$in": value} if isinstance(value, list) else value} for key, value in keys.items()]
+    return clauses[0] if len(clauses) == 1 else {"$and": clauses}
+
+
+class Table:
+    def __init__(self, connection: Connection, name: str, dimensions: int) -> None:
+        self.connection = connection
+        self.collection = connection.collection(name)
+        self.dimensions = dimensions
+
+    def get(self, ids: Iterable[str], *, vectors: bool = False) -> Iterator[Row]:
+        """The rows that exist among these, in no set order."""
+        include = ["metadatas", "embeddings"] if vectors else ["metadatas"]
+        for batch in batches(list(dict.fromkeys(ids)), min(_READ_BATCH, self.connection.batch_size)):
+            found = self.connection.call(self.collection.get, ids=list(batch), include=include)
+            yield from _rows(found["ids"], found["metadatas"], found["embeddings"] if vectors else None)
+
+    def existing(self, ids: Iterable[str]) -> set[str]:
+        return {
+            found
+            for batch in batches(list(dict.fromkeys(ids)), self.connection.batch_size)
+            for found in self.connection.call(self.collection.get, ids=list(batch), include=[])["ids"]
+        }
+
+    def ids(self, where: Where | None = None) -> list[str]:
+        page = self.connection.batch_size if self.connection.shared else _ID_PAGE
+        ids: list[str] = []
+        while True:
+            found = self.connection.call(
+                self.collection.get, where=where, limit=page, offset=len(ids), include=[]
+            )["ids"]
+            ids += found
+            if len(found) < page:
+                return ids
+
+    def scan(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Row]:
+        return self.get(self.ids(where), vectors=vectors)
+
+    def nearest(self, vector: Vector, where: Where, count: int) -> Iterator[Row]:
+        found = self.connection.call(
+            self.collection.query,
+            query_embeddings=[vector],
+            where=where,
+            n_results=count,
+            include=["metadatas", "embeddings"],
+        )
+        return _rows(found["ids"][0], found["metadatas"][0], found["embeddings"][0])
+
+    def upsert(self, rows: Sequence[Row]) -> None:
+        """Atomic up to the connection's batch size. Keys that a row leaves out keep their value."""
+        self._write(self.collection.upsert, rows)
+
+    def add(self, rows: Sequence[Row]) -> None:
+        """Like `upsert`, but rows that exist stay as they are."""
+        self._write(self.collection.add, rows)
+
+    def update(self, rows: Sequence[Row]) -> None:
+        """Changes keys and leaves vectors alone. It never brings a deleted row back."""
+        for batch in batches(rows, self.connection.batch_size):
+            self.connection.call(
+                self.collection.update, ids=[row.id for row in batch], metadatas=[row.keys for row in batch]
+            )
+
+    def delete(self, ids: Sequence[str]) -> None:
+        for batch in batches(ids, self.connection.batch_size):
+            self.connection.call(self.collection.delete, ids=list(batch))
+
+    def erase(self, ids: Sequence[str]) -> None:
+        """Deletes for good. A deleted vector would stay in the index file, so it is overwritten first."""
+        if ids:
+            self.connection.note_erasure()
+        for batch in batches(ids, self.connection.batch_size):
+            if self.dimensions > 1:
+                blanks = [self._filler(row_id) for row_id in batch]
+                self.connection.call(self.collection.update, ids=list(batch), embeddings=blanks)
+            self.delete(batch)
+
+    def _write(self, operation: Any, rows: Sequence[Row]) -> None:
+        for batch in batches(rows, self.connection.batch_size):
+            self.connection.call(
+                operation,
+                ids=[row.id for row in batch],
+                metadatas=[row.keys for row in batch],
+                embeddings=[self._filler(row.id) if row.vector is None else row.vector for row in batch],
+            )
+
+    def _filler(self, row_id: str) -> Vector:
+        """For rows without meaning. Equal vectors would make Chroma's graph degenerate."""
+        random = np.random.default_rng(zlib.crc32(row_id.encode()))
+        return unit(random.standard_normal(self.dimensions, dtype=np.float32))
+
+
+def _rows(ids: list[str], keys: list[Any], vectors: Any) -> Iterator[Row]:
+    matrix = None if vectors is None else np.asarray(vectors, dtype=np.float32)
+    return (Row(ids[n], keys[n], None if matrix is None else matrix[n]) for n in range(len(ids)))

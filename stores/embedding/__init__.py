@@ -1,0 +1,1 @@
+"""Turning text into vectors, and knowing which embedder did it."""

@@ -1,0 +1,137 @@
+"""An open store, shared by every `Memory` and `ChromaStore` of this process that names it."""
+
+import logging
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.connection import Connection, Location, identity
+from langgraph_souvenir.stores.chroma.leases import Leases
+from langgraph_souvenir.stores.chroma.ledger import Ledger
+from langgraph_souvenir.stores.chroma.manifest import open_manifest
+from langgraph_souvenir.stores.chroma.table import Row, Table
+from langgraph_souvenir.stores.embedding.embedder import Embedder
+from langgraph_souvenir.stores.shelf import Shelf
+
+logger = logging.getLogger("langgraph_souvenir")
+CACHE_BYTES = 256 * 2**20
+_LARGE = 20_000  # records; more than this take seconds to load
+
+_open: dict[object, "Library"] = {}
+_opening = threading.RLock()  # Chroma cannot build two clients at once
+
+
+class Library:
+    """The connection, its tables, and a cache of shelves within a budget."""
+
+    @classmethod
+    def open(cls, location: Location, embedder: Embedder) -> "Library":
+        """Each call needs one `release`."""
+        key = (os.getpid(), identity(location))
+        with _opening:
+            library = _open.get(key) or cls(key, Connection(location), embedder)
+            _open[key] = library
+            library._users += 1
+            try:
+                library.manifest.check(embedder, library.connection.name)
+            except BaseException:
+                library.release()
+                raise
+            return library
+
+    def __init__(self, key: object, connection: Connection, embedder: Embedder) -> None:
+        self.connection = connection
+        self.cache_bytes = CACHE_BYTES
+        self._key = key
+        self._users = 0
+        self._shelves: WeakValueDictionary[Owner, Shelf] = WeakValueDictionary()
+        self._recent: OrderedDict[Shelf, int] = OrderedDict()  # keeps shelves alive, with their sizes
+        self._cached = 0
+        self._guard = threading.Lock()
+        try:
+            self.ledger = Ledger(connection)
+            self.manifest = open_manifest(self.ledger, embedder)
+            self.leases = Leases(self.ledger)
+            self.table = Table(connection, self.manifest.collection, self.manifest.embedder.dimensions)
+            self.finish_erasures(list(self.table.scan(rows.ERASING)))
+        except BaseException:
+            connection.close()
+            raise
+
+    def release(self) -> None:
+        with _opening:
+            self._users -= 1
+            if not self._users:
+                del _open[self._key]
+                self._recent.clear()
+                self.connection.close()
+
+    @contextmanager
+    def reading(self, owner: Owner) -> Iterator[Shelf]:
+        """The owner's shelf, locked and up to date. Keep it briefly: recall waits for it."""
+        shelf = self.shelf(owner)
+        with shelf.lock:
+            shelf.refresh()
+            try:
+                yield shelf
+            finally:
+                self._account(shelf)
+
+    def shelf(self, owner: Owner) -> Shelf:
+        """The owner's one shelf, which may not be loaded yet."""
+        self.connection.check_usable()
+        with self._guard:
+            return self._shelves.get(owner) or self._shelves.setdefault(owner, Shelf(owner, self.table))
+
+    def is_warming(self, owner: Owner) -> bool:
+        """Whether the owner's index is too large to wait for. If so, it loads in the background."""
+        shelf = self.shelf(owner)
+        if not shelf.loaded and not shelf.warming and self._is_large(owner):
+            shelf.warming = True
+            threading.Thread(target=self._warm, args=[shelf], name="souvenir-warm", daemon=True).start()
+        return shelf.warming
+
+    def erased_among(self, owner: Owner, ids: Iterable[str]) -> set[str]:
+        if self.is_warming(owner):
+            stand_in = Shelf(owner, self.table)
+            stand_in.load_erasures()
+            return stand_in.erased.intersection(ids)
+        with self.reading(owner) as shelf:
+            return shelf.erased.intersection(ids)
+
+    def owners(self) -> list[Owner]:
+        named = (row.body for row in self.table.scan(rows.HEADS))
+        return sorted((Owner(*body) for body in named if body), key=lambda owner: (owner.type, owner.name))
+
+    def finish_erasures(self, tombstones: list[Row]) -> None:
+        """Removes the rows that these tombstones name. After a crash, the next opening does it."""
+        self.table.erase([erased for tombstone in tombstones for erased in tombstone.body])
+        self.table.update([Row(tombstone.id, {"queue": ""}) for tombstone in tombstones])
+
+    def _is_large(self, owner: Owner) -> bool:
+        where = rows.on_shelf(owner, "hot")
+        get = self.table.collection.get
+        return bool(self.connection.call(get, where=where, offset=_LARGE, limit=1, include=[])["ids"])
+
+    def _warm(self, shelf: Shelf) -> None:
+        try:
+            with self.reading(shelf.owner):
+                pass
+        except StoreError as error:
+            logger.warning("An index could not be loaded: %s", error)
+        finally:
+            shelf.warming = False
+
+    def _account(self, shelf: Shelf) -> None:
+        size = shelf.nbytes
+        with self._guard:
+            self._cached += size - self._recent.pop(shelf, 0)
+            self._recent[shelf] = size
+            while self._cached > self.cache_bytes and len(self._recent) > 1:
+                self._cached -= self._recent.popitem(last=False)[1]

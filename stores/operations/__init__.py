@@ -1,0 +1,1 @@
+"""What `Memory` does, one job a file."""

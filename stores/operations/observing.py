@@ -1,0 +1,125 @@
+"""Storing what is new in a run of messages, and what follows from it."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from langchain_core.messages import BaseMessage
+
+from langgraph_souvenir.core.extraction.actions import Action
+from langgraph_souvenir.core.extraction.episodes import Calls, Setting, Utterance, utterances
+from langgraph_souvenir.core.extraction.lessons import find_lessons
+from langgraph_souvenir.core.messages import role_of
+from langgraph_souvenir.core.records import Event, Record, revised
+from langgraph_souvenir.core.redaction import placeholder_types
+from langgraph_souvenir.core.redaction.structures import redact_message
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.draft import Draft
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.operations import learning
+from langgraph_souvenir.stores.operations.outdating import retire
+from langgraph_souvenir.stores.operations.reconciling import fact_from
+from langgraph_souvenir.stores.search.index import message_hash
+
+_ACTIONS_KEPT = 40
+_THREADS_KEPT = 16
+
+
+@dataclass(slots=True)
+class _Work:
+    """A thread's latest tool runs: a fix may come several calls of `observe` after the failure."""
+
+    calls: Calls = field(default_factory=Calls)
+    actions: dict[str, Action] = field(default_factory=dict)  # by the id of the episode
+
+
+def observe(
+    engine: Engine, messages: Sequence[BaseMessage], setting: Setting, *, defer: bool
+) -> list[Record]:
+    """Returns the records that were added or reinforced. With `defer`, facts are left to the outbox."""
+    clean = [redact_message(engine.redactor, message) for message in messages if role_of(message)]
+    with engine.library.reading(setting.owner) as shelf:
+        work = _work(shelf.scratch.setdefault("work", OrderedDict()), setting.thread_id)
+    heard = list(utterances(clean, setting, work.calls))
+    stored: list[Record] = []
+    # A batch and its facts fit one request, which is atomic.
+    for batch in batches(heard, min(500, engine.library.connection.batch_size // 4)):
+        stored += _store(engine, batch, setting, work, defer)
+    return stored
+
+
+def _store(
+    engine: Engine, heard: Sequence[Utterance], setting: Setting, work: _Work, defer: bool
+) -> list[Record]:
+    with engine.library.reading(setting.owner) as shelf:
+        known = shelf.known([episode.id for utterance in heard for episode in utterance.episodes])
+        version = shelf.changes
+    new = [each for each in heard if any(episode.id not in known for episode in each.episodes)]
+    runs = {each.episodes[0].id: each.action for each in heard if each.action}
+    work.actions = dict(list((work.actions | runs).items())[-_ACTIONS_KEPT - len(runs) :])
+    silenced = [each for each in heard if not each.episodes and each.message_id]
+    if not new and not silenced:
+        return []
+    # Embedding is the slow part, so it is done before the owner's lock is taken.
+    proposals = [] if defer else [proposal for each in new for proposal in learning.by_rules(each)]
+    texts = [episode.text for each in new for episode in each.episodes if episode.id not in known]
+    vectors = engine.embedder.by_text([*texts, *(candidate.text for candidate in proposals)])
+    with engine.writing(setting.owner) as draft:
+        if draft.shelf is not shelf or shelf.changes != version:
+            known = draft.shelf.known([episode.id for each in new for episode in each.episodes])
+        added: dict[str, Record] = {}
+        for utterance in [*new, *silenced]:
+            _retire_earlier_wording(draft, utterance, setting)
+            for episode in utterance.episodes:
+                if episode.id not in known and episode.id not in added:
+                    pending = defer and episode.origin == "user"
+                    placed = replace(episode, position=draft.shelf.index.last_position + 1, pending=pending)
+                    added[episode.id] = draft.add(placed, vectors.get(episode.text))
+        facts = learning.store(engine, draft, proposals, added, vectors, actor="rules")
+        facts += learning.store_habits(engine, draft, list(added.values()))
+        facts += _store_lessons(engine, draft, work, added)
+    for episode in added.values():
+        for secret in placeholder_types(episode.text):
+            engine.usage.tally(f"redacted:{secret}")
+    return [*added.values(), *facts]
+
+
+def _work(threads: OrderedDict[str | None, _Work], thread_id: str | None) -> _Work:
+    threads[thread_id] = threads.get(thread_id) or _Work()
+    threads.move_to_end(thread_id)
+    if len(threads) > _THREADS_KEPT:
+        threads.popitem(last=False)
+    return threads[thread_id]
+
+
+def _retire_earlier_wording(draft: Draft, utterance: Utterance, setting: Setting) -> None:
+    """An edited message replaces what it said before, and the facts that rested on that alone."""
+    if not utterance.message_id or setting.thread_id is None:
+        return
+    index, event = draft.shelf.index, Event(setting.now, "superseded", "user", "its message was edited")
+    current = {episode.id for episode in utterance.episodes}
+    rows = (index.columns["message"] == message_hash(setting.thread_id, utterance.message_id)).nonzero()[0]
+    ids = [record_id for record_id in index.ids_at(rows) if record_id not in current]
+    found = draft.get(ids).values()
+    earlier = {old.id: old for old in found if old.kind == "episodic" and old.user_id == setting.user_id}
+    since = setting.at or setting.now
+    for episode in earlier.values():
+        if episode.status == "active":
+            retire(draft, replace(episode, pending=False), since, event)
+    for fact in found:
+        if fact.status == "active" and fact.sources and earlier.keys() >= set(fact.sources):
+            draft.update(revised(fact, event, status="superseded", valid_until=since))
+
+
+def _store_lessons(engine: Engine, draft: Draft, work: _Work, added: dict[str, Record]) -> list[Record]:
+    if added.keys().isdisjoint(work.actions):
+        return []
+    ids, lessons = list(work.actions), []
+    for candidate, steps in find_lessons(list(work.actions.values())):
+        evidence = draft.get(ids[step] for step in steps)
+        if len(evidence) == len(steps) and ids[max(steps)] in added:
+            event = Event(engine.now(), "extracted", "rules", "a failure was fixed")
+            lessons.append(
+                learning.keep(engine, draft, fact_from(candidate, list(evidence.values()), "tool", event))
+            )
+    return lessons

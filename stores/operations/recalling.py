@@ -1,0 +1,115 @@
+"""Recall: a pool by relevance, then the four-part score."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from langgraph_souvenir.core.limits import check_count
+from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
+from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.search import traits
+from langgraph_souvenir.stores.search.choosing import Contender, pool, shown
+from langgraph_souvenir.stores.search.query import Query
+from langgraph_souvenir.stores.search.relevance import relevance
+from langgraph_souvenir.stores.search.unfolding import unfolded
+from langgraph_souvenir.stores.search.view import Part, View
+from langgraph_souvenir.stores.shelf import Shelf
+
+_TOKENS_PER_HIT = 200
+_WHILE_WARMING = 200  # nearest records asked of Chroma
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Search:
+    k: int = 8
+    max_tokens: int = 8 * _TOKENS_PER_HIT
+    as_of: datetime | None = None
+    unfold: bool = True
+    track: bool = True
+    window: Sequence[int] = ()  # the `message_hash` of each message that the model sees anyway
+
+
+def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -> list[Hit]:
+    if is_small_talk(text):
+        return []
+    library, now = engine.library, engine.now()
+    warming = [owner for owner in owners if library.is_warming(owner)]
+    shelves, speakers = [], set[str | None]()
+    for owner in sorted(set(owners) - set(warming), key=lambda owner: (owner.type, owner.name)):
+        with library.reading(owner) as shelf:
+            if shelf.index.rows:
+                shelves.append(shelf)
+                speakers.update(shelf.index.speakers)
+    if not shelves and not warming:
+        return []
+    query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
+    vector = engine.embedder.query(query.text)
+    shelves += [_nearest(engine, owner, vector) for owner in warming]
+    with ExitStack() as locks:
+        for shelf in shelves:
+            locks.enter_context(shelf.lock)
+        contenders = _contenders(engine, shelves, query, vector, search)
+    hits = [_scored(engine, contender, search.as_of or now) for contender in contenders]
+    hits = shown(hits, search.k, search.max_tokens, search.as_of)
+    if search.track:
+        engine.usage.note([hit.record for hit in hits], now)
+    return hits
+
+
+def token_budget(k: int, max_tokens: int | None) -> int:
+    return _TOKENS_PER_HIT * k if max_tokens is None else check_count("max_tokens", max_tokens, 10_000_000)
+
+
+def standing_rules(engine: Engine, owner: Owner) -> list[Record]:
+    """The rules in force, oldest first."""
+    with engine.library.reading(owner) as shelf:
+        rules = shelf.get(shelf.index.ids_at(shelf.index.having(traits.RULE)))
+    return in_order(rule for rule in rules.values() if rule.status == "active")
+
+
+def _contenders(
+    engine: Engine, shelves: list[Shelf], query: Query, vector: Vector, search: Search
+) -> list[Contender]:
+    profile = engine.library.manifest.embedder
+    as_of = search.as_of.timestamp() if search.as_of else math.inf
+    parts = [Part.measure(shelf, shelf.index, query, vector, profile) for shelf in shelves if shelf.index.ids]
+    if not parts:
+        return []
+    if search.unfold:
+        parts += unfolded(parts, query, vector, profile, as_of)
+    view = View(parts, query)
+    columns = view.columns
+    visible = columns["traits"] > 0
+    if search.as_of:
+        known = np.where(columns["traits"] & traits.SUMMARY, columns["last_said"], columns["said"])
+        visible &= (known <= as_of) & (as_of < columns["until"])
+    else:
+        visible &= columns["until"] == math.inf
+    if search.window:
+        visible &= ~np.isin(columns["message"], search.window)
+    scores = relevance(view, query, visible, by_words_alone=not profile.informative)
+    return pool(view, scores, 2 * search.k + 4)
+
+
+def _scored(engine: Engine, contender: Contender, now: datetime) -> Hit:
+    record = engine.usage.current(contender.record)
+    parts = engine.weights.parts(record, contender.relevance, now)
+    if contender.repeats:
+        parts["repetition"] = -engine.weights.relevance
+    return Hit(record, sum(parts.values()), parts)
+
+
+def _nearest(engine: Engine, owner: Owner, vector: Vector) -> Shelf:
+    """A stand-in for a shelf that is still loading, from Chroma's own query."""
+    table = engine.library.table
+    shelf = Shelf(owner, table)
+    shelf.load_erasures()
+    shelf.index = shelf.index_of(list(table.nearest(vector, rows.on_shelf(owner, "hot"), _WHILE_WARMING)))
+    return shelf

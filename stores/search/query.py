@@ -1,0 +1,69 @@
+"""What a query asks for, beyond its vector."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Self
+
+from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
+from langgraph_souvenir.core.text.dates import find_periods
+from langgraph_souvenir.core.text.sentences import shortened
+from langgraph_souvenir.core.text.smalltalk import asks_about_self
+from langgraph_souvenir.core.text.terms import spellings
+
+_READ = 2_000  # of a longer message, the start and the end say what it wants
+_MOST_TERMS = 48
+_WHEN = re.compile(
+    r"^\W*(?:when|quand)\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|(?:depuis|c'est) quand"
+    r"|combien de temps|quel(?:le)? (?:jour|date|année|mois|heure))\b"
+)
+_WHO_OR_WHERE = re.compile(r"\b(?:where|who|which|names?|called|où|qui|quel(?:le)?s?|nom|appelle)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str  # what gets embedded
+    terms: list[tuple[str, ...]]
+    speakers: list[str]
+    periods: list[tuple[float, float]]
+    asks_when: bool
+    asks_name: bool
+    asks_about_self: bool
+
+    @classmethod
+    def read(cls, text: str, speakers: Iterable[str | None], now: datetime) -> Self:
+        text = shortened(PLACEHOLDER.sub("", text).strip() or text, _READ)
+        lowered = text.lower()
+        named = [
+            name for name in speakers if name and name[:3].lower() in lowered and _name(name).search(text)
+        ]
+        # A speaker's name says whose words are wanted. Left in, it would find those who address them.
+        subject = text
+        for name in named:
+            subject = _name(name).sub(lambda found: "" if found[0][0].isupper() else found[0], subject)
+        terms = spellings(subject)
+        if named and not terms:
+            subject, terms = text, spellings(text)
+        if len(terms) > _MOST_TERMS:
+            terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
+        return cls(
+            text=" ".join(subject.split()),
+            terms=terms,
+            speakers=named,
+            periods=[
+                (p.start.timestamp(), p.end.timestamp()) for p in find_periods(text, relative_to=now)[:4]
+            ],
+            asks_when=_WHEN.search(lowered) is not None,
+            asks_name=_WHO_OR_WHERE.search(lowered) is not None,
+            asks_about_self=len(terms) < 4 and asks_about_self(text),
+        )
+
+
+@lru_cache(maxsize=1_024)
+def _name(speaker: str) -> re.Pattern[str]:
+    """A speaker's whole name, or their first name."""
+    whole = speaker.replace("_", " ").strip() or speaker
+    forms = dict.fromkeys([speaker, whole, *(first for first in whole.split()[:1] if len(first) > 2)])
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, forms))})(?:['’]s)?(?!\w)", re.IGNORECASE)

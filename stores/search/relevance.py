@@ -1,0 +1,118 @@
+"""How relevant each row is to a query, as log-odds. The weights were fitted on conversations."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.search import traits
+from langgraph_souvenir.stores.search.keywords import Keywords
+from langgraph_souvenir.stores.search.query import Query
+from langgraph_souvenir.stores.search.view import View
+
+Mask = NDArray[np.bool_]
+
+# Every record
+_SIMILARITY, _BM25, _EXACT, _SPEAKER, _DATE = 4.5, 1.2, 6.0, 2.4, 4.3
+_TIME_WHEN_ASKED, _NAME_WHEN_ASKED = 1.9, 1.6
+_DATE_FADES = 7 * 86_400  # people tell of a thing in the days after it
+# Episodes: the turns around one often hold the words that it leaves out
+_IN_CONTEXT, _QUESTION_BEFORE, _TWO_BACK, _REPLY, _THREAD = 3.6, 0.2, 0.09, 0.06, 0.38
+_LENGTH, _ENDS_ASKING, _TELLS_TIME = 0.24, -0.6, 0.5
+_SUMMARY = -2.0  # its sources say it better
+# Facts: a request seldom shares words with the preference that it needs
+_FACT_SIMILARITY, _FACT_BM25, _FACT, _PREFERENCE = 9.0, 2.5, 0.0, 1.5
+
+# Floors, in similarity on the default embedder's scale
+_ON_TOPIC = 0.35  # some episode must be this near, unless a rare term matches
+_NEAR = {"episode": 0.2, "fact": 0.25, "preference": 0.12}
+
+
+def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
+    """Minus infinity for the rows that are hidden or under the floor."""
+    keywords = Keywords.match(view, query)
+    row_traits = view.columns["traits"]
+    is_fact = row_traits & traits.FACT > 0
+    shared = _SIMILARITY * view.similarity + _BM25 * keywords.bm25 + _EXACT * keywords.exact
+    shared += _prior(query)[row_traits]
+    if query.speakers:
+        shared += _SPEAKER * view.by_named_speaker
+    dated = in_period(view, query)
+    if dated is not None:
+        shared += _DATE * dated
+    of_facts = (_FACT_SIMILARITY - _SIMILARITY) * view.similarity + _FACT_BM25 * keywords.bm25
+    scores: Vector = shared + np.where(is_fact, of_facts, _from_context(view, keywords))
+    passes = _over_floor(view, query, keywords, visible, by_words_alone)
+    if dated is not None and len(query.terms) <= 4:  # "What did I say yesterday?"
+        passes |= dated == 1
+    scores[~(visible & passes)] = -np.inf
+    return scores
+
+
+def _from_context(view: View, keywords: Keywords) -> Vector:
+    columns = view.columns
+    previous, following, thread = columns["previous"], columns["next"], columns["thread"]
+    is_episode = columns["traits"] & traits.EPISODE > 0
+    own = np.zeros(view.size + 1, np.float32)  # the last cell answers for "no neighbour"
+    own[:-1] = np.maximum(0, 4 * keywords.bm25 + 9 * view.similarity - 1.8) * is_episode
+    before = np.append(own[previous], np.float32(0))
+    asked = columns["traits"][previous] & traits.ASKS > 0
+    best = np.zeros(thread.max() + 1, np.float32)
+    np.maximum.at(best, thread, own[:-1])
+    return (  # type: ignore[no-any-return]
+        _IN_CONTEXT * keywords.in_context
+        + _QUESTION_BEFORE * before[:-1] * asked
+        + _TWO_BACK * before[previous]
+        + _REPLY * own[following]
+        + _THREAD * best[thread]
+        + _LENGTH * np.log1p(np.minimum(columns["length"], 40))
+    )
+
+
+def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, by_words_alone: bool) -> Mask:
+    similarity, row_traits = view.similarity, view.columns["traits"]
+    is_fact = row_traits & traits.FACT > 0
+    if by_words_alone:
+        return (keywords.bm25 > 0) | (similarity > 0)
+    worded = (keywords.rare >= 0.5) | (keywords.exact > 0) | (keywords.bm25 >= 0.7)
+    fact_floor = np.where(row_traits & traits.PREFERENCE, _NEAR["preference"], _NEAR["fact"])
+    passes = worded | (is_fact & (similarity >= fact_floor))
+    if query.asks_about_self:
+        return passes | is_fact
+    if query.speakers or (visible & (worded | (similarity >= _ON_TOPIC))).any():
+        passes |= ~is_fact & ((similarity >= _NEAR["episode"]) | (keywords.in_context >= 0.3))
+    return passes
+
+
+def in_period(view: View, query: Query) -> Vector | None:
+    """1 for what was said or happened in a period that the query names, fading after it."""
+    if not query.periods:
+        return None
+    columns, nearness = view.columns, np.zeros(view.size, np.float32)
+    ended = np.where(columns["traits"] & traits.SUMMARY, columns["last_said"], columns["said"])
+    for start, end in query.periods:
+        told = np.exp(np.minimum(0, end - columns["said"]) / _DATE_FADES) * (ended >= start)
+        happened = (columns["occurred"] >= start) & (columns["occurred"] < end)
+        np.maximum(nearness, np.maximum(told, happened), out=nearness)
+    return nearness
+
+
+def _prior(query: Query) -> Vector:
+    return _PRIORS[query.asks_when, query.asks_name]
+
+
+def _prior_table(asks_when: bool, asks_name: bool) -> Vector:
+    """What each combination of traits is worth before any word is compared."""
+    every = np.arange(traits.COMBINATIONS)
+
+    def has(trait: int) -> Mask:
+        return every & trait > 0
+
+    of_episodes = _ENDS_ASKING * has(traits.ENDS_ASKING) + _TELLS_TIME * has(traits.TELLS_TIME)
+    table = np.where(has(traits.FACT), _FACT + _PREFERENCE * has(traits.PREFERENCE), of_episodes)
+    table += _SUMMARY * has(traits.SUMMARY)
+    table += _TIME_WHEN_ASKED * asks_when * has(traits.TELLS_TIME)
+    table += _NAME_WHEN_ASKED * asks_name * has(traits.NAMES)
+    return table.astype(np.float32)
+
+
+_PRIORS = {(when, name): _prior_table(when, name) for when in (False, True) for name in (False, True)}

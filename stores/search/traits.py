@@ -1,0 +1,36 @@
+"""What the index notes about each record, one bit a trait."""
+
+import re
+
+from langgraph_souvenir.core.records import Record
+
+EPISODE, FACT, SUMMARY, RULE, PREFERENCE, BY_USER, ASKS, ENDS_ASKING, TELLS_TIME, NAMES, VITAL = (
+    1 << bit for bit in range(11)
+)
+COMBINATIONS = VITAL << 1
+ANY = EPISODE | FACT | SUMMARY  # a row without any of these is dead
+
+_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|weekend|weeks?|months?|years?"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d{4}|hier|aujourd|demain|dernière|dernier|prochaine?"
+    r"|depuis|récemment|semaines?|mois|ans|année|lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche)\b"
+)
+_NAME = re.compile(r"(?<=[a-zà-ÿ] )[\"“«]?[A-ZÀ-Þ][^\W\d]")
+# What a person wants or must avoid bears on requests that share no word with it.
+_STANDING = frozenset({"preference", "constraint", "health", "habit", "fact", ""})
+
+
+def traits(record: Record) -> int:
+    text = record.text
+    form = SUMMARY if record.level else EPISODE if record.kind == "episodic" else FACT
+    return (
+        form
+        | RULE * (record.category == "rule")
+        | PREFERENCE * (form == FACT and record.category in _STANDING)
+        | BY_USER * (record.origin == "user")
+        | ASKS * ("?" in text)
+        | ENDS_ASKING * text.endswith("?")
+        | TELLS_TIME * (_TIME.search(text.lower()) is not None)
+        | NAMES * (_NAME.search(text) is not None)
+        | VITAL * (record.vital or record.pinned)
+    )

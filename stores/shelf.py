@@ -1,0 +1,201 @@
+"""One owner's records as this process sees them, kept in step with Chroma."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from langgraph_souvenir.core.records import Owner, Record, in_order
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.rows import Head, Tier
+from langgraph_souvenir.stores.chroma.table import Row, Table, batches
+from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.search.index import Index
+
+_CACHED_RECORDS = 4_000
+_BYTES_PER_RECORD = 1_500
+_CACHED_CHAINS = 500
+_MOST_VERSIONS_BEHIND = 250
+
+
+class Shelf:
+    """The hot index and caches of one owner. Hold `lock` to read or change them."""
+
+    head: Head
+    erased: set[str]
+
+    def __init__(self, owner: Owner, table: Table) -> None:
+        self.owner = owner
+        self.lock = threading.RLock()
+        self.loaded = False
+        self.warming = False
+        self.changes = 0  # counts what has been shown, so that a caller can tell that nothing was
+        self._table = table
+        self._clear()
+
+    @property
+    def nbytes(self) -> int:
+        caches = _BYTES_PER_RECORD * len(self._records) + 10_000 * len(self._chains)
+        return self.index.nbytes + caches + 100 * len(self.erased)
+
+    def refresh(self) -> None:
+        """Loads the index, or on a server fetches what other workers have changed."""
+        if not self.loaded:
+            return self._load()
+        if not self._table.connection.shared or (head := self._read_head()) == self.head:
+            return None
+        if not 0 < head.version - self.head.version <= _MOST_VERSIONS_BEHIND:
+            return self._load()
+        missed = rows.changed_in(self.owner, range(self.head.version + 1, head.version + 1))
+        changes = list(self._table.get(self._listed(missed), vectors=True))
+        self.drop([erased for row in changes if rows.is_tombstone(row) for erased in row.body])
+        vectors = {row.id: row.vector for row in changes}
+        for record in in_order(self._own(changes)):
+            self.apply(record, vectors[record.id])
+        self.head = head
+        return None
+
+    def unload(self) -> None:
+        self.loaded = False
+        self._clear()
+
+    def get(self, ids: Iterable[str]) -> dict[str, Record]:
+        """The records among these ids that exist and are this owner's, in the order asked."""
+        wanted = [record_id for record_id in ids if record_id not in self.erased]
+        found = {record_id: self._records[record_id] for record_id in wanted if record_id in self._records}
+        missing = [record_id for record_id in wanted if record_id not in found]
+        found |= {record.id: record for record in self._own(self._table.get(missing))}
+        for record in found.values():
+            self.cache(record)
+        return {record_id: found[record_id] for record_id in wanted if record_id in found}
+
+    def vectors(self, ids: Iterable[str]) -> dict[str, Vector]:
+        return {row.id: row.vector for row in self._table.get(ids, vectors=True) if row.vector is not None}
+
+    def all(self, *tiers: Tier) -> list[Record]:
+        """Every record of these tiers (both by default), oldest first, read from Chroma."""
+        where = rows.on_shelf(self.owner, *(tiers or ("hot", "cold")))
+        return in_order(self._own(self._table.get(self._listed(where))))
+
+    def known(self, ids: Sequence[str]) -> set[str]:
+        """Those of the ids that are stored, or were and have been erased."""
+        known = {record_id for record_id in ids if record_id in self.index.rows or record_id in self.erased}
+        return known | self._table.existing(record_id for record_id in ids if record_id not in known)
+
+    def chains(self, summary_ids: Sequence[str]) -> list[Index]:
+        """For each summary, an index of its sources."""
+        closed = self.get(summary_id for summary_id in summary_ids if summary_id not in self._chains)
+        wanted = [source for summary in closed.values() for source in summary.sources]
+        found = {row.id: row for row in self._table.get(wanted, vectors=True)}
+        for summary in closed.values():
+            self._chains[summary.id] = self.index_of([found[s] for s in summary.sources if s in found])
+        opened = []
+        for summary_id in summary_ids:
+            self._chains[summary_id] = self._chains.get(summary_id) or self.index_of([])
+            self._chains.move_to_end(summary_id)
+            opened.append(self._chains[summary_id])
+        while len(self._chains) > _CACHED_CHAINS:
+            self._chains.popitem(last=False)
+        return opened
+
+    def index_of(self, stored: Sequence[Row]) -> Index:
+        """A small index beside the hot one."""
+        index = Index(self._table.dimensions, capacity=len(stored), like=self.index)
+        self._fill(index, stored)
+        index.link_turns()
+        return index
+
+    def apply(self, record: Record, vector: Vector | None) -> None:
+        """Shows a write in the index and the caches."""
+        self.changes += 1
+        self.cache(record)
+        self._chains.pop(record.parent or "", None)
+        self._chains.pop(record.id, None)
+        if rows.tier_of(record) == "cold":
+            return self.index.remove([record.id])
+        is_new = record.id not in self.index.rows
+        self.index.put(record, vector)
+        if is_new and record.kind == "episodic":
+            self.index.link_turn(record)
+        return None
+
+    def drop(self, ids: Sequence[str]) -> None:
+        """Shows an erasure."""
+        if not ids:
+            return
+        self.changes += 1
+        self.erased.update(ids)
+        self.index.remove(ids)
+        for record_id in ids:
+            self._records.pop(record_id, None)
+        self._chains.clear()
+        self.scratch.clear()
+
+    def cache(self, record: Record) -> None:
+        self._records[record.id] = record
+        self._records.move_to_end(record.id)
+        if len(self._records) > _CACHED_RECORDS:
+            self._records.popitem(last=False)
+
+    def load_erasures(self) -> None:
+        tombstones = self._table.scan(rows.on_shelf(self.owner, "erased"))
+        self.erased = {erased for row in tombstones for erased in row.body}
+
+    def write(self, changes: Sequence[Row], *, listed: bool = True) -> None:
+        """Each request is atomic, and on a server it carries the head that tells other workers of it."""
+        shared = self._table.connection.shared
+        for batch in batches(changes, self._table.connection.batch_size - 1) if changes else [()]:
+            announce = shared or self.head.listed != listed
+            head = self.head.next(listed=listed) if announce else self.head
+            stamped = [rows.stamped(row, self.owner, head.version if shared else 0) for row in batch]
+            only_keys = self.head.version > 0 and all(rows.is_record(r) and r.vector is None for r in batch)
+            send = self._table.update if only_keys else self._table.upsert
+            send([*stamped, head.row(self.owner)] if announce else stamped)
+            self.head = head
+
+    def _clear(self, capacity: int = 8) -> None:
+        self.changes += 1
+        self.index = Index(self._table.dimensions, capacity=capacity)
+        self.erased = set()
+        self.head = Head()
+        self.scratch: dict[str, Any] = {}  # working notes that any erasure voids
+        self._records: OrderedDict[str, Record] = OrderedDict()
+        self._chains: OrderedDict[str, Index] = OrderedDict()
+
+    def _load(self) -> None:
+        head = self._read_head()
+        ids = self._listed(rows.on_shelf(self.owner, "hot")) if head.version else []
+        self.loaded = False
+        self._clear(capacity=len(ids) + len(ids) // 50 + 8)
+        if head.version:
+            self.load_erasures()
+        for batch in batches(ids, 2_000):
+            self._fill(self.index, list(self._table.get(batch, vectors=True)))
+        self.index.link_turns()
+        self.index.postings.settle()
+        self.head, self.loaded = head, True
+
+    def _fill(self, index: Index, stored: Sequence[Row]) -> None:
+        vectors: Mapping[str, Vector | None] = {row.id: row.vector for row in stored}
+        for record in self._own(stored):
+            index.put(record, vectors[record.id])
+            self.cache(record)
+
+    def _own(self, stored: Iterable[Row]) -> Iterable[Record]:
+        prefix = f"{self.owner.key}:"
+        for row in stored:
+            if rows.is_record(row) and row.keys["shelf"].startswith(prefix) and row.id not in self.erased:
+                yield rows.record_of(row)
+
+    def _listed(self, where: Mapping[str, Any]) -> list[str]:
+        """Pages shift while another worker writes, so a long list is read until two readings agree."""
+        connection = self._table.connection
+        ids = self._table.ids(where)
+        while connection.shared and len(ids) >= connection.batch_size:
+            earlier, ids = ids, self._table.ids(where)
+            if ids[: len(earlier)] == earlier:
+                break
+        return ids
+
+    def _read_head(self) -> Head:
+        return next((Head.of(row) for row in self._table.get([Head.id_of(self.owner)])), Head())

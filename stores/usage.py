@@ -1,0 +1,95 @@
+"""Use counts and tallies, written behind so that recall never waits for the disk."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.library import Library
+
+_COMPANIONS = 3  # only the best hits of a recall count as used together
+_MOST_COMPANIONS = 24
+
+
+@dataclass(slots=True)
+class _Uses:
+    owner: Owner
+    last: datetime
+    count: int = 0
+    companions: list[str] = field(default_factory=list)
+
+    def added_to(self, record: Record) -> Record:
+        used_with = (*record.used_with, *self.companions)[-_MOST_COMPANIONS:]
+        return replace(record, uses=record.uses + self.count, last_used_at=self.last, used_with=used_with)
+
+
+class Usage:
+    """A crash loses the last few seconds of counts, and nothing else."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._lock = threading.Lock()
+        self._unwritten: dict[str, _Uses] = {}
+        self._tallies: Counter[str] = Counter()
+        self._totals: Counter[str] = Counter()
+
+    def note(self, records: Sequence[Record], now: datetime) -> None:
+        """These records were recalled together, best first."""
+        best = records[:_COMPANIONS]
+        with self._lock:
+            for record in records:
+                uses = self._unwritten.get(record.id) or _Uses(rows.owner_of(record), now)
+                self._unwritten[record.id] = uses
+                uses.count, uses.last = uses.count + 1, now
+            for record in best:
+                companions = self._unwritten[record.id].companions
+                companions += [r.id for r in best if r is not record and r.space == record.space]
+
+    def current(self, record: Record) -> Record:
+        """The record with the uses that are not written yet."""
+        uses = self._unwritten.get(record.id)
+        return uses.added_to(record) if uses else record
+
+    def tally(self, name: str, amount: int = 1) -> None:
+        """Adds to a count for the whole store, such as "redacted:OPENAI_KEY"."""
+        with self._lock:
+            self._tallies[name] += amount
+
+    def tally_totals(self, totals: dict[str, int]) -> None:
+        """The same for counts that only grow in this process: each adds what it has grown by."""
+        with self._lock:
+            self._tallies += Counter(totals) - self._totals
+            self._totals |= Counter(totals)
+
+    def tallies(self) -> dict[str, int]:
+        with self._lock:
+            unwritten = self._tallies.copy()
+        return dict(Counter(self._library.ledger.get("tallies")) + unwritten)
+
+    def flush(self) -> None:
+        by_owner = defaultdict(list)
+        for record_id, uses in self._unwritten.copy().items():
+            by_owner[uses.owner].append(record_id)
+        for owner, ids in by_owner.items():
+            self._flush_uses(owner, ids)
+        if self._tallies:
+            with self._library.leases.hold("tallies"):
+                added = self._tallies.copy()
+                self._library.ledger.put("tallies", Counter(self._library.ledger.get("tallies")) + added)
+                with self._lock:
+                    self._tallies -= added
+
+    def _flush_uses(self, owner: Owner, ids: list[str]) -> None:
+        shelf = self._library.shelf(owner)
+        with shelf.lock:
+            with self._lock:
+                unwritten = {i: self._unwritten.pop(i) for i in ids if i in self._unwritten}
+            # Read again, since other workers count too.
+            stored = map(rows.record_of, self._library.table.get(set(unwritten) - shelf.erased))
+            used = {record.id: unwritten[record.id].added_to(record) for record in stored}
+            self._library.table.update([rows.usage_row(record) for record in used.values()])
+            for record in used.values():
+                shelf.cache(record)
