@@ -14,8 +14,6 @@ from pathlib import Path
 from benchmarks.redaction.cases import SETS, Case, load
 from langgraph_souvenir.core.redaction import DEFAULT_ENTITIES, Redactor
 
-Spans = list[tuple[int, int]]
-
 
 def souvenir() -> Callable[[Case], bool]:
     redactor = Redactor()
@@ -35,7 +33,9 @@ def detect_secrets() -> Callable[[Case], bool]:
     def flags(case: Case) -> bool:
         with tempfile.TemporaryDirectory() as folder, default_settings():
             # This filter would send each key to its vendor, to see if it works.
-            get_settings().disable_filters("detect_secrets.filters.common.is_ignored_due_to_verification_policies")
+            get_settings().disable_filters(
+                "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
+            )
             path = Path(folder, "message.txt")
             path.write_text(case.text + "\n", encoding="utf-8")
             return any(True for _ in scan_file(str(path)))

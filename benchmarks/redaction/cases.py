@@ -14,7 +14,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-SETS = ("tuning", "second")
+SETS = ("tuning", "second", "third")
 _LETTERS = string.ascii_letters + string.digits
 _ALPHABETS = {
     "b62": _LETTERS,
@@ -78,7 +78,9 @@ def _draw(rng: random.Random, name: str, argument: str = "") -> str:
             number, symbol = rng.randrange(1, 2030), rng.choice("!#*@%_")
             leet = word.title().translate(str.maketrans("aeo", "430"))
             styles = [f"{word}{number}", f"{word.title()}{number}!", f"{leet}{symbol}{other}{number % 10}"]
-            return rng.choice([*styles, f"{word}-{other}-{number}", f"{some('b62', 6)}{symbol}7{some('b62', 5)}"])
+            return rng.choice(
+                [*styles, f"{word}-{other}-{number}", f"{some('b62', 6)}{symbol}7{some('b62', 5)}"]
+            )
         case "uuid":
             return str(uuid.UUID(int=rng.getrandbits(128), version=4))
         case "jwt":
@@ -94,8 +96,13 @@ def _draw(rng: random.Random, name: str, argument: str = "") -> str:
             digits = [int(c) for c in reversed(body) if c.isdigit()]
             return body + str(-sum(sum(divmod(d * (2 - i % 2), 10)) for i, d in enumerate(digits)) % 10)
         case "iban":
-            country, body = argument[:2].upper(), re.sub("#", lambda _: some("digits", 1), argument[2:].rstrip("_"))
-            number = f"{country}{98 - int(''.join(str(int(c, 36)) for c in body + country + '00')) % 97:02}{body}"
+            country, body = (
+                argument[:2].upper(),
+                re.sub("#", lambda _: some("digits", 1), argument[2:].rstrip("_")),
+            )
+            number = (
+                f"{country}{98 - int(''.join(str(int(c, 36)) for c in body + country + '00')) % 97:02}{body}"
+            )
             return " ".join(textwrap.wrap(number, 4)) if argument.endswith("_") else number
         case "ssn":
             parts = rng.randrange(100, 665), rng.randrange(10, 99), rng.randrange(1000, 9999)

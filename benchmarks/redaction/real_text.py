@@ -4,7 +4,6 @@ python -m benchmarks.redaction.real_text PATH/locomo10.json [--megabytes 40] [--
 """
 
 import argparse
-import json
 import random
 import sysconfig
 import time
@@ -12,14 +11,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from benchmarks.datasets import read_locomo
 from langgraph_souvenir.core.redaction import Redactor
-
-
-def turns(path: Path) -> Iterator[str]:
-    for sample in json.loads(path.read_text(encoding="utf-8")):
-        for session in sample["conversation"].values():
-            if isinstance(session, list):
-                yield from (turn["text"] for turn in session)
 
 
 def source_files(megabytes: float, seed: int) -> Iterator[str]:
@@ -60,7 +53,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", action="store_true", help="print the first findings of each text")
     options = parser.parse_args()
-    report("LoCoMo turns", turns(options.locomo), options.show)
+    turns = (turn.text for conversation in read_locomo(options.locomo) for turn in conversation.turns)
+    report("LoCoMo turns", turns, options.show)
     report("Python files", source_files(options.megabytes, options.seed), options.show)
 
 

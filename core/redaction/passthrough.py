@@ -25,7 +25,22 @@ _WITH_REASONING = _ALWAYS | {"thinking", "reasoning"}
 _WITH_REASONING_TEXT = _WITH_REASONING | {"text"}
 _PAYLOADS = ("data", "base64", "file_data", "b64_json", "result", "bytes", "blob")
 _WITH_PAYLOAD = _ALWAYS | set(_PAYLOADS)
-_MEDIA_KEYS = frozenset({"mime_type", "mimeType", "media_type", "format", "base64", "b64_json", "transcript"})
+_MEDIA_KEYS = frozenset({"mime_type", "mimeType", "media_type", "base64", "b64_json", "transcript"})
+_MEDIA_FORMATS = (
+    "wav",
+    "mp3",
+    "flac",
+    "ogg",
+    "opus",
+    "aac",
+    "m4a",
+    "webm",
+    "pcm16",
+    "png",
+    "jpeg",
+    "gif",
+    "webp",
+)
 _OPAQUE_TYPES = (
     *("image", "audio", "video", "file", "media", "base64", "input_file", "image_generation_call"),
     *("redacted_thinking", "reasoning.encrypted"),
@@ -44,7 +59,8 @@ def untouchable_keys(block: Mapping[Any, Any]) -> frozenset[str]:
             return _WITH_REASONING
         if kind == "reasoning.text" or block.keys() == {"text", "signature"} or "reasoning" in block:
             return _WITH_REASONING_TEXT
-    if kind in _OPAQUE_TYPES or not _MEDIA_KEYS.isdisjoint(block):
+    is_media = kind in _OPAQUE_TYPES or not _MEDIA_KEYS.isdisjoint(block)
+    if kind != "text" and (is_media or block.get("format") in _MEDIA_FORMATS):
         payloads = [block[key] for key in _PAYLOADS if block.get(key)]
         if all(isinstance(p, bytes) or (isinstance(p, str) and _is_base64(p)) for p in payloads):
             return _WITH_PAYLOAD
@@ -52,7 +68,7 @@ def untouchable_keys(block: Mapping[Any, Any]) -> frozenset[str]:
 
 
 def is_opaque(key: str, value: object) -> bool:
-    """Whether the value under an untouchable key is what providers put there, and not other data of that name."""
+    """Whether the value under an untouchable key is a provider's, and not other data of that name."""
     if key == "signature" or key in _IDS:
         return isinstance(value, bytes) or (isinstance(value, str) and " " not in value)
     return True

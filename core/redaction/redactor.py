@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from langgraph_souvenir.core.errors import RedactionError
-from langgraph_souvenir.core.redaction.detectors import assignments, personal, prose, protocols, tokens, vendors
+from langgraph_souvenir.core.redaction.detectors import (
+    assignments,
+    personal,
+    prose,
+    protocols,
+    tokens,
+    vendors,
+)
 from langgraph_souvenir.core.redaction.detectors.presidio import PresidioFinder
 from langgraph_souvenir.core.redaction.findings import (
     TYPE_NAME,
@@ -147,7 +154,9 @@ class Redactor:
 
 def _compile(type: str, pattern: Pattern) -> tuple[str, re.Pattern[str]]:
     if not TYPE_NAME.fullmatch(type):
-        raise ValueError(f"{type!r} cannot name a placeholder: use up to 48 capitals, digits and underscores.")
+        raise ValueError(
+            f"{type!r} cannot name a placeholder: use up to 48 capitals, digits and underscores."
+        )
     try:
         return type, re.compile(pattern)
     except re.error as error:

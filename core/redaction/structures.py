@@ -22,6 +22,7 @@ MAX_DEPTH = 100
 T = TypeVar("T")
 Message = TypeVar("Message", bound=BaseMessage)
 
+_ARGUMENTS = ("args", "arguments", "input")
 _MAY_NAME_A_SECRET_NUMBER = re.compile(r"pass|pwd|pin|code|cv[vc]|card|carte|ssn|nir|secret", re.IGNORECASE)
 
 
@@ -59,7 +60,7 @@ class Rewriter:
         self._exempt_tools = frozenset(exempt_tools)
 
     def visit(self, value: Any, name: str = "", depth: int = 0, plain: bool = False) -> Any:
-        """`name` is that of the nearest field. `plain` data, such as a tool's arguments, has no provider fields."""
+        """`name` is that of the nearest field. `plain` data, such as arguments, has no provider's fields."""
         if isinstance(value, str):
             return self._text(value, name)
         if value is None or isinstance(value, bool | float):
@@ -95,17 +96,18 @@ class Rewriter:
             new_key, new_value = key, value
             if key not in untouchable or not is_opaque(key, value):
                 name = _field_name(mapping, key)
-                new_value = self.visit(value, name, depth, plain or (name == "args" and "name" in mapping))
-                if isinstance(key, str) and len(key) > 10 and (new_key := self._text(key, "")) is not key:
-                    if new_key in result or new_key in mapping:  # Two secrets must not become one key.
-                        new_key = f"{new_key} ({len(result)})"
+                new_value = self.visit(value, name, depth, plain or (key in _ARGUMENTS and "name" in mapping))
+                if isinstance(key, str) and len(key) > 10:
+                    new_key = self._text(key, "")
+                if new_key is not key and (new_key in result or new_key in mapping):
+                    new_key = f"{new_key} ({len(result)})"  # Two secrets must not become one key.
             changed = changed or new_key is not key or new_value is not value
             result[new_key] = new_value
         return result if changed else mapping
 
     def _is_exempt(self, mapping: Mapping[Any, Any]) -> bool:
         name = mapping.get("name")
-        is_call_or_result = any(key in mapping for key in ("args", "arguments", "input", "tool_call_id"))
+        is_call_or_result = any(key in mapping for key in (*_ARGUMENTS, "tool_call_id"))
         return isinstance(name, str) and name in self._exempt_tools and is_call_or_result
 
     def _collection(self, items: Any, name: str, depth: int, plain: bool) -> Any:

@@ -7,7 +7,7 @@ from langgraph_souvenir.core.redaction.findings import PLACEHOLDER, Finding
 
 MASK = "\ue000"  # Covers placeholders, whose own words must not set a detector off.
 
-_PLAIN = str.maketrans("\u00a0\u202f\u2009’‘“”„：＝İ\0", "   ''\"\"\":=I ")
+_PLAIN = str.maketrans("\u00a0\u202f\u2009’‘“”„：＝İ\0", '   \'\'""":=I ')
 _NOT_PLAIN = re.compile("[\u00a0\u202f\u2009’‘“”„：＝İ\0]")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _ESCAPED_LINE_BREAK = re.compile(r"(?:\\{1,2}r)?\\{1,2}n")

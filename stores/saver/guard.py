@@ -68,7 +68,7 @@ _installing = threading.Lock()
 @cache
 def _install() -> None:
     """Only once a redacted call has been loaded: until then, no run in the process pays for the callback."""
-    register_configure_hook(ContextVar("souvenir_guard", default=_guard), inheritable=False)  # noqa: B039
+    register_configure_hook(ContextVar("souvenir_guard", default=_guard), inheritable=False)
 
 
 def watch_call(config: RunnableConfig, call: Mapping[str, Any]) -> None:

@@ -46,7 +46,9 @@ class StateRedactor(_StateRewriter):
         return [(channel, self.visit(value, channel)) for channel, value in writes]
 
     def _metadata(self, metadata: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: value if key in _ADDRESSES else self.visit(value, key) for key, value in metadata.items()}
+        return {
+            key: value if key in _ADDRESSES else self.visit(value, key) for key, value in metadata.items()
+        }
 
 
 class _CallWatcher(_StateRewriter):

@@ -58,7 +58,9 @@ def deploy(ran):
 
 
 def graph_with(tools, state=MessagesState, pause=True, **options):
-    builder = StateGraph(state).add_sequence([("model", lambda _: {"messages": [calling(KEY)]}), ("tools", tools)])
+    builder = StateGraph(state).add_sequence(
+        [("model", lambda _: {"messages": [calling(KEY)]}), ("tools", tools)]
+    )
     saver = RedactingSaver(InMemorySaver(), **options)
     return builder.add_edge(START, "model").compile(saver, interrupt_before=["tools"] if pause else [])
 
@@ -156,7 +158,9 @@ async def test_approval_refuses_only_the_redacted_call(deploy, ran, thread, is_a
     assert KEY not in repr(list(agent.checkpointer.list(thread)))
 
 
-@pytest.mark.parametrize(("edited", "expected"), [(KEY, [KEY]), (f"{HIDDEN} ", [])], ids=["real", "placeholder"])
+@pytest.mark.parametrize(
+    ("edited", "expected"), [(KEY, [KEY]), (f"{HIDDEN} ", [])], ids=["real", "placeholder"]
+)
 def test_a_reviewer_can_edit_the_real_value_back_in(deploy, ran, thread, edited, expected):
     agent = reviewed_agent(deploy, KEY)
     agent.invoke(START_INPUT, thread)

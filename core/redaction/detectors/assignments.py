@@ -37,8 +37,8 @@ _BARE = re.compile(rf"""(?:{_BLOCK_SCALAR}|["'])?(?P<v>(?:[^\s"`&;,<\\]++|(?!{_N
 _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|-{1,2}[a-z])""")
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")
-_TYPE_NAME = re.compile(r"(?:[A-Z]+[a-z0-9]+)*(?:Types?|Str|String|Field|Value|Config|Bytes)")
-_NAMES_A_SECRET = re.compile(r"pass|pwd|secret|token|key|cred|auth", re.IGNORECASE)
+_TYPE_NAME = re.compile(r"(?:[A-Z]+[a-z0-9]+)*(?:Types?|Str|String|Field|Value|Config|Bytes|Array|Buffer)")
+_NAMES_A_SECRET = re.compile(r"pass(?!w0)|pwd|secret|token|key|cred|auth", re.IGNORECASE)
 
 
 def find(view: View) -> Iterator[Finding]:
@@ -67,7 +67,7 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     if name.lower() in ("key", "token") and (qualifier := _LAST_WORD.search(lead[-20:])):
         name = qualifier[0] + name  # "API key: ...", "cache key: ..."
     holds = names.classify(name)
-    if holds is None:
+    if holds is None or "arn:" in lead.rpartition(" ")[2]:
         return []
     if link.endswith(">") and not link.endswith("=>"):
         value, literal = _ELEMENT_TEXT.match(text, match.end()), True
@@ -83,7 +83,7 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     if not literal:
         end = _bare_end(value)
         literal = _is_bare_literal(text, lead, name, link, (start, end))
-        if text[start] == "-" and spaced:
+        if (text[start] == "-" and spaced) or (":" in link and _TYPE_NAME.fullmatch(text, start, end)):
             return []
     if not _is_secret(text[start:end], holds, name, literal=literal):
         return []
@@ -123,7 +123,7 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
     if name.startswith(("self.", "this.", "_")) or not _LINE_END.match(text, end):
         return False
     if "=" not in link:
-        return not _TYPE_NAME.fullmatch(text, start, end)
+        return True
     # An INI file's names start their lines. In code they are indented, or follow others.
     return "_" not in text[start:end] and (is_tight or lead[-1:] in ("", "\n"))
 
@@ -138,7 +138,9 @@ def _is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
     sample = value[:_SAMPLE]
     if shapes.is_stand_in(sample) or shapes.is_location(sample) or not any(map(str.isalnum, sample)):
         return False
-    if shapes.is_code(sample) and (not literal or shapes.naturalness(sample) > 0.8):
+    if shapes.is_code(sample) and (
+        not literal or _NAMES_A_SECRET.search(sample) or sample.islower() or "()" in sample
+    ):
         return False
     if holds is Holds.MAYBE:
         return shapes.is_random(sample) and bool(re.fullmatch(r"[\w+/=.~%:|!@#$*-]+", sample, re.ASCII))

@@ -24,29 +24,32 @@ _KINDS = {
     ),
     "password": _any_of(
         "pass[ -]?(?:word|code)s?|passw(?:or|r)?d|pasword|p-?word|pswd|pwd?|p/w|mdp|mots?[ -]de[ -]passe?",
+        "security (?:answer|question(?= is))|r[eé]ponse secr[eè]te|sésame(?= pour| est| ?:)",
         "(?:secret|code) word|mot secret|(?:wi-?fi|wpa[23]?|network|wireless) (?:key|code|pass)",
         "(?:cl[eé]|code) (?:d[ue] (?:la )?)?(?:wi-?fi|wpa[23]?|box)",
         "pass(?<=root pass|sudo pass|temp pass|dmin pass)(?= is)",
     ),
     "cvv": "(?:cv[vc]2?|cryptogramme|security code)",
     "pin": _any_of(
-        "(?:code )?(?:pin|nip|puk)(?:[ -]?(?:code|number))?|digicode|otp|code (?:secret|confidentiel)",
+        "(?:code )?(?:pin(?<!ing pin)(?<!gpio pin)(?<!safety pin)|nip|puk)(?:[ -]?(?:code|number))?|digicode|otp|code (?:secret|confidentiel|bancaire)",
         f"(?:{_LOCK}(?:'s)?|{_PURPOSE}) (?:codes?|combination|combo)",
         rf"(?:code|combination|combo) (?:to|for|on|of|at) (?:[\w']{{1,12}} ){{0,5}}?{_LOCK}",
         rf"(?:codes?|combinaison) (?:(?:d[eu]|pour) )?(?:\w{{1,13}} ){{0,2}}?(?:[ld]')?{_SERRURE}",
+        r"(?:alarm|safe|padlock|keypad|lockbox)(?= is \d{4,8}(?![\d:]| ?[ap]m))",
         "(?:combination|combo|combinaison)(?= is|,? c'est| est)",
         r"code(?:(?<=the code)|(?<=new code)|(?<=\bmy code)|(?<=\ble code)|(?<=mon code)|(?<=eau code))"
         r"(?=(?:'s| is(?: now)?| est(?: le)?|,? c'est(?: le)?| ?:) [#*a-d]?\d[\da-d -]{3})",
     ),
-    "informal": r"(?:passe?(?= ?:| is| est| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
+    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?= ?:| is| est| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
     "key": _any_of(
         "(?:api|access|secret|licen[cs]e|encryption|signing|product|master|recovery)[ -]key",
         "(?:api|access|auth|bot)[ -]token|secret(?= is| est)|cl[eé] (?:d')?(?:api|secr[eè]te|de licence)",
     ),
     "login": _any_of(
         "log(?:ged|s)?[ -]?(?:in|on|into)|sign(?:ed)?[ -]in|creds|credentials|identifiants?|connexion|acc[eè]s",
-        r"connect(?:e|ez|er)?(?:-[tv]o\w{1,2})?|(?:un)?lock(?:s|ed)?|authenticate|(?:en|de)crypt(?:ed)?|protected",
+        r"connect(?:e|ez|er)?(?:-[tv]o\w{1,2})?|authenticate",
     ),
+    "lock": "(?:(?:un)?lock(?:s|ed)?|(?:en|de)crypt(?:ed)?|protected|protégée?|get in(?:to)?)",
 }
 CUE = re.compile(
     r"\b(?<![/$.-])(?=[a-z2][\w/-])"
@@ -55,12 +58,17 @@ CUE = re.compile(
 )
 GATE = re.compile(
     "pas[sw]|pw|p/w|psw|p-word|mdp|pin|nip|puk|code|comb[io]|log|sign|cred|cv[vc]|crypt|phrase|cl[eé]|key|ident"
-    "|conne|secret|otp|wi-?fi|token|lock|mnemonic|authent|protected|accès|gate|door|alarm|safe|interphone|port"
+    "|conne|secret|otp|wi-?fi|token|lock|mnemonic|authent|protected|accès|protég|secr|secur|sésame|alarm|safe|get in"
+)
+KEYING = re.compile(
+    r"(?:punch|key|type|enter|dial|press|tape|compose|fai[st]|with|avec|code)[a-z ]{1,7}[#*]?\d"
 )
 # A PIN that is never called one: "punch in 4821 at the gate".
 KEYED_IN = re.compile(
     r"\b(?:(?:punch|key|type|enter|dial|press|tape[sz]?|compose[sz]?)(?: in| le)? ([#*]?\d[\da-d]{3,7}[#*]?)"
     rf" (?:at|on|into|to|[aà]|au|sur|pour) (?:\w{{1,12}} ){{0,2}}?(?:l')?(?:{_LOCK}|{_SERRURE}|digicode|clavier)\b"
+    rf"|(?:{_LOCK}|{_SERRURE})\b[^.\n\d]{{1,30}}(?:punch in|key in|type|enter|dial|code(?: is)?|(?:tape|compose|fai[st]e?)[sz]?(?: le)?)"
+    r" ([#*]?\d[\da-d]{3,7}[#*]?)(?!\w)"
     rf"|(?:opens|unlocks|disarms|unlock (?:\w{{1,12}} ){{0,2}}?\w{{1,12}}|ouvre|d[eé]verrouille) (?:with|avec(?: le)?)"
     r" (\d(?:[ -]?\d){3,7})\b)"
 )
@@ -68,20 +76,22 @@ KEYED_IN = re.compile(
 FRENCH = re.compile("mot|mdp|code|phrase|cl[eé]")
 AFTER_A_USER = re.compile(
     r"\b(?:user(?:name)?|login|log(?:ged)? in|sign in|utilisateur|identifiant|connecte\S*|ssid|network|r[eé]seau)"
-    r"\b[^.\n]*(?:,|with|and|avec|et|/) (?:the |le )?$|\b(?:use|try|using|utilise[sz]?|essaie) (?:the|le) $"
+    r"\b[^.\n]*(?:,|with|and|avec|et|/) (?:the |le )?$|\b(?:use|try|using|utilise[sz]?|essaie) (?:the |le )?$"
+    r"|\b(?:(?:open|unlock|ouvr|join|connect|protect|prot[eé]g|crypt)[^.\n]* (?:with|avec|par) (?:the |le |la )?|\w, )$"
+    r"|\b(?:here is|here's|voici|voil[aà]|make) (?:my|the|our|your|mon|le|ton) (?:[\w-]+ )?$"
 )
 # "A good password is ...", "the trouble with the password is ...": what follows is not the password.
 IN_GENERAL = re.compile(
     r"\b(?:(?:an?|any|every|no|un|une|chaque|tout|best|worst) (?:\w+ )?"
-    r"|(?:of|about|behind|without|than|du|sans|(?:problem|trouble|issue|thing) with|(?:souci|probl[eè]me) avec)"
-    r" (?:\w+ )?)$"
+    r"|(?:of|about|behind|without|than|du|chang\w+ de|sans|(?:problem|trouble|issue|thing) with|(?:souci|probl[eè]me) avec)"
+    r" (?:\w+ )?|(?:\w{3,}ing|changer|modifier|retenir|partager|choisir) (?:the|my|your|le|son|mon|votre) (?:\w+ )?)$"
 )
 CHANGE = re.compile(
     r"\b(?:(?:re)?set(?:ting)?|chang\w{1,3}|updat\w{1,3}|switch\w{0,3}|rotated|made|make|defaults?|remplac\w{1,3}"
     r"|modifi\w{1,3}|r[eé]initialis\w{1,3}|d[eé]fini\w?|mis|mets|(?<!de )pass[eé]e?(?! ?$))\b"
 )
 ANOTHER = re.compile(
-    r"^(?:to|or|ou|en|par|a|not|pas|puis|then|-> ?)$|\b(?:one|new|now|old|it|it's|nouveau|ancien|maintenant|try)"
+    r"^(?:to|or|ou|and|et|en|par|a|not|pas|puis|then|->)(?: maybe| perhaps| else| alors| peut-etre| bien)?$|\b(?:one|new|now|old|it|it's|nouveau|ancien|maintenant|try)"
     r"(?: (?:is|was|to|est|c'est|c'etait|it's))?$"
 )
 POINTS_BACK = re.compile(
@@ -91,12 +101,14 @@ POINTS_BACK = re.compile(
     r"|utilise|tape|j'ai (?:mis|choisi)|je l'ai)"
 )
 BEFORE_CUE = re.compile(
-    r"[ ,]{1,2}(?:[(—–-] ?)?(?:is|was|as|for|that's|that is|will be|est|c'est|sera|comme|en|pour|en guise de)"
+    r"[ ,]{1,2}(?:[(—–-] ?)?(?:is|was|as|for|that's|that is|will be|est|c'est|sera|comme|en|pour|en guise de"
+    r"|an?(?= (?:good|strong|safe|secure|bad|weak|decent|ok))|(?:est-il |est-ce )?un(?= bon))"
     r"(?: (?:now|still|toujours))? "
     r"(?:(?P<mine>my|our|mon|notre) |(?:the|your|his|her|their|a|le|la|ton|votre|son) )?"
     r"(?:(?!(?:not|of|in|for|to|a) )[\w'-]{1,14} ){0,2}$"
 )
 LOGIN_PAIR = re.compile(
-    r"""(?=(?:\b(?:with|as|are|is|using|avec|sont|est)\b|:|^)[ :]{1,3}["'`(]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
+    r"""(?=(?:\b(?:with|as|are|is|using|use|try|avec|sont|est|utilise[sz]?)\b|:|^)[ :]{1,3}["'`(]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
     r"""(?:(?P<slash> ?/ ?|:)| and | et | with | avec | using |, )["'`]?(?P<s>[^\s"'`]{4,128}))"""
 )
+PAIR_BEFORE_LOGIN = re.compile(r"\w(?: ?/ ?|:| and | et )(\S{4,64}) (?:to|pour (?:te|vous|se)) $")

@@ -23,7 +23,7 @@ _RULES = [
         None,  # Named like a secret, but public or of no value to a thief.
         r"(?:^|_)(?:public|pub|publishable|site|next|prev|previous|page|paging|pagination|continuation|cursor"
         r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|row|object|dedup\w*|routing|s|gpg|host"
-        r"|hashed|cancel\w*|issue|project_id|gpio|led|boarding|render|first|second)_(?:key|token|pass|password|pin)$",
+        r"|cancel\w*|issue|project)_(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first|second)_(?:pass\w*|pin)",
     ),
     (
         Holds.PASSWORD,

@@ -31,7 +31,9 @@ _OTHER_NUMBER = re.compile(
     r"|shipment|parcel|model|item|lot|batch|dossier)(?![a-z])[^\d\n]{0,16}$"
 )
 _CARD_WORD = re.compile(r"card|carte|visa|amex|\bc[bc]\b|\bpan\b")
-_SSN_WORD = re.compile(r"(?<![a-z])ssn|social(?:[ _-]?sec| is| ?[:#])|(?:my|his|her) social|\bss ?[#:]|tax ?(?:payer)? ?id")
+_SSN_WORD = re.compile(
+    r"(?<![a-z])ssn|social(?:[ _-]?sec| is| ?[:#])|(?:my|his|her) social|\bss ?[#:]|tax ?(?:payer)? ?id"
+)
 _NIR_WORD = re.compile(r"s[eé]cu\b|\bnir\b|insee|vitale|social|n° ?ss|\bss ?:|ameli")
 
 
@@ -53,13 +55,6 @@ def _recognizer(name: str) -> Any:
     from presidio_analyzer import predefined_recognizers
 
     return getattr(predefined_recognizers, name)()
-
-
-@cache
-def _iban_formats() -> dict[str, re.Pattern[str]]:
-    from presidio_analyzer.predefined_recognizers.generic.iban_patterns import regex_per_country
-
-    return {country: re.compile(pattern) for country, pattern in regex_per_country.items()}
 
 
 def _cards(view: View) -> Iterator[tuple[int, int]]:
@@ -106,10 +101,10 @@ def _is_grouped(written: str) -> bool:
 
 
 def _is_iban(compact: str) -> bool:
+    # The checksum comes first, so that a random token does not cost the import of Presidio.
     if len(compact) < 15 or int((compact[4:] + compact[:4]).translate(_LETTER_VALUES)) % 97 != 1:
         return False
-    format = _iban_formats().get(compact[:2])
-    return bool(format and format.fullmatch(compact))
+    return bool(_recognizer("IbanRecognizer").validate_result(compact))
 
 
 _LETTER_VALUES = {ord("A") + index: str(10 + index) for index in range(26)}
@@ -133,7 +128,9 @@ def _nirs(view: View) -> Iterator[tuple[int, int]]:
         number = re.sub(r"[ .-]", "", match["n"]).upper().replace("2A", "19").replace("2B", "18")
         context = view.before(match.start(), 60)
         is_valid = match["key"] and int(match["key"]) == 97 - int(number) % 97 and number[3:5] != "00"
-        if (is_valid or _NIR_WORD.search(context)) and (_NIR_WORD.search(context[-30:]) or not _is_other_number(context)):
+        if (is_valid or _NIR_WORD.search(context)) and (
+            _NIR_WORD.search(context[-30:]) or not _is_other_number(context)
+        ):
             yield match.span()
 
 

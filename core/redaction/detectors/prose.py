@@ -19,11 +19,18 @@ from langgraph_souvenir.core.redaction.view import MASK, View
 _AFTER, _BEFORE = 220, 120
 _TYPES = {"pin": "PIN", "cvv": "PIN", "key": "SECRET"}
 _TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
+_WEAK_CUES = ("login", "lock", "key")
+_LINKING_WORDS = (
+    WORDS["copulas"] | WORDS["auxiliaries"] | WORDS["orders"] | WORDS["choices"] | WORDS["targets"]
+)
 _MAY_HOLD_A_VALUE = re.compile(r"\S{4}|\d")
 _SYMBOL = re.compile(r"[!@#$%^&*]")
 
 
 def find(view: View) -> Iterator[Finding]:
+    if cues.KEYING.search(view.lower):
+        for match in cues.KEYED_IN.finditer(view.lower):
+            yield Finding("PIN", *match.span(match.lastindex or 0))
     if not cues.GATE.search(view.lower):
         return
     floor = 0
@@ -34,16 +41,19 @@ def find(view: View) -> Iterator[Finding]:
         limit = min(cue.end() + _AFTER, following.start() if following else len(view.text))
         floor = cue.end()
         if _MAY_HOLD_A_VALUE.search(view.text, floor, limit) or cue.start() - start > 6:
-            yield from view.decide(cue.start(), _BEFORE, limit - cue.start() + 100, partial(_read, view, cue, start, limit))
-    for match in cues.KEYED_IN.finditer(view.lower):
-        yield Finding("PIN", *match.span(match.lastindex or 0))
+            yield from view.decide(
+                cue.start(), _BEFORE, limit - cue.start() + 100, partial(_read, view, cue, start, limit)
+            )
 
 
 def _read(view: View, cue: re.Match[str], start: int, limit: int) -> list[Finding]:
     kind = str(cue.lastgroup)
     spans = _login_pair(view, cue, limit) if kind == "login" else []
     spans = spans or _Reader(view, cue, limit).read()
-    if not spans and kind not in ("login", "key"):
+    if not spans and kind == "login":
+        pair = cues.PAIR_BEFORE_LOGIN.search(view.text, start, cue.start())
+        spans = [pair.span(1)] if pair and shapes.password_strength(pair[1]) else []
+    elif not spans and kind not in _WEAK_CUES:
         spans = _before(view, cue, start)
     return [Finding(_TYPES.get(kind, "PASSWORD"), *span) for span in spans]
 
@@ -56,11 +66,12 @@ class _Reader:
         self.words = sentence.split(view.text, cue.end(), limit)
         lead = view.lower[max(0, cue.start() - 60) : cue.start()]
         self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
+        self.is_plural = cue[0].endswith("ds")
         self.is_french = bool(cues.FRENCH.match(cue[0]))
         self.follows_user = bool(cues.AFTER_A_USER.search(lead))
         # While the cue is what the sentence is about, a plain word can be its value.
         self.is_subject = self.kind in _TAKES_PLAIN_WORDS and not self.is_compound
-        self.is_general = bool(cues.IN_GENERAL.search(lead[-30:]))
+        self.is_general = self.is_plural or bool(cues.IN_GENERAL.search(lead[-30:]))
         self.changed = bool(cues.CHANGE.search(lead))
         self.in_complement = False  # As in "the password for my laptop".
         self.previous = ""
@@ -86,7 +97,8 @@ class _Reader:
         return spans if found_at is not None else strays[-1:]
 
     def _is_equated(self) -> bool:
-        return self.previous in WORDS["copulas"] or (self.changed and self.previous in WORDS["targets"])
+        is_copula = self.previous in WORDS["copulas"] or self.previous in WORDS["choices"]
+        return is_copula or (self.changed and self.previous in WORDS["targets"])
 
     def _is_handed(self, index: int) -> bool:
         return index == 0 or self._is_equated() or self.previous in WORDS["hands_over"]
@@ -100,24 +112,58 @@ class _Reader:
             return None  # "Le mot de passe Office365 est ..."
         if self.kind == "key" and not (equated and len(word.text) >= 8):
             return None
-        needed = 2 if self.is_compound or self.kind == "login" else 1
+        if self.kind in ("login", "lock") and not self._follows_a_weak_cue(word):
+            return None
+        needed = (
+            2 if self.is_compound or self.kind in ("login", "lock") or (self.is_plural and not equated) else 1
+        )
         if sentence.strength(self.words, index, self.kind, equated) >= needed:
             return word.span
-        is_said = equated and not self.is_general and (self.previous != "=" or word.quoted or not following)
-        is_beside = index == 0 and (word.quoted or self.follows_user)
-        is_quoted = word.quoted and self.kind in _TAKES_PLAIN_WORDS and not self.is_compound and index < 12
-        if (self.is_subject and (is_said or is_beside)) or (is_quoted and self.previous != ","):
-            return sentence.plain_value(self.words, index, self.kind)
-        return None
+        return sentence.plain_value(self.words, index, self.kind) if self._may_be_plain(index) else None
+
+    def _may_be_plain(self, index: int) -> bool:
+        """Whether the grammar leaves so little doubt that even a plain word is the value."""
+        word, previous = self.words[index], self.previous
+        if self.kind not in _TAKES_PLAIN_WORDS or self.is_compound:
+            return False
+        if word.quoted:
+            return index < 12 and (index == 0 or self._is_equated() or previous in WORDS["typed"])
+        if index == 0 or (index == 1 and previous == ","):
+            return self.follows_user and (index == 0 or bool(word.closing))
+        if self.is_general or (previous in ("pour", "sur", "a") and word.text.istitle()):
+            return False
+        if previous == "=":  # In code, a variable follows.
+            return self.is_subject and index > 1
+        if previous == ":" and not self.sentences and index < 8:  # "The password is simple: ..."
+            return self.is_subject or self._is_alone(index)
+        return self.is_subject and (self._is_equated() or previous in WORDS["orders"])
+
+    def _follows_a_weak_cue(self, word: Word) -> bool:
+        """ "Log in with ..." is as often followed by a user's name."""
+        if self.sentences or self.previous not in (
+            "with",
+            "using",
+            "avec",
+            "par",
+            "is",
+            "est",
+            ":",
+            "use",
+            "try",
+        ):
+            return False
+        return self.kind == "lock" or not word.text.islower() or bool(_SYMBOL.search(word.text))
 
     def _is_stray(self, index: int) -> bool:
         """Nothing hands this word over, but it could hardly be anything else."""
         text = self.words[index].text
-        if text.isalpha() or self.kind in ("login", "key") or self.previous in WORDS["names_another"]:
+        if text.isalpha() or self.kind in _WEAK_CUES:
             return False
-        if (self.is_compound or self.sentences) and not _SYMBOL.search(text):
+        is_elsewhere = self.is_compound or self.sentences or self.previous in WORDS["names_another"]
+        if is_elsewhere and not _SYMBOL.search(text):
             return False
-        return sentence.strength(self.words, index, self.kind, equated=False) > 1
+        needed = 1 if self.kind == "pin" and text.isdigit() else 2
+        return sentence.strength(self.words, index, self.kind, equated=False) >= needed
 
     def _is_another(self, index: int, found_at: int) -> bool:
         if self.words[index].text.isalpha() or index - found_at > 9:
@@ -133,15 +179,23 @@ class _Reader:
             return True
         if folded == "le" and self.kind in ("pin", "cvv") and self._is_handed(index):
             return True  # "C'est le 4821."
+        if folded in ("the", "word", "le", "mot") and self._is_equated():
+            nearby = {other.folded for other in self.words[index : index + 2]}
+            if not nearby.isdisjoint(("word", "mot")):
+                return True  # "It is the word ..."
+        if self.in_complement and folded in ("was", "were") and self.previous in ("i", "we", "you", "they"):
+            return True  # "The password I was given is ..."
         if word.text == "\n" and self._is_handed(index):
             self.is_subject = self.is_subject and self.previous == ":" and self._is_alone(index + 1)
             return index < 12
         if cues.CHANGE.fullmatch(folded):
             self.changed = True
-        elif folded in WORDS["complements"] and not self._is_equated():
+        elif (folded in WORDS["complements"] or self.previous == ",") and not self._is_equated():
             self.in_complement = True
-        elif folded not in WORDS["copulas"] and folded not in WORDS["auxiliaries"]:
-            qualifies = self.in_complement or (self.is_french and index < 2 and folded not in WORDS["grammar"])
+        elif folded not in _LINKING_WORDS:
+            qualifies = self.in_complement or (
+                self.is_french and index < 2 and folded not in WORDS["grammar"]
+            )
             self.is_subject = self.is_subject and qualifies and not self._is_equated() and index < 10
         self.previous = word.closing if word.closing in (":", ",") else folded
         stop = word.text if word.text in ("\n", ".", "?", "!") else word.closing[:1]
@@ -150,7 +204,7 @@ class _Reader:
         self.sentences += 1
         self.previous = "," if stop == "?" or self._is_alone(index + 1) else ""
         self.is_subject = self.is_subject and stop == "?"
-        self.in_complement = False
+        self.in_complement = self.is_compound = False
         points_back = cues.POINTS_BACK.match(self.view.lower, word.span[1])
         return self.sentences < 3 and bool(points_back or self.previous)
 
@@ -178,9 +232,10 @@ def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
         elif word.text == "\n" or word.closing[:1] == ".":
             break
         else:
-            needed = 1 if previous in WORDS["typed"] else 2 if _SYMBOL.search(word.text) else 3
+            is_odd = _SYMBOL.search(word.text) or previous in ("is", "it's", "est", "c'est")
+            needed = 1 if previous in WORDS["typed"] else 2 if is_odd and not word.closing else 3
             is_value = needed < 3 and sentence.strength(words, index, kind, equated=False) >= needed
-        if is_value and previous not in WORDS["names_another"]:
+        if is_value and (previous not in WORDS["names_another"] or (link and " as " in link[0])):
             return [(start + word.start, start + word.span[1])]
     return []
 
@@ -189,9 +244,12 @@ def _is_named_after(words: list[Word], kind: str, *, is_mine: bool) -> bool:
     word = words[-1]
     if sentence.strength(words, len(words) - 1, kind, equated=True):
         return True
-    previous = words[-2].folded if len(words) > 1 and not words[-2].closing else ""
+    earlier = [other for other in words[:-1] if other.folded not in WORDS["fillers"]]
+    previous = earlier[-1].folded if earlier and not earlier[-1].closing else ""
     is_offered = word.quoted or previous in WORDS["typed"] or (is_mine and not previous)
-    return is_offered and kind in _TAKES_PLAIN_WORDS and bool(sentence.plain_value(words, len(words) - 1, kind))
+    return (
+        is_offered and kind in _TAKES_PLAIN_WORDS and bool(sentence.plain_value(words, len(words) - 1, kind))
+    )
 
 
 def _login_pair(view: View, cue: re.Match[str], limit: int) -> list[Span]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from langgraph_souvenir.core.redaction.detectors import shapes
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, is_ordinary_word
+from langgraph_souvenir.core.redaction.detectors.vocabulary import is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import View
 
@@ -101,23 +101,50 @@ _RULES = [
         _is_given,
     ),
     _Rule("PASSWORD", "redis-cli|valkey-cli", _command("redis-cli|valkey-cli", "-a "), _is_given),
-    _Rule("PASSWORD", "sqlcmd|bcp |mosquitto_|ipmitool|zip ", _command(r"sqlcmd|bcp|mosquitto_\w{3}|ipmitool|zip", "-P ?"), _is_given),
+    _Rule(
+        "PASSWORD",
+        "sqlcmd|bcp |mosquitto_|ipmitool|zip ",
+        _command(r"sqlcmd|bcp|mosquitto_\w{3}|ipmitool|zip", "-P ?"),
+        _is_given,
+    ),
     _Rule("PASSWORD", "ldap", _command(r"ldap[a-z]{3,6}", "-w ?"), _is_given),
     _Rule("PASSWORD", "7z|rar ", _command(r"7za?|rar", "-p"), _is_given),
     _Rule("PASSWORD", "ssh-keygen", _command("ssh-keygen", "-[NP] "), _is_given),
     _Rule("PASSWORD", "openssl", _command("openssl", "-k "), _is_given),
     _Rule("PASSWORD", " pass:", r" -pass\w{0,4} pass:" + _ARGUMENT, _is_given),
-    _Rule("PASSWORD", "htpasswd", r"htpasswd(?: -\w{1,5})* -\w{0,3}b\w{0,3}(?: -\w{1,5})*(?: \S{1,99}){1,2} " + _ARGUMENT, _is_password),
-    _Rule("PASSWORD", "rabbitmqctl", r"rabbitmqctl (?:add_user|change_password) \S{1,99} " + _ARGUMENT, _is_given),
-    _Rule("PASSWORD", "net use", r"net use(?:r [\w.-]{1,40}| [^\n]{1,99}? /user:\S{1,99}) " + _ARGUMENT, _is_strong),
+    _Rule(
+        "PASSWORD",
+        "htpasswd",
+        r"htpasswd(?: -\w{1,5})* -\w{0,3}b\w{0,3}(?: -\w{1,5})*(?: \S{1,99}){1,2} " + _ARGUMENT,
+        _is_password,
+    ),
+    _Rule(
+        "PASSWORD",
+        "rabbitmqctl",
+        r"rabbitmqctl (?:add_user|change_password) \S{1,99} " + _ARGUMENT,
+        _is_given,
+    ),
+    _Rule(
+        "PASSWORD",
+        "net use",
+        r"net use(?:r [\w.-]{1,40}| [^\n]{1,99}? /user:\S{1,99}) " + _ARGUMENT,
+        _is_strong,
+    ),
     _Rule("PASSWORD", "smbclient", r" -U [\w\\/.-]{1,60}%(?P<s>[^\s\"']{3,99})", _is_given),
     _Rule(
         "PASSWORD",
         " -u| --user| -a | --auth| --proxy-user",
         r""" (?:-u ?|--(?:proxy-)?user[ =]|-a |--auth[ =])\\?["']?[\w.@$/{}-]{1,80}+:(?!//)(?P<s>[^\s"'`]{3,200})""",
-        lambda value: _is_password(value) and not value.isdigit() and value not in ("root", "www-data", "nogroup"),
+        lambda value: (
+            _is_password(value) and not value.isdigit() and value not in ("root", "www-data", "nogroup")
+        ),
     ),
-    _Rule("PASSWORD", " -p ", " -p " + _ARGUMENT, lambda value: shapes.password_strength(value) == 2 and "/" not in value and ":" not in value),
+    _Rule(
+        "PASSWORD",
+        " -p ",
+        " -p " + _ARGUMENT,
+        lambda value: shapes.password_strength(value) == 2 and "/" not in value and ":" not in value,
+    ),
     _Rule(
         "PASSWORD",
         "sudo -s|chpasswd|-stdin",
@@ -125,24 +152,43 @@ _RULES = [
         r"(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{0,100}-stdin)",
         _is_given,
     ),
-    _Rule("PASSWORD", "securestring", r"(?i)ConvertTo-SecureString (?:-String )?(?=[\"'])" + _ARGUMENT, _is_given),
+    _Rule(
+        "PASSWORD",
+        "securestring",
+        r"(?i)ConvertTo-SecureString (?:-String )?(?=[\"'])" + _ARGUMENT,
+        _is_given,
+    ),
     _Rule(
         "PASSWORD",
         "identified |password '|password e'",
-        r"(?:(?i:identified (?:with \w{1,40} )?by )|PASSWORD E?|(?i:(?:with|login|encrypted) password ))" + _ARGUMENT,
-        lambda value: _is_given(value) and (_is_strong(value) or _is_password(value)) ,
+        r"(?:(?i:identified (?:with \w{1,40} )?by )|PASSWORD E?|(?i:(?:with|login|encrypted) password ))"
+        + _ARGUMENT,
+        lambda value: _is_given(value) and (_is_strong(value) or _is_password(value)),
     ),
-    _Rule("PASSWORD", "machine ", r"machine \S{1,99}\s{1,9}login \S{1,99}\s{1,9}password " + _ARGUMENT, _is_given),
+    _Rule(
+        "PASSWORD",
+        "machine ",
+        r"machine \S{1,99}\s{1,9}login \S{1,99}\s{1,9}password " + _ARGUMENT,
+        _is_given,
+    ),
     _Rule(
         "PASSWORD",
         "auth|login(|credential",
         r"""(?:[aA]uth ?= ?\(|Auth\(|\.login\(|Credentials?\()[^,()\n]{1,80}, ?(?=["'])""" + _ARGUMENT,
         _is_password,
     ),
+    _Rule(
+        "PASSWORD",
+        " /p",
+        r" /p(?:ass(?:word)?)?:" + _ARGUMENT,
+        lambda value: _is_strong(value) and "=" not in value,
+    ),
+    _Rule("API_KEY", "appid=", r"[?&]appid=(?P<s>[a-f0-9]{32})"),
     _Rule("PASSWORD", ":5432:", r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<s>\S{3,200})", _is_given),
-]  # fmt: skip
+]
 _ANY_CUE = sorted({cue for rule in _RULES for cue in rule.cues})
 
+_SCHEME_AND_TOKEN = re.compile(r"[\w-]{2,20} +(\S{8,})")
 _COOKIE_HEADER = re.compile(r"""(?:cookies?\\?["']?\]? ?[:=] ?|--cookie | -b )\\?["']?([^\n"']{1,8192})""")
 _COOKIE = re.compile(r"(?:^|[; ])([\w.-]{1,80})=([^\s;,\\]{6,})")
 _SESSION_NAME = re.compile(r"sess|sid|auth|token|jwt|login|remember|csrf|xsrf|identity")
@@ -157,7 +203,14 @@ def find(view: View) -> Iterator[Finding]:
                 for match in rule.pattern.finditer(view.text):
                     if rule.accept(match["s"]):
                         yield Finding(rule.type, *match.span("s"))
-    if "cookie" in view.name.lower():
+    name = view.name.lower()
+    if (
+        name.endswith("authorization")
+        and (header := _SCHEME_AND_TOKEN.fullmatch(view.text))
+        and _is_token(header[1])
+    ):
+        yield Finding("AUTHORIZATION", *header.span(1))
+    if "cookie" in name:
         yield from _cookies(view.text, 0)
     if "cookie" in view.lower or " -b " in view.lower:
         for header in _COOKIE_HEADER.finditer(view.lower):

@@ -17,6 +17,11 @@ _PIECE = re.compile(
 _DIGITS = re.compile(r"[#*]?\d(?:(?:[ -]|, )?\d){2,19}[#*]?")
 _DOOR_CODE = re.compile(r"(?=(?:\D*\d){2})[\dA-D#*]{4,8}|[A-Z0-9]{4,5}(?:-[A-Z0-9]{4,5}){1,5}")
 _DATE_OR_RANGE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}-\d{1,3}")
+_DOTTED_WORDS = re.compile(r"(?!.*(?:pass|pwd|secret|conf|env|self))[a-z]{3,}(?:\.[a-z]{4,}){3,}")
+# Elsewhere a date, a product or an address; but here it is all that follows "my password is".
+_ODD_WORD = re.compile(
+    r"(?i)(?!argon|pbkdf|sha|aes|1pass|\d+-[a-z]|\d{4}-\d\d-|.*(?://|[(\[]))(?=.*\d)\S{8,}"
+)
 _HASH_OR_SETTING = re.compile(r"[a-f0-9-]{7,}|\w+=.*|[\w-]+/[\w/-]+")
 
 
@@ -58,12 +63,14 @@ def strength(words: list[Word], index: int, kind: str, equated: bool) -> int:
         return 0
     if _DIGITS.fullmatch(text):
         digits = sum(map(str.isdigit, text))
-        is_quantity = not word.closing and index + 1 < len(words) and words[index + 1].folded in WORDS["units"]
+        is_quantity = (
+            not word.closing and index + 1 < len(words) and words[index + 1].folded in WORDS["units"]
+        )
         is_year = digits == 4 and text[:2] in ("19", "20") and not equated and (index > 0 or kind != "pin")
         enough = digits >= (3 if kind == "cvv" or (kind == "pin" and equated) else 4)
         is_ticket = text[0] == "#" and kind != "pin"
         is_other = is_quantity or is_year or is_ticket or _DATE_OR_RANGE.fullmatch(text)
-        return int(enough and not is_other and kind not in ("login", "key"))
+        return int(enough and not is_other and kind not in ("login", "lock", "key"))
     if kind in ("pin", "cvv"):
         return int(bool(_DOOR_CODE.fullmatch(text)) or (equated and text.isalnum() and _is_mixed(text)))
     if " " in text or (not equated and _HASH_OR_SETTING.fullmatch(text)):
@@ -76,13 +83,16 @@ def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
     first = words[index]
     if first.quoted:
         is_talk = _is_pointer(first.text) or fold(first.text) in WORDS["descriptions"]
-        is_talk = is_talk or bool(re.search(r"(?i)password\b|mot de passe", first.text))
+        is_talk = is_talk or bool(re.search(r"(?i)password|mot de passe", first.text))
         return None if is_talk or kind in ("pin", "cvv") or not first.text[0].isalnum() else first.span
     clause = _clause(words, index)
     if kind in ("pin", "cvv"):
         count = next((n for n, word in enumerate(clause) if not _is_spelt_number(word)), len(clause))
         enough = count > 3 or (count and sum(word.text.count("-") for word in clause[:count]) > 2)
         return _span(clause[:count]) if enough else None
+    is_odd = len(clause) == 1 and _ODD_WORD.fullmatch(first.text) and not shapes.is_stand_in(first.text)
+    if is_odd or _DOTTED_WORDS.fullmatch(first.text):
+        return first.span
     if not clause or any(_is_pointer(word.text) for word in clause[:2] if not is_ordinary_word(word.text)):
         return None
     if kind == "phrase" and _is_a_saying(clause):
@@ -93,7 +103,9 @@ def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
         return None
     ordinary = [is_ordinary_word(word.text) or word.text[0].isdigit() for word in run]
     if count >= 3:
-        is_value = sum(ordinary) * 3 <= count or (count > 3 and sum(ordinary) * 2 <= count and not ordinary[-1])
+        is_value = sum(ordinary) * 3 <= count or (
+            count > 3 and sum(ordinary) * 2 <= count and not ordinary[-1]
+        )
         return _span(run) if is_value else None
     is_value = not any(ordinary) and len(first.text) * count > 3 and not shapes.is_technical(first.text)
     return _span(run) if is_value else None
@@ -134,4 +146,6 @@ def _is_pointer(text: str) -> bool:
 
 
 def _span(words: list[Word]) -> Span:
-    return words[0].start, words[-1].span[1]
+    """An exclamation mark may be part of the password, so it goes too."""
+    closing = words[-1].closing
+    return words[0].start, words[-1].span[1] + len(closing) - len(closing.lstrip("!"))

@@ -28,7 +28,7 @@ WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 
 _REFERENCE = re.compile(
     r"""\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+(?:[A-Z][a-z]+)*|\$\d|\$env:.*|%\w+%|%\(?\w*\)?[sdrv]|\#\{.*
-    |\{\{.*|\{%.*|.*\{[\w.\[\]'"()]*\}.*|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)|@[\w.]+@|__\w+__|:[a-z_]+
+    |\{\{.*|\{%.*|.*\{[A-Za-z_][\w.\[\]'"()]+\}.*|\{\w?\}|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)|@[\w.]+@|__\w+__|:[a-z_]+
     |(?:env|vault|ssm|file|arn|secrets?|keyring|ref\+\w+):.*|(?:os|process|import\.meta)\.env.*|ENC[\[(].*
     |![A-Za-z]+|[A-Z]+(?:_[A-Z0-9]+)*_[A-Z]+|\$(?:2[aby]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$.*""",
     re.VERBOSE,
@@ -36,7 +36,7 @@ _REFERENCE = re.compile(
 _STAND_IN = re.compile(
     r"""(?<![a-z])(?:your|votre|insert|replace|enter|paste|put)[-_\ ]|[-_\ ](?:here|ici)$|\*{3}|•{3}|\.{3}|…
     |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|placeholder|redacted|change[-_]?me$
-    |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db|mon)[-_\ ]?)+
+    |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db)[-_\ ]?)+
       (?:password|passwd|pass|key|token|secret)$""",
     re.VERBOSE,
 )
@@ -48,12 +48,18 @@ _LOCATION = re.compile(
 _TECHNICAL = re.compile(
     r"""(?i:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|wpa|tls|ssl|ipv|oauth|fido|x|iso|rfc|nist|pkcs|ed|hs|rs|win
       |windows|ios|python|ubuntu|office|[om]|auth|ec|s|k|log|ntlmv|sp|cve|soc|gpio|py)[-_\#]?\d[\d.-]*
-      (?:[a-z]{1,2}|-[a-z]+\d*)?|[a-z0-9]+-(?:sha|md)-?\d+|1password|2fa|v?\d+(?:\.\d+)+[\w.+-]*|v\d+
+      (?:[a-z]{1,2}|-[a-z]+\d*)?|(?:aes|x?chacha|sha|rsa|pbkdf|argon|[bs]crypt|hmac|tls|wpa)[_-]?\d[\w-]*|0x[a-f0-9]+
+      |[a-z0-9]+-(?:sha|md)-?\d+|1password|2fa|v?\d+(?:\.\d+)+[\w.+-]*|v\d+
       |\d+(?:st|nd|rd|th|er|eme|e|[ap]m|h\d*|[kmg]b?|ms|s|x|%|\+|min|d|bits?|chars?)|\d+(?:-\d+)?(?:-[a-z]+)+)
     |[A-Z]{2,10}-\d{1,6}|\#\d+|\d{1,4}(?:[-/:]\d{1,2}){1,2}(?:[-/]\d{2,4})?(?:T[\d:.]+Z?)?""",
     re.VERBOSE,
 )
-_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|\w+[=(\[]|[\"'(\[{*]).*)")
+_PRODUCT_NAME = re.compile(
+    r"[a-z]?[A-Z][A-Za-z]*(?:\d{1,2}|365)(?:[A-Z][a-z]+)*|[a-z_-]+\d(?:[a-z_-]*)|[A-Z\d_-]+|[\w.-]*[/_]\w*[/_].*"
+)
+_CODE = re.compile(
+    r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|\w+[=(\[]|[\"'(\[{*]).*)"
+)
 _DOTTED_NAME = re.compile(r"[A-Za-z_$]\w*(?:(?:\.|->|::|\?\.)[A-Za-z_]+\d?)+!?")
 
 
@@ -120,13 +126,18 @@ def password_strength(token: str) -> int:
     symbols = bool(re.search(r"[!@#$%^&*+=?~€£§]", token))
     if token.startswith(("--", "**")) or not (letters or (digits and symbols)) or not (digits or symbols):
         return 0
-    mixed_case = token != token.lower() and token != token.upper()
-    return 2 if len(token) >= 7 and digits and (symbols or mixed_case) else 1
+    if len(token) < 7 or not digits:
+        return 1
+    return 1 if not symbols and _PRODUCT_NAME.fullmatch(token) else 2
 
 
 def _is_braced_secret(value: str) -> bool:
     """Generated passwords hold braces and dollars too, but a template's names are words."""
-    return not value.startswith(("${", "$(", "{{", "$2", "$a", "$6", "ENC")) and "{" in value and is_random(value)
+    return (
+        not value.startswith(("${", "$(", "{{", "$2", "$a", "$6", "ENC"))
+        and "{" in value
+        and is_random(value)
+    )
 
 
 def is_technical(token: str) -> bool:

@@ -22,7 +22,7 @@ _CUES = re.compile(
         |[a-z]{0,20}(?:hash|cursor|checksum|digest)(?:es|s)?|sha-?\d*(?:sum)?|md5(?:sum)?|blake\w{0,4}|h1|integrity
         |commits?|rev|revision|etag|nonce|salt|fingerprint|thumbprint|empreinte|signature|[ug]?uids?|ids?|sid
         |identifiant|identifier|curseur|after|before|marker|offset|next|trace\w{0,6}|request|order|commande|ref
-        |reference|tracking|transaction|txn?|address|adresse|wallet|base64|b64|encoded|cert|certificate
+        |reference|tracking|transaction|txn?|address|adresse|wallet|(?<!rand[ ]-)base64|b64|encoded|"(?:x|y|n|kid|x5[ct])"|arn|cert|certificate
         |ssh-(?:rsa|ed25519|dss)|nistp\d{3}|build|version|image|container|file|folder|document|doc|sheet|video
         |playlist|slug|name|serial|challenge|state|verification|pin-sha256|dkim1|cid|job|run|session)
       |(?P<secret>[a-z]{0,12}(?:api[ _-]?key|token|secret)s?|credentials?|creds|cl[eé]s?|clef|jeton|bearer|pat|auth)
@@ -31,14 +31,18 @@ _CUES = re.compile(
     re.VERBOSE,
 )
 _CAMEL_ID = re.compile(r"[a-z](?:Ids?|ID|Sid|Ref|Key|Token|Signature)\W{1,6}$")
-_ANNOUNCES = re.compile(r"""(?:\b(?:is|was|are|est|to|use|using|it's|with|par|voici)|[:=>,(-])[\s"'`«*]*$|^[\s"'`«]*$""")
+_MOVES_ON = re.compile(
+    r"""["'],\ ?["']|[.;]\ (?!it's|it\ is|here|c'est|l[ae]\ voici|new|the\ new)|^[_-]?[a-z]|\w[=:]\S+\s
+    |\b(?:in|at|by|from|since|of|on|for|under|dans|depuis|pour|sur|de|du|see|voir)[\s"'`]*$""",
+    re.VERBOSE,
+)
 _NAMED_AFTER = re.compile(
     r"""["'`]?,? \(?(?:is|as|was|est|c'est|comme) (?:[\w']{1,14} ){0,4}?(?:api key|token|secret|cl[eé]|jeton)\b"""
 )
 _OBJECT_ID = re.compile(
     r"""(?:call|toolu|srvtoolu|mcptoolu|tooluse|msg|msgbatch|chatcmpl|cmpl|resp|req|run|asst|thread|file|batch|fc|rs|vs
     |org|proj|user|usr|cus|pi|ch|sub|in|evt|price|prod|acct|cs|pm|seti|txn|re|po|tr|si|pk|phc|dpl|prj|team|ftjob|step
-    |sha\d+|lc|order|ord|inv|id|sess)[_-]|(?:Qm|bafy|AAAA|MII|MFkw|age1|bc1|iVBOR|/9j/|R0lG|JVBER|UEsD)
+    |sha\d+|lc|order|ord|inv|id|sess)[_-]|(?:UC[\w-]{22}$|Qm|bafy|AAAA|MII|MFkw|age1|bc1|iVBOR|/9j/|R0lG|JVBER|UEsD)
     |[a-z]{2,12}[_-][A-Za-z0-9]{1,28}$|[13][a-km-zA-HJ-NP-Z1-9]{32,33}$""",
     re.VERBOSE,
 )
@@ -46,7 +50,9 @@ _PUBLIC_PREFIX = re.compile(r"pk_|phc_|sha\d+-|call_|toolu_|req_|msg_|AAAA[BCE]|
 _PART_OF_A_NAME = re.compile(r"[^\s\"'`=:(\[{,;>*|«]$|[\w)\]][.$]$")
 _FILE_OR_HOST = re.compile(r"\.[A-Za-z]\w{0,7}\b|[@$%]")
 _ENCODED_LINE = re.compile(r"""[A-Za-z0-9+/]{40}[\s"',\\b+]{1,30}$|-----[\s"',\\b]{1,30}$""")
-_NEXT_ENCODED_LINE = re.compile(r"""["',\\ ]{0,4}\n[\s"'b]{0,30}(?:[A-Za-z0-9+/]{40}|[A-Za-z0-9+/]*=|-----END)""")
+_NEXT_ENCODED_LINE = re.compile(
+    r"""["',\\ ]{0,4}\n[\s"'b]{0,30}(?:[A-Za-z0-9+/]{40}|[A-Za-z0-9+/]*=|-----END)"""
+)
 
 
 def find(view: View) -> Iterator[Finding]:
@@ -76,30 +82,39 @@ def _classify(view: View, match: re.Match[str], in_url: bool) -> str | None:
     if _PUBLIC_PREFIX.match(token) or _is_line_of_a_block(text, lead, match):
         return None
     context = view.before(start, _CONTEXT)
+    if (
+        (own := _CUES.match(view.lower, start, end))
+        and own.lastgroup == "harmless"
+        and token[len(own[0]) :][:1] in "-_"
+    ):
+        return None  # As in `nonce-...`.
+    if "arn:" in context.rpartition(" ")[2]:
+        return None
     context = context.rstrip(" \n`\"'").rpartition("\n")[2].rpartition(MASK)[2]
     cue = None
     for cue in _CUES.finditer(context):  # noqa: B007 - the last one counts
         pass
     if cue and cue.lastgroup != "harmless":
         between, vendor = context[cue.end() :], vendors.named_in(context)
-        is_owned = vendor or re.search(r"\b(?:my|our|new|the|this|private|access|secret|license|admin) $", context[: cue.start()])
-        if (cue.lastgroup == "secret" or is_owned) and _announces(between) and not _CAMEL_ID.search(lead):
+        is_owned = vendor or re.search(
+            r"\b(?:my|our|new|the|this|private|access|secret|license|admin) $", context[: cue.start()]
+        )
+        if (
+            (cue.lastgroup == "secret" or is_owned)
+            and not _MOVES_ON.search(between)
+            and not _CAMEL_ID.search(lead)
+        ):
             return vendor or "SECRET"
-    is_offered = context.endswith(("login", "routing key")) or (not cue and context.endswith((":", "=")))
-    if is_offered and len(token) >= 32 and (vendor := vendors.named_in(context[-24:])):
+    is_offered = context.endswith(("login", "routing key")) or (
+        not cue and context.endswith((":", "=", ",", "("))
+    )
+    if is_offered and len(token) >= 32 and (vendor := vendors.named_in(context[-32:])):
         return vendor
     if _NAMED_AFTER.match(view.lower, end):
         return vendors.named_in(view.lower[end : end + 60]) or "SECRET"
     if (cue and cue.lastgroup == "harmless" and len(context) - cue.end() < 30) or _CAMEL_ID.search(lead):
         return None
     return "SECRET" if _stands_alone(token) else None
-
-
-def _announces(between: str) -> bool:
-    """Whether the words between "key" and the token hand the token over, within one sentence."""
-    if re.search(r"""["'], ?["']|[.;] (?!it's|it is|here|c'est|l[ae] voici)|^[_-]?[a-z]""", between):
-        return False
-    return bool(_ANNOUNCES.search(between))
 
 
 def _stands_alone(token: str) -> bool:
@@ -123,11 +138,15 @@ def _encodes_text(token: str) -> bool:
 
 def _is_path(token: str) -> bool:
     parts = token.split("/")
-    return len(parts) > 1 and any(len(p) > 2 and p.islower() and shapes.naturalness(p) > 0.9 for p in parts[:2])
+    return len(parts) > 1 and any(
+        len(p) > 2 and p.islower() and shapes.naturalness(p) > 0.9 for p in parts[:2]
+    )
 
 
 def _is_line_of_a_block(text: str, lead: str, match: re.Match[str]) -> bool:
     """A line of a certificate or of other wrapped base64."""
     is_full_line = len(match[0]) in range(58, 81) and bool(_NEXT_ENCODED_LINE.match(text, match.end()))
-    wrapped = "\n" in lead[-30:] and _ENCODED_LINE.search(lead) and re.search(r"[A-Za-z0-9+/]{48}|-----", lead)
+    wrapped = (
+        "\n" in lead[-30:] and _ENCODED_LINE.search(lead) and re.search(r"[A-Za-z0-9+/]{48}|-----", lead)
+    )
     return is_full_line or bool(wrapped)
