@@ -71,7 +71,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--prefeval", type=Path, help="the folder of explicit_preference topics")
     parser.add_argument("--locomo", type=Path, help="locomo10.json")
-    parser.add_argument("--sample", type=int, default=0, help="how many held-out facts to print for labelling")
+    parser.add_argument(
+        "--sample", type=int, default=0, help="how many held-out facts to print for labelling"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--evidence", action="store_true", help="print each sampled fact's turn too")
     args = parser.parse_args()

@@ -36,7 +36,9 @@ _DISPLACED = re.compile(
     r"|au lieu d[eu']|plutot qu[e']|(?:passee?s?|migre) d[eu'])\s?"
     r"(?P<old>[^,.;]{1,60}?)(?= to | a | vers | now\b| from now|[,.;!]|$)"
 )
-_ANOTHER_CLAUSE = re.compile(r";|\b(?:and|but|et|mais) (?:\w+ly |much )?(?:i|je|j|\w*prefere?s?|avoids?|only)\b")
+_ANOTHER_CLAUSE = re.compile(
+    r";|\b(?:and|but|et|mais) (?:\w+ly |much )?(?:i|je|j|\w*prefere?s?|avoids?|only)\b"
+)
 _BESIDES = re.compile(
     r"\b"
     + any_of("""
@@ -51,7 +53,9 @@ _OWNED = {"has", "car", "phone", "laptop"}
 _TOOLS = {"editor", "os", "shell", "browser", "database", "chose"}
 # What else a denial of each attribute puts an end to. "Ended" is "I sold...", "I quit...", "I left...".
 _ENDS = {
-    "ended": _OWNED | _TOOLS | word_set("does uses employer joined home occupation pursues diet medication eats"),
+    "ended": _OWNED
+    | _TOOLS
+    | word_set("does uses employer joined home occupation pursues diet medication eats"),
     "has": _OWNED,
     "uses": _TOOLS,
     "chose": {"uses"},
@@ -160,7 +164,9 @@ def _stems(text: str) -> list[str]:
 
 def _infinitive(word: str) -> str:
     """Brings French "fumer" to "fume", "boire" to "bois": the stemmer used for both languages cannot."""
-    return {"fumer": "fume", "manger": "mange", "boire": "bois", "courir": "cours", "jouer": "joue"}.get(word, word)
+    return {"fumer": "fume", "manger": "mange", "boire": "bois", "courir": "cours", "jouer": "joue"}.get(
+        word, word
+    )
 
 
 def _value(claim: Claim) -> list[str]:

@@ -24,7 +24,9 @@ class Period:
 
 
 def _numbered(*rows: str, first: int = 1) -> dict[str, int]:
-    return {name: n for row in rows for n, names in enumerate(row.split(), first) for name in names.split("/")}
+    return {
+        name: n for row in rows for n, names in enumerate(row.split(), first) for name in names.split("/")
+    }
 
 
 _MONTHS = _numbered(
@@ -64,12 +66,27 @@ _NEAR_DAYS = {
 _SAME_LENGTH = str.maketrans("àâéèêîôûùİ’\u00a0", "aaeeeiouui' ")
 _TOKEN = re.compile(r"[a-z]+|\d{4}")
 _CUES = frozenset([*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS]).union(
-    "yesterday today tomorrow tonight night morning afternoon evening hier demain hui matin soir midi".split(),
+    [
+        "yesterday",
+        "today",
+        "tomorrow",
+        "tonight",
+        "night",
+        "morning",
+        "afternoon",
+        "evening",
+        "hier",
+        "demain",
+        "hui",
+        "matin",
+        "soir",
+        "midi",
+    ],
     map(str, range(1900, 2100)),
 )
 
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
-_FULL_MONTH = f"(?P<month>{'|'.join(m for m in _MONTHS if len(m) > 4 or m in 'may mai mars june july juin aout'.split())})"
+_FULL_MONTH = f"(?P<month>{'|'.join(m for m in _MONTHS if len(m) > 4 or m in ['may', 'mai', 'mars', 'june', 'july', 'juin', 'aout'])})"
 _WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
 _FULL_WEEKDAY = f"(?P<weekday>{'|'.join(day for day in _WEEKDAYS if day.endswith(('day', 'di', 'che')))})"
 _SEASON = f"(?P<season>{'|'.join(_SEASONS)})"

@@ -13,7 +13,7 @@ Tense = Literal["present", "past", "future"]
 Proof = Literal["none", "word", "words", "object", "routine", "anchor", "date", "never"]
 
 _BARE = {code: ord(unicodedata.normalize("NFD", chr(code).lower())[0]) for code in range(65, 0x180)}
-_BARE |= str.maketrans("’‘\u00a0\u202f“”«»–—", "''  \"\"\"\"--")
+_BARE |= str.maketrans("’‘\u00a0\u202f“”«»–—", '\'\'  """"--')
 
 
 def plain(text: str) -> str:

@@ -34,9 +34,12 @@ STANDING = any_of("""
     (?:in|for)_(?:all|every)_(?:(?:of_)?your_|future_|our_)*(?:answers?|repl(?:y|ies)|responses?|conversations?)
     desormais dorenavant a_partir_d(?:e_maintenant|'aujourd'hui) a_l'avenir par_defaut systematiquement
 """)
-WHENEVER = any_of(r"""
-    whenever (?:every|each|any)_?time when(?=_(?:you|i_ask|i_say|\w+ing)\b) (?:a_)?chaque_fois_qu
-    quand(?=_(?:tu|vous|je_te|je_vous)\b)
+_ASKING = "(?:i_(?:ask|say|send|share|paste|give|mention|write|type)|je_(?:te|vous))"
+_DOING = (
+    r"(?:you_(?!get|are|have|can|feel|finish|see|think|need|want)|tu_(?!as|auras|peux|es)|vous_|\w+ing\b)"
+)
+WHENEVER = any_of(f"""
+    (?:when(?:ever)?|(?:every|each|any)_?time|(?:a_)?chaque_fois_que|quand)(?=_(?:{_ASKING}|{_DOING}))
 """)
 POLITE = any_of("""
     please pls also and but so ok okay oh btw actually just hey remember(?:_to)? make_sure(?:_to|_you|_that_you)?
@@ -46,24 +49,39 @@ POLITE = any_of("""
     vous_devez veuillez pense_a je_(?:veux|voudrais|prefere)_que_(?:tu|vous) finalement
 """)
 ALWAYS = any_of("always only toujours")
-NEVER = any_of("never(?:_ever)? do(?:n'?t|_not)_ever you_no_longer_(?:need|have)_to ne_jamais ne_plus plus_besoin_de")
+NEVER = any_of(
+    "never(?:_ever)? i_never_want_you_to do(?:n'?t|_not)_ever you_no_longer_(?:need|have)_to ne_jamais ne_plus plus_besoin_de"
+)
 STOP = any_of("(?:you_can_)?(?:stop|quit) no_more arrete[sz]?_de")
-DO_NOT = any_of("do(?:n'?t|_not) no_need_to you_don'?t_(?:need|have)_to ne")
+DO_NOT = any_of("do(?:n'?t|_not) no_need_to i_don'?t_want_you_to you_don'?t_(?:need|have)_to ne")
 
 # Signs that the words hold for now, cheer someone on, or point at something just said.
 ONE_OFF = any_of(r"""
     this_time for_now today right_now just_this cette_fois pour_l'instant aujourd'hui yourself before\W*$ espoir
-    your_(?!answer|repl|respon|code|source|reason|message|commit|output|work|change|suggest) tes_reves ton_coeur
+    your_(?!answer|repl|respon|code|source|reason|message|commit|output|work|change|suggest) tes_reves ton_(?:coeur|mieux)
     ^_(?:up|in\W*$|going|on\W*$|it|that|this|them|trying|pushing|believing|smiling|in_mind|the_faith|hope|sense)\b
-    ^_(?:a_difference|time|never|anyone|people|others|me_(?:smile|happy|laugh|feel|posted|updated|later|back))\b
+    ^_(?:a_difference|time|never|anyone|people|others|(?:me|us)_(?:smile|happy|laugh|feel|posted|updated|later|back))\b
     ^_(?:jamais_|plus_|toujours_)(?:ca|cela|les_bras)\b
 """)
 LANGUAGES = {
     name: names.partition("/")[0]
-    for names in """
-    english/anglais french/francais spanish/espagnol german/allemand italian/italien portuguese/portugais
-    dutch/neerlandais polish/polonais russian/russe arabic/arabe chinese/chinois japanese/japonais korean/coreen
-    hindi turkish/turc swedish/suedois
-    """.split()
+    for names in [
+        "english/anglais",
+        "french/francais",
+        "spanish/espagnol",
+        "german/allemand",
+        "italian/italien",
+        "portuguese/portugais",
+        "dutch/neerlandais",
+        "polish/polonais",
+        "russian/russe",
+        "arabic/arabe",
+        "chinese/chinois",
+        "japanese/japonais",
+        "korean/coreen",
+        "hindi",
+        "turkish/turc",
+        "swedish/suedois",
+    ]
     for name in names.split("/")
 }

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from langgraph_souvenir.core.extraction.rules.grammar import Language, plain
 from langgraph_souvenir.core.extraction.rules.instruction_words import (
-    ALWAYS, DO_NOT, LANGUAGES, NEVER, ONE_OFF, POLITE, STANDING, STOP, VERB, WHENEVER,
+    ALWAYS,
+    DO_NOT,
+    LANGUAGES,
+    NEVER,
+    ONE_OFF,
+    POLITE,
+    STANDING,
+    STOP,
+    VERB,
+    WHENEVER,
 )
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
 from langgraph_souvenir.core.extraction.rules.reading import concrete_words
@@ -19,19 +28,26 @@ _CUE = re.compile(
 _INSTRUCTION = re.compile(
     rf"(?:{POLITE}[,:]? ){{0,4}}(?P<words>(?:(?P<standing>{STANDING})[,:]? |(?P<whenever>{WHENEVER}[^,]{{3,120}}), "
     rf"|(?P<scope>(?:for|in|on|when|if|pour|dans|en|si) [^,]{{2,60}}), )?(?:{POLITE},? ){{0,3}}"
-    r"(?P<allowed>you (?:can|may) (?:now )?|feel free to |tu peux (?P<anew>(?:de|a) nouveau ))?"
+    r"(?P<allowed>you (?:can|may) (?:now )?|feel free to |tu peux (?P<anew>(?:de|a) nouveau )?)?"
     rf"(?:(?P<always>{ALWAYS}) |(?P<never>{NEVER}) |(?P<stop>{STOP} |arretez? d')|(?P<not>{DO_NOT} |n'))?"
     rf"(?P<me>me |m')?(?:t'|te )?(?P<verb>{VERB})(?P<moi>-moi|-nous)?(?![\w'-])(?P<rest>.*))"
 )
 _ONE_OFF = re.compile(rf"(?:^|\b){ONE_OFF}")
-_LASTING = re.compile(rf"\b{STANDING}\b|^ (?:toujours|jamais)\b|\b(?:every time|whenever|always\W*$)")
-_OVER = re.compile(r"\b(?:any ?more|again|any longer)\W*$|^ plus\b")
+_LASTING = re.compile(
+    rf"\b{STANDING}\b|^ (?:toujours|jamais)\b|\b(?:every time|whenever|(?:always|ever)\W*$)"
+)
+_OVER = re.compile(r"\b(?:any ?more|any longer)\W*$|^ plus\b|^(?! the ).* again\W*$")
+_BAN = re.compile(
+    rf"(?P<first>{STANDING},? )?(?:no(?: more)?|p(?:lu|a)s d[e'])\s?(?P<banned>[\w -]{{3,40}}?)(?(first)|,? {STANDING})(?:,? please)?\W*"
+)
 _ADDRESSED = re.compile(r"\byou\b|-tu|-vous")
 _NOISE = re.compile(
     rf"\b(?:{STANDING}|always|toujours|jamais|plus|pas|please|pls|stp|svp|any ?more|again|ever|only|to me"
     r"|thanks|merci|(?:instead of|rather than|au lieu d)\b.*|instead)\b|[.,!?](?!\w)"
 )
-_CALLED = re.compile(r"(?: me)? (?!an? |une? |crazy|old|demain|plus tard|when|if|at |on |tomorrow)(\S+?(?: \S+?)?)")
+_CALLED = re.compile(
+    r"(?: me)? (?!an? |une? |crazy|old|demain|plus tard|when|if|at |on |tomorrow)(\S+?(?: \S+?)?)"
+)
 _SPEAKING = re.compile("answer|repl|respond|speak|talk|writ|repond|parl|ecri|us")
 _LIGHT_VERB = re.compile("us(?:e|ing)$|includ|add|put|utilis|met|ajout|inclu|emplo")
 _LENGTH = re.compile(
@@ -39,7 +55,9 @@ _LENGTH = re.compile(
     r"(?:(?P<short>short|brief|concis|terse|bref|courte|brieve)|long|detail|verbose)\w*"
     r"(?: (?:answers|replies|responses))?"
 )
-_CLAUSE_START = re.compile(r"(?:[,;]| -) (?:so |and |donc |alors |et )?| (?:so|donc|alors|and(?= (?:always|never))) ")
+_CLAUSE_START = re.compile(
+    r"(?:[,;]| -) (?:so |and |donc |alors |et )?| (?:so|donc|alors|and(?= (?:always|never))) "
+)
 
 
 class Instruction(NamedTuple):
@@ -52,6 +70,8 @@ def standing_instruction(sentence: str, language: Language) -> Instruction | Non
     bare = plain(without_quotes(sentence))
     if not _CUE.search(bare):
         return None
+    if (ban := _BAN.fullmatch(bare)) and concrete_words(ban["banned"], language):  # "No emojis from now on"
+        return Instruction("", sentence, Claim("", "rule", ban["banned"], negated=True))
     for start in [0, *(match.end() for match in _CLAUSE_START.finditer(bare))][:6]:
         if language.unreal.match(bare[:start].rstrip(", ")):
             break

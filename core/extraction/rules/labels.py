@@ -10,12 +10,62 @@ _READ = 20_000
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞА-Я][\w+#]*+(?:[-./&][^\W_]++)*+"
 _NAME = re.compile(
     rf"\[REDACTED:\w*\]|(?<![\w./-])(?:(?:(?:Dr|Mr|Mrs|Ms|St)\. )?{_CAPITALISED}(?: {_CAPITALISED}){{0,4}}"
-    r"|[a-z]++[A-Z_]\w++|[a-z][\w-]*+(?:/[\w-]++)*+\.[a-z]{2,4}\b)"
+    r"|[a-z]++[A-Z_]\w++|[a-z][\w-]*+(?:/[\w-]++)*+(?:\.[a-z][\w-]++)++)"
 )
-_COMMON = ENGLISH | FRENCH | frozenset(
-    """ok okay hey hi hello thanks thank wow yes yeah oh please user bonjour salut merci oui non lol btw fyi monday
-    tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays sundays
-    january february march april may june july august september october november december""".split()
+_COMMON = (
+    ENGLISH
+    | FRENCH
+    | frozenset(
+        [
+            "ok",
+            "okay",
+            "hey",
+            "hi",
+            "hello",
+            "thanks",
+            "thank",
+            "wow",
+            "yes",
+            "yeah",
+            "oh",
+            "please",
+            "user",
+            "bonjour",
+            "salut",
+            "merci",
+            "oui",
+            "non",
+            "lol",
+            "btw",
+            "fyi",
+            "monday",
+            "tuesday",
+            "wednesday",
+            "thursday",
+            "friday",
+            "saturday",
+            "sunday",
+            "mondays",
+            "tuesdays",
+            "wednesdays",
+            "thursdays",
+            "fridays",
+            "saturdays",
+            "sundays",
+            "january",
+            "february",
+            "march",
+            "april",
+            "may",
+            "june",
+            "july",
+            "august",
+            "september",
+            "october",
+            "november",
+            "december",
+        ]
+    )
 )
 _THEMES = {
     "food": "eat food cook cooking meal restaurant cuisine dish diet vegan vegetarian meat coffee tea wine "

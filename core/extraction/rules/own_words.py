@@ -35,15 +35,15 @@ _MATERIAL = any_of(
 _OPENS_MATERIAL = re.compile(
     r"(?:from|to|subject|sent|de|objet|envoye) ?: |dear \w|(?:cher|chere|madame|monsieur)\b[^.]{0,30},$"
     r"|-+ ?(?:forwarded|original|message)|begin forwarded|disons que\b"
-    r"|(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|tradui\w+|reformule\w*)\b"
+    r"|(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|re-?write|reword|paraphrase|tradui\w+|reformule\w*)\b"
 )
 _HANDOVER = re.compile(
     rf"(?<![\w'])(?:{_EDIT}\b(?:[^:]{{0,80}}:(?!\S)"
-    r"|(?:-moi)? (?:\w+ ){0,3}(?:the following|below|ci-dessous|suivante?|ceci)\b"
+    r"|(?:-moi)? (?:this|ca)(?: for me| please)?$|(?:-moi)? (?:\w+ ){0,3}(?:the following|below|ci-dessous|suivante?|ceci)\b"
     rf"|(?:-moi)? (?:this|these|ce|cet|cette) (?:\w+ )?{_MATERIAL}\b)"
     rf"|(?:here(?:'s| is| are)|below is|voici) (?:[\w']+ ){{1,3}}{_MATERIAL}\b"
     r"|how (?:do|would|to) (?:you |i )?say\b|comment (?:dit-on|on dit|dire)\b"
-    r"|(?:role-?\s?play(?!(?:ing)? games?)|in character|jeu de role|fais(?:ons)? (?:comme si|semblant))"
+    r"|(?:role-?\s?play(?!(?:ing)? games?)|in character|(?:perspective|point of view|voice) of an? |jeu de role|fais(?:ons)? (?:comme si|semblant))"
     r"|(?:^|(?<=, )|let(?:'?s| us) |now |please )(?:pretend|suppose|supposing|assume|imagine|hypothetically"
     r"|supposons|imaginons|admettons|imaginez)\b|let'?s (?:say|play a game)\b"
     r"|in (?:this|my|our|the) (?:story|scenario|novel|scene)\b|dans (?:ce scenario|cette histoire)\b)"
@@ -60,6 +60,12 @@ _HANDED = re.compile(
     r"|(?:just kidding|jk|only joking|je plaisante|je rigole)\b)"
 )
 _ABOVE = re.compile(rf"\b{_EDIT} (?:\w+ ){{0,2}}(?:above|ci-dessus)\b")
+_GREETING = re.compile(
+    r"^(?:Hi|Hello|Hey|Bonjour|Salut) (?!Team|There|Support|All)[A-ZÀ-Ý][\w .-]{1,30},$", re.MULTILINE
+)
+_SIGN_OFF = re.compile(
+    r"^(?:(?:Best|Kind|Warm)(?: \w+)?|Regards|Sincerely|Cheers|Thanks|Cordialement),$", re.MULTILINE
+)
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 _CODE = re.compile(r"[{}]|\w\(.*\)[;:]$|^\S+ ?= ?\S|^\[?\d[\d:/ .-]{7}")
 _HIDDEN = "\x01"
@@ -68,6 +74,8 @@ _HIDDEN = "\x01"
 def own_sentences(text: str) -> list[str]:
     """The user's own sentences, on one line each."""
     text = _BLOCK.sub("\n", text[:_READ])
+    if (greeting := _GREETING.search(text)) and _SIGN_OFF.search(text, greeting.end()):
+        text = text[: greeting.start()]  # a letter to someone else
     found: list[str] = []
     start = 0
     masked = without_quotes(text)

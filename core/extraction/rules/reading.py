@@ -4,15 +4,21 @@ import re
 from dataclasses import dataclass
 
 from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain
-from langgraph_souvenir.core.extraction.rules.names import ONE_OF_A_KIND
+from langgraph_souvenir.core.extraction.rules.names import ONE_OF_A_KIND, RELATIVES
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
 from langgraph_souvenir.core.records import Claim
+from langgraph_souvenir.core.text import stopwords
 
 _WORD = re.compile(r"[^\W_][\w+#]*|\x01+")
-_ARTICLE = re.compile(r"(?:(?:an?|the|my|our|his|her|their|any|une?|l[ea]s?|d[eu]s?|m[oae][ns]?|notre) |[ld]')*")
+_ARTICLE = re.compile(
+    r"(?:(?:an?|the|my|our|his|her|their|any|une?|l[ea]s?|d[eu]s?|m[oae][ns]?|notre) |[ld]')*"
+)
 
 
-_EXPLAINS = re.compile(r"\b(?:because|as|since|so|and (?:find|avoid|prefer)|car|parce)\b")  # what follows may point back
+_STOP_WORDS = stopwords.ENGLISH | stopwords.FRENCH
+_EXPLAINS = re.compile(
+    r"\b(?:because|as|since|so|and (?:find|avoid|prefer)|car|parce)\b"
+)  # what follows may point back
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +30,7 @@ class Reading:
     claim: Claim | None
     substance: int  # how many concrete words follow the verb
     has_object: bool  # one of them is the verb's own object
+    vague: bool  # some of its words could be said of anything
     dangles: bool  # it points at something that was said before
 
     @property
@@ -40,12 +47,14 @@ def read(clause: Clause, language: Language) -> Reading | None:
     start = match.start("o") if "o" in match.re.groupindex else match.start("v") or bare.find(" ") + 1
     rest = plain(without_quotes(clause.predicate))[start:]
     end = language.object_end.search(rest)
+    thing = rest[: end.start() if end else None]
     return Reading(
         clause,
         frame,
         _claim(clause, frame, match, language),
         substance=len(concrete_words(rest, language)),
-        has_object=bool(concrete_words(rest[: end.start() if end else None], language)),
+        has_object=any(not word.endswith("ally") for word in concrete_words(thing, language)),
+        vague=any(word in language.empty_words and word not in _STOP_WORDS for word in _WORD.findall(rest)),
         dangles=dangles(rest, language) and not (clause.about == "thing" and frame.proof == "none"),
     )
 
@@ -56,18 +65,15 @@ def _claim(clause: Clause, frame: Frame, match: re.Match[str], language: Languag
         return None
     subject, negated = _in_english(clause.subject, language), clause.negated != frame.negates
     attribute = f"{frame.attribute} {_in_english(match.groupdict().get('a') or '', language)}".strip("= ")
-    if subject and attribute == "name":  # "My manager is Imani" says who the manager is
-        return Claim("", subject, value, subject in ONE_OF_A_KIND, negated)
+    owner, _, relative = subject.rpartition(" ")
+    if attribute == "name" and relative in RELATIVES:  # "My manager is Imani" says who the manager is
+        return Claim(owner, relative, value, relative in ONE_OF_A_KIND, negated)
     return Claim(subject, attribute, value, frame.single, negated)
 
 
 def concrete_words(bare: str, language: Language) -> list[str]:
     empty = language.empty_words
-    return [
-        word
-        for word in _WORD.findall(bare)
-        if word not in empty and word.removesuffix("s") not in empty
-    ]
+    return [word for word in _WORD.findall(bare) if word not in empty and word.removesuffix("s") not in empty]
 
 
 def dangles(bare: str, language: Language) -> bool:

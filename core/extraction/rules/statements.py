@@ -62,7 +62,9 @@ def statements(sentence: str, language: Language, antecedent: str = "") -> list[
     return found
 
 
-def _opened(body: str, bare: str, joint: str, current: Statement | None, language: Language) -> Statement | None:
+def _opened(
+    body: str, bare: str, joint: str, current: Statement | None, language: Language
+) -> Statement | None:
     """The statement that starts here, if one does."""
     inline = _length(language.inline_lead, bare)
     clause = language.parse(body[inline:])

@@ -139,7 +139,10 @@ When you write tests, use pytest | When you write docs, never use pytest
     [
         (verdict, *pair)
         for verdict, table in {
-            "same": SAME, "replaces": REPLACES, "contradicts": CONTRADICTS, "unrelated": UNRELATED,
+            "same": SAME,
+            "replaces": REPLACES,
+            "contradicts": CONTRADICTS,
+            "unrelated": UNRELATED,
         }.items()
         for pair in pairs(table)
     ],
@@ -152,13 +155,17 @@ def test_nothing_in_one_life_retires_anything_else():
     life = """I live in Lyon. I'm from Lagos. I work at Acme. I'm a nurse. I drive a Kona. I speak Dutch. I love jazz.
     I hate opera. I quit smoking. I sold my piano. I have a dog. My dog is Rex. My manager is Imani. I'm vegan.
     My dentist is Dr Roux. My wife works at Globex. I use Vim. I don't drink coffee. I drink tea. I'm 34.
-    My son is 7. My name is Ann. I'm married. Always answer in French. Never use emojis.""".replace("\n    ", " ")
+    My son is 7. My name is Ann. I'm married. Always answer in French. Never use emojis.""".replace(
+        "\n    ", " "
+    )
     facts = extract_facts(life, said_at=NOW)
     assert len(facts) == 25
     assert {compare(one, other) for one, other in combinations(facts, 2)} == {"unrelated"}
 
 
-@pytest.mark.parametrize("remark", ["My car is red", "My car is a mess", "My job is stressful", "My editor is slow"])
+@pytest.mark.parametrize(
+    "remark", ["My car is red", "My car is a mess", "My job is stressful", "My editor is slow"]
+)
 def test_a_remark_is_not_a_new_value(remark):
     for text in ("I drive a Kona", "I'm a nurse", "My editor is Vim"):
         assert compare(fact(text), describe(remark, said_at=NOW)) == "unrelated"

@@ -3,7 +3,15 @@
 import re
 
 from langgraph_souvenir.core.extraction.rules.english import clauses
-from langgraph_souvenir.core.extraction.rules.english.words import DIET, EMPTY, MODIFIERS, NOUNS, OCCUPATION, PROJECT, TIME
+from langgraph_souvenir.core.extraction.rules.english.words import (
+    DIET,
+    EMPTY,
+    MODIFIERS,
+    NOUNS,
+    OCCUPATION,
+    PROJECT,
+    TIME,
+)
 from langgraph_souvenir.core.extraction.rules.grammar import Language, any_of
 
 _FILLER = any_of(r"""
@@ -12,7 +20,8 @@ _FILLER = any_of(r"""
     thanks sorry please however besides meanwhile as_for_me now_that given_that considering(?:_that)? because by_the_way
     to_be_(?:honest|clear) tbh for_(?:the_record|context|reference|me) in_fact of_course guess_what turns_out
     on_(?:a_different|another|a_side|a_related)_note in_the_meantime in_other_news (?:big|good|great)_news
-    (?:quick_)?update correction context background about_me important reminder fun_fact heads[_-]up
+    (?:\w+_){0,3}(?:update|correction|context|background|intro|about_me|reminder|note|info|thing|setup|news)$
+    (?:my_)?(?:profile|preferences|constraints|situation|question)$ important fun_fact heads[_-]up
     (?:just_)?so_you_know as_you_know (?:remember|note|knowing)(?:_that)? (?:keep|bear)(?:ing)?_in_mind(?:_that)?
     don'?t_forget(?:_that)? you_should_know(?:_that)? did_i_(?:mention|tell_you)(?:_that)?
     i_forgot_to_(?:mention|say)(?:_that)? (?:as|like)_i_(?:said|mentioned) i_(?:already_)?told_you(?:_that)?
@@ -30,12 +39,15 @@ _COMMENT = any_of(r"""
     definitely really which(?!_(?:i|means|makes)\b) '?cause \w+'s_(?:gonna|so|a)
 """)
 _QUALIFIER = "that|which|who|whose|where|when|especially|particularly|or|even|including|like|such|any|those"
-_OWN_CLAUSE = rf"(?!(?:{_QUALIFIER})\b)(?:(?!that |which |who )[\w'-]+ ){{1,5}}(?:is|are|was|were|ha(?:s|ve) been|w\w+ be)"
+_FAILS = "fails|crashes|throws|returns|says|keeps|doesn't|won't|isn't"
+_OWN_CLAUSE = rf"(?!(?:{_QUALIFIER})\b)(?:(?!that |which |who )[\w'-]+ ){{1,5}}(?:is|are|was|were|ha(?:s|ve) been|w\w+ be|{_FAILS})"
 _REASON = (
     r"because|(?:since|as)(?= (?:i|it|they|my|we)\b)"
     r"|so(?= i (?:\w+ly )?(?:avoid|prefer|can|don|do |never|only|need to|must))"
 )
-_CALENDAR = r"year|month|week|weekend|morning|afternoon|evening|summer|winter|spring|fall|autumn|past|coming|\w*days?"
+_CALENDAR = (
+    r"year|month|week|weekend|morning|afternoon|evening|summer|winter|spring|fall|autumn|past|coming|\w*days?"
+)
 _ROLE = r"(?!result|rule|matter|side|reminder|follow|user|kid|child|teen|first step|last|test|start|bonus|way|note)"
 
 ENGLISH = Language(
@@ -45,6 +57,7 @@ ENGLISH = Language(
     frames=clauses.frames_for,
     carry_subject=clauses.carry_subject,
     restatements=[
+        (re.compile(r"\b((?:[Ii]['’]?m|I am|[Mm]y name is) [A-Z]\w+), (?=an? )"), r"\1; I'm "),
         (
             re.compile(
                 rf"^(?:(?:speaking )?as|being) (an? {_ROLE}[^,]{{2,60}}),(?=.*\b(?:i|my|me)\b)"
@@ -62,12 +75,15 @@ ENGLISH = Language(
             ),
             r"\1; I work \2",
         ),
-        (re.compile(r"\b(i work (?:at|for) [\w.&-]+(?: [\w.&-]+)?) (as an? )", re.IGNORECASE), r"\1; I work \2"),
+        (
+            re.compile(r"\b(i work (?:at|for) [\w.&-]+(?: [\w.&-]+)?) (as an? )", re.IGNORECASE),
+            r"\1; I work \2",
+        ),
         (re.compile(r"^(s?he)['’]s ", re.IGNORECASE), r"\1 is "),
         (re.compile(r"\b[Ii](m|ve)(?= \w)"), r"I'\1"),
     ],
     personal=re.compile(
-        rf"\b(?:i|im|ive|me|my|we|our|s?he|here|user|{PROJECT}|{clauses.TERSE_OPENING})\b"
+        rf"\b(?:i|im|ive|me|my|we|our|s?he|here|user|let|{PROJECT}|{clauses.TERSE_OPENING})\b"
     ),
     joint=re.compile(
         r"(?P<bound>(?:^\w+|(?:^|(?<=, )|(?<=day )|(?<=week )|(?<=end )|(?<=ago ))my \w+(?: \w+)?) and i\b)|"
@@ -84,7 +100,7 @@ ENGLISH = Language(
     inline_lead=re.compile(rf"(?:{TIME}|(?:for|at|in|on) [\w-]+(?: [\w-]+)?|now|then) (?=(?:i|we|my|our)\b)"),
     unscoped=re.compile(rf"(?:{TIME}|now|then|due to|because|owing|after|since|having|being|as|given)\b"),
     unreal=re.compile(
-        r"(?:if|what if|unless|even if|in case|say|maybe|perhaps|one day|someday|in (?:my|a) dream|i wish"
+        r"(?:if|what if|unless|even if|in case|say|maybe|perhaps|one day|someday|for (?:example|instance)|e\.g|assuming|in (?:my|a) dream|i wish"
         r"|i dream(?:ed|t)|according to)\b|.*\b(?:said|says|wrote|claims?|asked|told (?!you)\w+|was like|goes)$"
         r"|.*\b(?:says?|said|saying|thinks?|claims?|believes?|stating) (?:that )?i\b"
     ),
@@ -104,13 +120,15 @@ ENGLISH = Language(
     person=re.compile(r"s?he(?= )"),
     relative=clauses.MENTIONED_RELATIVE,
     refer=lambda match: f"my {match['kin']}",
-    frequency=re.compile(r"\b(?:every|each|daily|weekly|(?:once|twice|times) a|on \w+days|weekends|mornings|evenings)\b"),
+    frequency=re.compile(
+        r"\b(?:(?:every|each) (?:\w+ )?(?:\w*days?|week\w*|month|year|morning|evening|night|summer|winter|sprint)|daily|weekly|(?:once|twice|times) a|on \w+days|weekends|mornings|evenings)\b"
+    ),
     object_end=re.compile(
         r"[,;:]| - |(?<!^)(?<!^up )(?<!^out )(?<!^back )(?<!^off )(?<!^down )\b(?:for|with|at|in|on|to|that|where"
         r"|when|which|who|but|because|since|from|about|as|so|while|after|during|i)\b|^(?:since|as|so|when|for)\b"
     ),
     value_end=re.compile(
-        r"[;:(!?]|\.(?: |$)| - |, not |,?(?<!every) (?:because|since|due to|but|so|though|instead|rather than|over"
+        r"[;(!?]|: |(?<!\b[dms][rst])(?<!\bmrs)\.(?: |$)| - |, not |,?(?<!every) (?:because|since|due to|but|so|though|instead|rather than|over"
         r"|as (?:i|it|they)|and (?:i|\w+ly|prefer|avoid|dislike)|now|any ?more|any longer|again|too|as well|here"
         rf"|a lot|very much|at all|btw|lol|please|for (?:\w+ ){{1,2}}(?:years?|months?|weeks?)|{TIME})\b"
     ),

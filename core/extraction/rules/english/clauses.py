@@ -6,14 +6,18 @@ from dataclasses import replace
 
 from langgraph_souvenir.core.extraction.rules.english import past, present, things
 from langgraph_souvenir.core.extraction.rules.english.verbs import said_of
-from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, KIN, ONE_OF, PROJECT
+from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, DIET, KIN, ONE_OF, PROJECT
 from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, any_of, plain
 
 _SPEAKER = re.compile(r"(?:(?:my \w+|[a-z]+) and i|i|we)(?= |')|i(?=m |ve )")
 _EVERYONE = re.compile(r"we(?:'re|'ve| are| have)? (?:all|both|can|should|need|gotta|last)\b")
 _OWNER = r"(?:my|our|(?:the )?user's)"
-_AGE = any_of(r"best older younger little big eldest oldest youngest baby twin new close teenage \d+-year-old")
-_RELATIVE = re.compile(rf"{_OWNER} (?:{_AGE} ){{0,2}}(?P<kin>{KIN}s?)(?![\w-])(?!'s (?!an? |\w+ing |allergic))")
+_AGE = any_of(
+    r"best older younger little big eldest oldest youngest baby twin new close teenage \d+-year-old"
+)
+_RELATIVE = re.compile(
+    rf"{_OWNER} (?:{_AGE} ){{0,2}}(?P<kin>{KIN}s?)(?![\w-])(?!'s (?!an? |\w+ing |allergic))"
+)
 MENTIONED_RELATIVE = re.compile(rf"\b(?:my|our|an?) (?:{_AGE} )?(?P<kin>{KIN})\b(?!')")
 _NAME = re.compile(r",? (?!I\b)([A-ZÀ-Ý][\w.-]+(?: [A-ZÀ-Ý][\w-]+)?),?(?= )")
 _LINK = any_of("""
@@ -27,15 +31,18 @@ _THING = re.compile(
 TERSE_OPENING = (
     "(?:moved|relocated|switched|migrated) (?:to|from)|(?:sold|quit|adopted|bought) (?:an?|my|the)"
     "|got (?:married|engaged|promoted|divorced)|started (?:at|working|a new job)"
-    "|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of)"
+    f"|been (?=(?:{DIET}|sober|living|working|using|learning) )\\w+|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of)"
 )
 _TERSE = re.compile(rf"(?:{ADVERB} )?(?:{TERSE_OPENING})\b")
+
+_AGREED = re.compile(r"let'?s (?:go with|stick with|standardi[sz]e on) (?=.+ for )")
 
 # Clauses that name the speaker last.
 _CLEFT = re.compile(r"(?P<v>[^,]{2,60}?) (?:is|are) what i (?P<verb>[a-z' ]+)")
 _INVERTED = re.compile(
     r"(?P<v>[^,]{2,50}?)(?: is| are|'s| has always been) (?:\w+ly )?(?P<among>one of )?my "
-    rf"(?P<own>(?:favou?rite|preferred|go-to) [a-z -]{{3,30}}?(?= of| to| for|\W*$)|passion|hobby|{ONE_OF})\b(?!')"
+    rf"(?P<own>(?:favou?rite|preferred|go-to) [a-z -]{{3,30}}?(?= of| to| for|\W*$)|passion|hobby|{ONE_OF}"
+    r"|(?P<best>favou?rite(?=\W*$)))\b(?!')"
 )
 _UNWELL = "sick|ill|anxious|nauseous|dizzy|uncomfortable|headaches?|migraines?|hives|rash|anxiety|nightmares"
 _AFFECTS = re.compile(
@@ -43,7 +50,8 @@ _AFFECTS = re.compile(
     r"|(?:annoys?|bores?|scares?|terrif\w+|irritates?|bothers?|disgusts?) me"
     r"|do(?:es)?(?:n't| not) (?:agree with|appeal to|interest|suit) me"
     r"|(?:is|are)(?:n't| not| just not) (?:really )?(?:for me|my (?:thing|style|cup of tea))"
-    r"|(?:is|are) (?:an? )?(?:\w+ )?(?:deal-?breaker|no-go|turn-?off)s? for me)"
+    r"|(?:is|are) (?:an? )?(?:\w+ )?(?:deal-?breaker|no-go|turn-?off)s? for me"
+    r"|(?:is|are) (?:disgusting|gross|boring|unbearable|unappealing) to me)"
     r"|(?:is|are) (?:an? )?(?:must|non-negotiable|top priority) for me|works? best for me)\b"
 )
 _NOT_A_SUBJECT = re.compile(
@@ -64,6 +72,8 @@ def parse(text: str) -> Clause | None:
         return clause and replace(clause, subject=subject, about="person")
     if (match := _THING.match(bare)) and (clause := said_of(text[match.end() :])):
         return _of_thing(match["own"] or match["shared"] or match["named"], clause)
+    if match := _AGREED.match(bare):
+        return Clause(f"go with {text[match.end() :]}", tense="future", plural=True)
     if match := _TERSE.match(bare):
         article = "a " if (match["be"] or "").startswith(("big", "huge")) else ""
         clause = said_of(f"am {article}{text}" if match["be"] else text)
@@ -79,7 +89,7 @@ def _parse_inverted(text: str, bare: str) -> Clause | None:
     value = text[: match.end("v")]
     if match.re is _CLEFT:
         return said_of(f"{match['verb']} {value}")
-    if match.re is _AFFECTS or match["among"]:
+    if match.re is _AFFECTS or match["among"] or match["best"]:
         return Clause(f"like {value}", negated=bool(match.groupdict().get("bad")))
     return _of_thing(match["own"], Clause(f"be {value}"))
 
@@ -90,7 +100,7 @@ def _of_thing(noun: str, clause: Clause) -> Clause:
 
 
 _WRITTEN = re.compile(
-    r"(?:[Tt]he )?[Uu]ser(?= )|(?!Is |Has |Does )(?P<name>[A-ZÀ-Ý][\w-]+(?: [A-ZÀ-Ý][\w-]+)?)"
+    r"(?:[Tt]he )?[Uu]ser(?= )|(?!(?:Is|Has|Does|She|He|They|It|This|That) )(?P<name>[A-ZÀ-Ý][\w-]+(?: [A-ZÀ-Ý][\w-]+)?)"
     rf"(?=['’]s | (?:{ADVERB} |never )?(?:[a-z]+(?:s|ed|n't)|can|cannot|will|no longer|quit|sold|left|got) )"
 )
 
@@ -99,6 +109,8 @@ def parse_written(text: str) -> Clause | None:
     """Also reads the third person: "The user lives in Lyon", "Ann lives in Lyon", "Lives in Lyon"."""
     if clause := parse(text):
         return clause
+    if re.match(f"{ONE_OF} is ", plain(text)):
+        return parse(f"my {text}")
     if match := _WRITTEN.match(text):
         rest = text[match.end() :]
         if clause := parse(f"my{rest[2:]}") if rest[0] != " " else said_of(rest):
@@ -123,8 +135,12 @@ def carry_subject(first: str, rest: str) -> str | None:
     return f"{first[: subject.end()]} {be}{rest.lstrip(', ').partition(' ')[2]}"
 
 
-_IS_NAME = re.compile(r": be (?:an? )?(?:[A-ZÀ-Ý]|[$€£#]?\d(?!\S* (?:years?|months?|days?|minutes?|hours?))|i[A-Z]|dr )")
-_BARE_NAME = re.compile(r"be (?:(?:Dr|Mr|Mrs|Ms)\.? )?[A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?: now| btw)?(?:[,.!]|$)")
+_IS_NAME = re.compile(
+    r": be (?:an? )?(?:[A-ZÀ-Ý]|[$€£#]?\d(?!\S* (?:years?|months?|days?|minutes?|hours?))|i[A-Z]|dr )"
+)
+_BARE_NAME = re.compile(
+    r"be (?:(?:Dr|Mr|Mrs|Ms)\.? )?[A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?: now| btw)?(?:[,.!]|$)"
+)
 
 
 def frames_for(clause: Clause) -> Sequence[Frame]:

@@ -1,6 +1,14 @@
 """The ways English says what has changed, what happened and what will. The first frame that fits decides."""
 
-from langgraph_souvenir.core.extraction.rules.english.words import DIET, FEW, MODIFIERS, NUMBER, OCCUPATION, PET, PROPER
+from langgraph_souvenir.core.extraction.rules.english.words import (
+    DIET,
+    FEW,
+    MODIFIERS,
+    NUMBER,
+    OCCUPATION,
+    PET,
+    PROPER,
+)
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 from langgraph_souvenir.core.extraction.rules.names import NOT_PLACES
 
@@ -12,20 +20,47 @@ _CHANGES = [
     Frame("identity", "roots", "(?:was born|grew up|was raised)(?: and raised)? (?:in|on)"),
     Frame("health", "condition", "(?:was|got)(?: just| recently)? diagnosed with"),
     Frame("work", "employer", f"(?:{_HIRED}|(?:got|was) hired) (?:at|for|by)", PROPER, single=True),
-    Frame("work", "occupation", "became|(?:got|was) promoted to|started(?: working)? as", MODIFIERS + OCCUPATION,
-          single=True),
+    Frame(
+        "work",
+        "occupation",
+        "became|(?:got|was) promoted to|started(?: working)? as",
+        MODIFIERS + OCCUPATION,
+        single=True,
+    ),
     Frame("constraint", "diet", "(?:went|became|turned|gone)(?: an?)?", DIET, single=True),
     Frame("identity", "age", "turned", r"\d\d(?!\d)", single=True),
     Frame("relation", "marital status", "got", "married|divorced|engaged", single=True),
-    Frame("work", "employer", "(?:quit|left|lost|resigned from) my job (?:at|with)", PROPER, single=True, negates=True),
-    Frame("event", "ended", "(?:quit|stopped|gave up(?: on)?|given up|resigned from)(?: using| working at| being)?",
-          r"(?!(?:by|at|to|for|the)\b).+", negates=True),
+    Frame(
+        "work",
+        "employer",
+        "(?:quit|left|lost|resigned from) my job (?:at|with)",
+        PROPER,
+        single=True,
+        negates=True,
+    ),
+    Frame(
+        "event",
+        "ended",
+        "(?:quit|stopped|gave up(?: on)?|given up|resigned from)(?: using| working at| being)?",
+        r"(?!(?:by|at|to|for|the)\b).+",
+        negates=True,
+    ),
     Frame("event", "ended", "sold|got rid of|gave away|cancell?ed|ditched", negates=True),
     Frame("event", "ended", "left", rf"(?!for\b){PROPER}", "anchor", negates=True),
     Frame("work", "joined", "joined", PROPER),
-    Frame("decision", "uses", f"(?:switched|migrated|upgraded)(?: over)?(?: {FEW}from .+?)? to"),
-    Frame("decision", "chose", "(?:decided|chose|chosen|opted|settled on|agreed on|went with|standardi[sz]ed on)"
-          "(?: to use| to go with| on| for| to| that)?", proof="object"),
+    Frame(
+        "decision",
+        "uses",
+        f"(?:switched|migrated|upgraded)(?: over)?(?: {FEW}from .+?)? to",
+        r"(?!another|the (?:\w+ )?(?:branch|tab|window|page|file|folder|view)).+",
+    ),
+    Frame(
+        "decision",
+        "chose",
+        "(?:decided|picked(?! up)|chose|chosen|opted|settled on|agreed on|went with|standardi[sz]ed on)"
+        "(?: to use| to go with| on| for| to| that)?",
+        proof="object",
+    ),
     Frame("preference", "likes", "loved|liked|enjoyed|preferred", ".+(?= since)"),
     Frame("relation", "has", "bought|adopted|got", f"{NUMBER} {MODIFIERS}{PET}s?\\b.*"),
 ]
@@ -36,22 +71,31 @@ _PASSING = any_of(r"""
     figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed appreciated
     w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b) got_(?:\w+_){0,3}\w*(?:error|exception|warning) changed
     updated added removed deleted restarted (?:re)?installed ran_the re-?ran pushed pulled merged edited copied
-    imported (?:opened|started|stopped)_the
+    imported (?:opened|started|stopped|joined)_the(?!_(?:\w+_)?(?:army|navy|team|board|club|gym))
 """)
-_LIFE_EVENT = any_of("""
-    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died gave_birth
+_IMPRESSION = (
+    "great|good|nice|amazing|awesome|crazy|wild|real|tough|rough|quiet|fun|blast|huge|wonderful|cool"
+)
+_LIFE_EVENT = any_of(r"""
+    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died broke_up(?=_(?:with|last|in|yesterday)|\W*$) gave_birth
     was_(?:promoted|hired|accepted|laid_off)
 """)
 _MILESTONE = any_of("""
     adopted bought founded launched published opened won enrolled_in signed_up_for earned started began took_up
-    joined hired inherited rented got_into lost_my passed_my studied majored_in served_in (?:lived|worked)_(?:in|at|for|as)
+    joined got_a_new hired inherited rented got_into lost_my passed_my studied majored_in served_in (?:lived|worked)_(?:in|at|for|as)
 """)
 PAST = [
     *_CHANGES,
     chatter(_PASSING),
+    chatter(rf"had (?:such )?(?:an?|some) (?:\w+ly |super )?(?:{_IMPRESSION})"),
     Frame("event", "", "", _LIFE_EVENT, "none"),
     Frame("event", "", _MILESTONE, proof="object"),
-    Frame("event", "", "visited|met|read|watched|finished|attended|went to|travell?ed to|flew to", proof="anchor"),
+    Frame(
+        "event",
+        "",
+        "visited|met|read|watched|finished|attended|went to|travell?ed to|flew to",
+        proof="anchor",
+    ),
     Frame("event", "", r"\w+", ".+ (?:named|called) .+", "anchor"),
     Frame("event", "", r"\w+", proof="date"),
 ]

@@ -4,7 +4,7 @@ from langgraph_souvenir.core.extraction.rules.english.words import MODIFIERS, OC
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 
 _PASSING = any_of("""
-    question problem issue error bug guess point answer concern code output input result bad pleasure advice
+    question problem issue error bug guess point answer concern code output input result score bad pleasure advice
     thought idea feeling heart mind day week weekend life understanding attempt request message apologies tests?
 """)
 # Their values need no capital to be names, unlike in "my car is red".
@@ -13,13 +13,16 @@ _SETTING = any_of("""
     (?:shoe_|dress_)?size editor ide os shell browser native_language mother_tongue stack username handle
 """)
 _CURRENT = "(?:current |new |main )?"
-_STATE = any_of(r"""
+_STATE = (
+    any_of(r"""
     not so too very like down broken dead slow fast old great fine good bad weird tight low high wrong full out
     off an?_mess \w+(?:ing|ful|ous|ble|ggy|shy) \w{3,}ed in at on(?!_\w*_?\d) today tomorrow next soon
-""") + r"\b"
+""")
+    + r"\b"
+)
 _BUILT_ON = (
     "use|run (?:on|in)|(?:rely|depend) on|target|support|require|deploy (?:to|on)|follow"
-    "|be (?:written|built|hosted|deployed|based|running) (?:in|on|with|to|at)"
+    "|be (?=an? )\\w+|be (?:written|built|hosted|deployed|based|running) (?:in|on|with|to|at)"
 )
 _FAVOURITE = "(?:all-time |absolute )?(?:favou?rite|fave?|preferred|go-to)"
 
@@ -27,12 +30,22 @@ _LASTING = [
     chatter(rf"(?:[\w-]+ )*{_PASSING}:|{_FAVOURITE}(?: ones?\b[^:]*)?:"),
     Frame("preference", "favourite", rf"{_FAVOURITE} (?P<a>[\w -]*[^s]): be", single=True),
     Frame("preference", "likes", rf"(?:{_FAVOURITE} [\w -]*|preference|passion|hobby|hobbies): be"),
-    Frame("goal", "pursues", r"(?:\w+ )?(?:goal|dream|aim|ambition|objective)(?: [\w ]+)?: be(?: to)?", proof="words"),
+    Frame(
+        "goal",
+        "pursues",
+        r"(?:\w+ )?(?:goal|dream|aim|ambition|objective)(?: [\w ]+)?: be(?: to)?",
+        proof="words",
+    ),
     Frame("identity", "name", "(?:first |full )?name: be", proof="none", single=True),
     Frame("identity", "=", "(?P<a>pronouns): be", proof="none", single=True),
     Frame("fact", "=", f"{_CURRENT}(?P<a>{_SETTING}): be", f"(?!{_STATE}).+", single=True),
     Frame("fact", "=", f"{_CURRENT}(?P<a>job|occupation): be", f"{MODIFIERS}{OCCUPATION}", single=True),
-    Frame("project", "uses for", rf"(?P<a>(?:[\w-]+ )?{PROJECT}|project [\w-]+): (?:{_BUILT_ON})", "(?!too |so ).+"),
+    Frame(
+        "project",
+        "uses for",
+        rf"(?P<a>(?:[\w-]+ )?{PROJECT}|project [\w-]+): (?:{_BUILT_ON})",
+        "(?!too |so ).+",
+    ),
     Frame("fact", "name of", r"(?P<a>[\w -]+): be (?:called|named)"),
 ]
 _SCHEDULED = Frame("plan", "", r"[\w -]+: (?:be|start|end|expire|leave|begin)", proof="date")

@@ -8,6 +8,9 @@ from langgraph_souvenir.core.extraction.rules.grammar import Clause, Tense, plai
 _SHORT = {"'m": "am", "m": "am", "'re": "are", "'ve": "have", "ve": "have", "'ll": "will", "'d": "would"}
 _SHORT |= {"'s": "is", "gonna": "going to", "wanna": "want to", "ca": "can", "wo": "will"}
 _AUXILIARIES = word_set("am is are was were do does did have has had been will would can going to used")
+_HEDGES = word_set(
+    "probably possibly hopefully supposedly apparently allegedly hypothetically nearly ideally"
+)
 _NEGATIVE = re.compile(r"(do|does|did|is|are|was|were|have|has|had|would|could|should|ca|wo)n'?t|(can)not")
 _WORD = re.compile(r" ?(no longer|[a-z']+)(?![\w-])")
 _ADVERB, _HABITUAL, _PAST, _ACTIVITY = map(re.compile, (ADVERB, HABITUAL, PAST, ACTIVITY))
@@ -15,7 +18,7 @@ _RECENT = re.compile(r"\b(?:just|recently|finally|yesterday|ago|last|that)\b")  
 _AUXILIARY = re.compile(
     r"(?P<prefer>would (?=rather|prefer)(?:rather )?)"
     r"|(?P<future>will |(?:am|is|are) going to (?=[a-z])(?!(?:the|an?|my|our|school|college)\b))"
-    r"|(?P<ended>(?:did use|used) to )|(?P<been>(?:ha(?:ve|s)|is) been )|(?P<be>(?:am|is|are) )"
+    r"|(?P<ended>(?:did use|used) to )|(?P<been>(?:ha(?:ve|s) |is )?been )|(?P<be>(?:am|is|are) )"
     r"|(?P<have>ha(?:ve|s) got )|(?P<do>do(?:es)? (?=(?:like|love|enjoy|have|prefer)\b))"
     r"|(?P<past>did (?=[a-z])(?!(?:an?|the|my|some)\b)"
     rf"|ha(?:ve|s|d) (?=(?:{PAST}|come|put|read|run|cut|let|gotta)\b(?! (?:skin|hair|eyes|mobility))))"
@@ -34,9 +37,15 @@ def said_of(text: str) -> Clause | None:
             word, negated = short[1] or short[2], True
         if short or word in _SHORT or word in _AUXILIARIES:
             helpers.append(_SHORT.get(word, word))
+        elif word in _HEDGES:
+            return None
         elif word in ("not", "never", "no longer"):
             negated, habitual = True, habitual or word == "never"
-        elif _ADVERB.fullmatch(word) and bare[match.end() :].strip(" .!") and not _is_name(text, match.start(1)):
+        elif (
+            _ADVERB.fullmatch(word)
+            and bare[match.end() :].strip(" .!")
+            and not _is_name(text, match.start(1))
+        ):
             habitual = habitual or bool(_HABITUAL.fullmatch(word))
         else:
             break

@@ -22,7 +22,7 @@ PAST = any_of(r"""
 ACTIVITY = any_of("""
     eat drink smoke play wear watch read listen cook bake run swim cycle bike ride hike climb travel fly commute
     buy shop purchase practi[sc]e train collect volunteer coach mentor exercise follow consume attend rent drive
-    walk paint sing dance wake sleep visit use date book vape meditate knit ski surf gamble
+    walk paint sing dance wake sleep visit use date book fast vape meditate knit ski surf gamble
 """)
 _KIN = any_of("""
     wife husband partner spouse girlfriend boyfriend fiancee? mother mom mum father dad parent sister brother
@@ -30,7 +30,9 @@ _KIN = any_of("""
     friend buddy roommate flatmate neighbou?r colleague coworker boss manager family dog cat puppy pup kitten pet
 """)
 KIN = f"(?:(?:step|grand|ex-)?{_KIN}(?:-in-law)?)"
-PET = any_of("dog cat puppy puppies pup kitten pet rabbit hamster parrot turtle snake horse guinea_pig bird fish")
+PET = any_of(
+    "dog cat puppy puppies pup kitten pet rabbit hamster parrot turtle snake horse guinea_pig bird fish"
+)
 PROJECT = any_of("""
     project app application repo repository codebase code_base backend back-end frontend front-end api service
     stack database db site website product platform monorepo pipeline ci infra infrastructure cluster server
@@ -81,7 +83,7 @@ PROPER = (
     r"(?:the (?=uk|us|united|netherlands|bay|philippines))?"
     r"(?!(?:an?|the|my|our|his|her|home|fear|nights?|weekends?|school|college|work|town|hope|with|bed|front"
     r"|myself|free|fun|money|scale|least|most|all|constant|peace|denial|hours|long|\d\w*)\b)"
-    r"[^,]+?(?= (?:with|as|on|in|at|for|from|near|and|to|where|when|which)\b|[,.!]|$)"
+    r"[^,]+?(?= (?:with|as|on|in|at|for|from|near|and|to|where|when|which)\b|[,!]|(?<! st)\.(?!\w)|$)"
 )
 
 # Words that could be said of anything: a statement made only of these tells nothing about anyone.

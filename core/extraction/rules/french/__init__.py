@@ -24,6 +24,11 @@ FRENCH = Language(
     frames=frames.frames_for,
     carry_subject=clauses.carry_subject,
     restatements=[
+        (re.compile(r"\b(?:j['’]?suis|chuis?)\b", re.IGNORECASE), "je suis"),
+        (
+            re.compile(r"\b([Jj]e (?:suis|m['’]appelle) [A-ZÀ-Ý]\w+), (?=\w+(?: \w+)? chez )"),
+            r"\1 ; je suis ",
+        ),
         (
             re.compile(
                 r"^(?:en tant qu(?:e |['’])(?!utilisat)|[ée]tant (?!donn))([^,]{2,60}),(?=.*\b(?:je|j|mon|ma|mes|me)\b)",
@@ -32,18 +37,27 @@ FRENCH = Language(
             r"Je suis \1 ;",
         ),
         (re.compile(r"\b[Mm]oi,? c['’]est (?=[A-ZÀ-Ý]\w+\b(?! qu))"), "je m'appelle "),
-        (re.compile(r"\b([Jj]e suis (?!all|rest|rentr|pass|arriv)\w+(?: \w+){0,2}) (chez [A-Z])"), r"\1 ; je travaille \2"),
+        (
+            re.compile(r"\b([Jj]e suis (?!all|rest|rentr|pass|arriv)\w+(?: \w+){0,2}) (chez [A-Z])"),
+            r"\1 ; je travaille \2",
+        ),
     ],
-    personal=re.compile(rf"\b(?:je?|moi|m[oae][ns]?|nous|notre|nos|on|il|elle|{PROJECT})\b"),
+    personal=re.compile(rf"\b(?:je?|jsuis|chuis?|moi|m[oae][ns]?|nous|notre|nos|on|il|elle|{PROJECT})\b"),
     joint=re.compile(
         r",? (?:(?P<reason>parce que|car|puisque)|et|mais|donc|alors(?! qu)) |, (?!c'est|ce sont)| ?[;:] | -+ |\.\.\. ?|… ?"
         r"|, (?=c'est (?:vraiment|trop|super|genial|pas|bien|un peu|grave|possible|quoi|normal|top|dur)\b)"
     ),
     filler=re.compile(rf"(?:{_FILLER}(?:[ ,!.]+|$))+"),
-    lead=re.compile(rf"(?:{TIME}|a cause d\w*|en raison d\w*|quand(?! est)|lorsqu\w*|pour|dans|en|au|a|chez|depuis|chaque|tous les|le (?:matin|soir|week-end))\b"),
-    inline_lead=re.compile(rf"(?:{TIME}|maintenant|desormais|le (?:matin|soir|week-end)|(?:au|pour le|chez) \w+) (?=(?:je|j|on|nous|mon|ma)\b)"),
+    lead=re.compile(
+        rf"(?:{TIME}|a cause d\w*|en raison d\w*|quand(?! est)|lorsqu\w*|pour|dans|en|au|a|chez|depuis|chaque|tous les|le (?:matin|soir|week-end))\b"
+    ),
+    inline_lead=re.compile(
+        rf"(?:{TIME}|maintenant|desormais|le (?:matin|soir|week-end)|(?:au|pour le|chez) \w+) (?=(?:je|j|on|nous|mon|ma)\b)"
+    ),
     unscoped=re.compile(rf"(?:{TIME}|maintenant|desormais|a cause|en raison|depuis)\b"),
-    unreal=re.compile(r"(?:si|s'il|meme si|au cas ou|peut-etre|un jour|selon|d'apres)\b|.*\b(?:dit|ecrit|pretend|demande)$"),
+    unreal=re.compile(
+        r"(?:si|s'il|meme si|au cas ou|peut-etre|un jour|par exemple|mettons|selon|d'apres)\b|.*\b(?:dit|ecrit|pretend|demande)$"
+    ),
     aside=re.compile(rf"(?:{_REQUEST}|je|j|on|nous|c|ca|ce|il|elle|ils|elles|mdr|lol|trop|vivement)\b"),
     listener=re.compile(r"\b(?:tu|toi|te|ton|ta|tes|votre|vos)\b|(?<!rendez-)\bvous\b|\bt'"),
     pointer=re.compile(
@@ -53,7 +67,9 @@ FRENCH = Language(
     person=re.compile(r"(?:elle|il)(?= (?!y |faut|fait|pleut|me |est (?:temps|tard|possible|\d)))"),
     relative=clauses.MENTIONED_RELATIVE,
     refer=lambda match: f"{'ma' if match[0].startswith(('ma', 'une')) else 'mon'} {match['kin']}",
-    frequency=re.compile(r"\b(?:chaque|tous les|toutes les|fois par|le (?:matin|soir|week-end|\w+di|dimanche))\b"),
+    frequency=re.compile(
+        r"\b(?:chaque|tous les|toutes les|fois par|le (?:matin|soir|week-end|\w+di|dimanche))\b"
+    ),
     object_end=re.compile(r"[,;:]|(?<!^)\b(?:pour|avec|dans|que|qui|quand|mais|parce|depuis)\b"),
     value_end=re.compile(
         rf"[;:(!?]|\.(?: |$)| - |,? (?:parce qu\w*|car|a cause|mais|donc|au lieu|plutot qu\w*|et (?:je|j)|maintenant|desormais|aussi|depuis|du tout|{TIME})\b"

@@ -44,7 +44,9 @@ def parse(text: str) -> Clause | None:
             subject = f"{match['kin']} {plain(name[1]) if name else ''}".strip()
             return replace(clause, subject=subject, about="person")
     if (match := _THING.match(bare)) and (clause := _said_of(text[match.end() :])):
-        return replace(clause, predicate=f"{match['own'] or match['shared']}: {clause.predicate}", about="thing")
+        return replace(
+            clause, predicate=f"{match['own'] or match['shared']}: {clause.predicate}", about="thing"
+        )
     return None
 
 
@@ -52,7 +54,11 @@ def parse_written(text: str) -> Clause | None:
     if clause := parse(text):
         return clause
     match = _WRITTEN.match(text)
-    if match and (clause := _said_of(text[match.end() :])) and not re.match(r"(?:a|au|en|l[ea]s?|d[eu]s?|chez) ", plain(text[match.end() :])):
+    if (
+        match
+        and (clause := _said_of(text[match.end() :]))
+        and not re.match(r"(?:a|au|en|l[ea]s?|d[eu]s?|chez) ", plain(text[match.end() :]))
+    ):
         return replace(clause, subject=plain(match["name"] or ""))
     return _said_of(text)
 
@@ -64,19 +70,27 @@ def _said_of(text: str) -> Clause | None:
     if not head or head["object"]:
         return None
     verb, rest, after = head["verb"], text[head.end() :], head["after"].split()
-    negated = not {"pas", "jamais"}.isdisjoint(after) or ("plus" in after and bool(head["ne"] or len(after) == 1))
+    negated = not {"pas", "jamais"}.isdisjoint(after) or (
+        "plus" in after and bool(head["ne"] or len(after) == 1)
+    )
     if "que" in after and not head["ne"]:
         rest = f" que{rest}"
     habitual = bool(_HABITUAL.search(head["after"])) or "jamais" in after
     tense: Tense = "present"
     kind = _VERBS.get(verb)
-    if _PARTICIPLE.match(rest) and (kind == "have" or (kind == "be" and (head["self"] or _MOVES.match(plain(rest))))):
+    if _PARTICIPLE.match(rest) and (
+        kind == "have" or (kind == "be" and (head["self"] or _MOVES.match(plain(rest))))
+    ):
         verb, tense = "", "past"
-    elif verb in ("viens", "vient", "venons") and (just := re.match(r" d(?:e |['’])([a-zà-ÿ]+)(er|ir|re)\b", rest)):
+    elif verb in ("viens", "vient", "venons") and (
+        just := re.match(r" d(?:e |['’])([a-zà-ÿ]+)(er|ir|re)\b", rest)
+    ):
         verb, tense, rest = just[1] + {"er": "é", "ir": "i", "re": "u"}[just[2]], "past", rest[just.end() :]
     elif kind == "go" and re.match(r" (?:[a-zà-ÿ]+(?:er|ir|re)\b|me |m['’])", rest):
         verb, tense = "", "future"
-    elif re.fullmatch(r"\w{2,}(?:erai|irai|drai|erons|era)", verb) and not verb.startswith(("prefer", "esper")):
+    elif re.fullmatch(r"\w{2,}(?:erai|irai|drai|erons|era)", verb) and not verb.startswith(
+        ("prefer", "esper")
+    ):
         tense = "future"
     elif _NOT_NOW.fullmatch(verb) and verb not in ("fais", "fait", "vais", "hais", "sais", "connais"):
         return None
@@ -88,7 +102,9 @@ def _said_of(text: str) -> Clause | None:
 
 _CARRIED = re.compile(
     r",? (?:et|mais) (?P<verb>(?:ne |n')?"
-    + any_of("ai a suis est habite vis travaille bosse prefere aime adore deteste evite parle utilise conduis")
+    + any_of(
+        "ai a suis est habite vis travaille bosse prefere aime adore deteste evite parle utilise conduis"
+    )
     + r" (?!la\b))"
 )
 _SUBJECT = re.compile(rf"(?P<i>je |j')|on |{_RELATIVE.pattern} ")
@@ -100,5 +116,3 @@ def carry_subject(first: str, rest: str) -> str | None:
         return None
     pronoun = ("j'" if match["verb"][0] in "aehu" else "je ") if subject["i"] else first[: subject.end()]
     return pronoun + rest[match.start("verb") :]
-
-

@@ -27,12 +27,12 @@ _TRAIT = any_of("""
 """)
 _LIKES = any_of("aime adore apprecie kiffe prefere privilegie supporte raffole")
 _APPOINTMENT = "have (?:une? |mon |ma )?(?:rendez-vous|rdv|entretien|examen|reunion|vol)"
-_AT_HAND = "question|probleme|souci|erreur|bug|idee|doute|fichier|fonction|liste|tableau|message|rhume|peu|script"
+_AT_HAND = "question|probleme|souci|erreur|bug|idee|doute|fichier|fonction|liste|tableau|message|rhume|peu|script|tableaux"
 _ACTIVITY = "mange|boi[st]|fume|joue|fai[st] (?:du|de)|pratique|porte|cour[st]|voyage|consomme|collectionne"
 _TALK = any_of("""
     pense crois espere souhaite sais sait vois voit comprends comprend suppose imagine trouve dis dit demande veux
     veut peux peut dois doit cherche essaie essaye remercie rappelle souviens sens excuse arrive attends reviens
-    viens note confirme avoue doute regarde continue commence obtiens recois rencontre tente clique lance be have
+    viens note confirme avoue doute regarde continue commence obtiens recois rencontre tente clique lance reve be have
     go me
 """)
 
@@ -40,42 +40,96 @@ _SELF = [
     Frame("health", "allergy", rf"(?:be allergique|have une (?:\w+ )?allergie(?: \w+)?) {_TO}"),
     Frame("health", "intolerance", f"(?:be intolerante?|have une intolerance) {_TO}"),
     Frame("health", "condition", "be", _AILING),
-    Frame("health", "condition", "(?:have|fai[st]) (?:de l'|de la|du|des|une?|le|de|d')", f"{CONDITION}.*", "none"),
+    Frame(
+        "health",
+        "condition",
+        "(?:have|fai[st]) (?:de l'|de la|du|des|une?|le|de|d')",
+        f"{CONDITION}.*",
+        "none",
+    ),
     Frame("health", "condition", f"(?:souffre|be atteinte?) {_OF}"),
     Frame("health", "medication", "prends?|be sous", _DRUG),
     Frame("identity", "name", "me (?:appelle|appele|nomme|prenomme)", single=True),
     Frame("identity", "age", "have", r"\d{1,3}(?= ans(?! d))", single=True),
-    Frame("home", "home", f"(?:habite|vi[st]|vive|reside|be (?:basee?|installee?)) {_IN}|habite", _PROPER, single=True),
+    Frame(
+        "home",
+        "home",
+        f"(?:habite|vi[st]|vive|reside|be (?:basee?|installee?)) {_IN}|habite",
+        _PROPER,
+        single=True,
+    ),
     Frame("home", "dwelling", "habite|vi[st]|vive"),
-    Frame("identity", "origin", f"(?:vien[st]|be originaire) {_OF}", rf"(?!\w+(?:er|ir|re) ){_PROPER}", single=True),
+    Frame(
+        "identity",
+        "origin",
+        f"(?:vien[st]|be originaire) {_OF}",
+        rf"(?!\w+(?:er|ir|re) ){_PROPER}",
+        single=True,
+    ),
     Frame("identity", "speaks", "parle", rf"(?!(?:{_OF}|{_TO}|avec)\b).+"),
     Frame("constraint", "diet", "be", DIET, single=True),
     Frame("constraint", "eats", "be|fai[st]|mange", "(?:un |au )?regime.*|halal|casher|sans .+"),
-    Frame("relation", "marital status", "be", "mariee?|celibataire|divorcee?|pacsee?|fiancee?|veuf|veuve", single=True),
+    Frame(
+        "relation",
+        "marital status",
+        "be",
+        "mariee?|celibataire|divorcee?|pacsee?|fiancee?|veuf|veuve",
+        single=True,
+    ),
     Frame("identity", "is", "be", _TRAIT),
 ]
 _PRESENT = [
     *_SELF,
-    Frame("work", "employer", "(?:travaille|bosse|be (?:employee?|salariee?)) (?:chez|pour)", _PROPER, single=True),
+    Frame(
+        "work",
+        "employer",
+        "(?:travaille|bosse|be (?:employee?|salariee?)) (?:chez|pour)",
+        _PROPER,
+        single=True,
+    ),
     Frame("work", "occupation", "(?:travaille|bosse) (?:comme|en tant qu[e'])", single=True),
     Frame("work", "occupation", "be", _JOB, single=True),
-    Frame("project", "works on", "(?:travaille|bosse) sur|developpe|construi[st]"
-          "|be en train d[e'] ?(?:developper|construire|creer|migrer|renover)"),
-    Frame("work", "does", "", "(?:travaille|bosse|enseigne|dirige|gere|etudie) .+"),
-    chatter(f"{_LIKES} (?:que|qu|comment|l'idee|la facon|ce que?|l[ea] (?:premiere?|deuxieme|seconde?|derniere?))"),
-    Frame("preference", "likes", f"prefere (?:ne pas|eviter)|deteste|hai[st]|have (?:horreur|peur|la phobie) {_OF}",
-          negates=True),
-    Frame("preference", "likes", f"{_LIKES}|be (?:fan|passionnee?|amat(?:eur|rice)) (?:{_OF}|par)|me interesse {_TO}"
-          "|have (?:une preference|un faible) pour"),
+    Frame(
+        "project",
+        "works on",
+        "(?:travaille|bosse) sur|developpe|construi[st]"
+        "|be en train d[e'] ?(?:developper|construire|creer|migrer|renover)",
+    ),
+    Frame("work", "does", "", "(?:travaille|bosse|enseigne|dirige|gere|etudie) .+|be en teletravail.*"),
+    chatter(
+        f"{_LIKES} (?:que|qu|comment|l'idee|la facon|ce que?|l[ea] (?:premiere?|deuxieme|seconde?|derniere?))"
+    ),
+    Frame(
+        "preference",
+        "likes",
+        f"prefere (?:ne pas|eviter)|deteste|hai[st]|have (?:horreur|peur|la phobie) {_OF}",
+        negates=True,
+    ),
+    Frame(
+        "preference",
+        "likes",
+        f"{_LIKES}|be (?:fan|passionnee?|amat(?:eur|rice)) (?:{_OF}|par)|me interesse {_TO}"
+        "|have (?:une preference|un faible) pour",
+    ),
     Frame("constraint", "does", "evite|refuse|boycotte|doi[st] eviter", negates=True),
-    Frame("constraint", "does", "peu[xt]", r"(?:manger|boire|conduire|nager|porter|marcher|courir)\b.*", "none"),
+    Frame(
+        "constraint", "does", "peu[xt]", r"(?:manger|boire|conduire|nager|porter|marcher|courir)\b.*", "none"
+    ),
     Frame("constraint", "", "have", "un budget .+"),
     Frame("goal", "pursues", "apprends?|me (?:entraine|prepare|forme) (?:pour|a|au)|economise pour"),
     Frame("goal", "pursues", "veux|compte|essaie d[e']", "(?:devenir|apprendre|perdre|arreter|courir) .+"),
     Frame("goal", "pursues", "prepare", "(?:un|le|mon) (?:marathon|concours|examen|diplome|permis).*"),
     Frame("plan", "", "compte|prevoi[st]|have (?:prevu|l'intention)", proof="words"),
-    Frame("habit", "does", "", r"(?:me (?:leve|couche|deplace)|go(?=.*\b(?:tous les|chaque|velo|a pied)\b)) .+"),
-    Frame("plan", "", "", rf"(?:demenage|par[st]|me marie|commence|go|{_APPOINTMENT}|be en vacances|passe) .+", "date"),
+    Frame(
+        "habit", "does", "", r"(?:me (?:leve|couche|deplace)|go(?=.*\b(?:tous les|chaque|velo|a pied)\b)) .+"
+    ),
+    Frame(
+        "plan",
+        "",
+        "",
+        rf"(?:demenage|par[st]|me marie|commence|go|{_APPOINTMENT}|be en vacances|passe) .+",
+        "date",
+    ),
     Frame("relation", "has", "have", rf"(?:{_NUMBER} |{_OF} ?)(?:\w+ )?{KIN}s?\b.*", "none"),
     Frame("possession", "car", "condui[st](?= une? )|roule en", single=True),
     chatter(rf"have (?:[\w']+ ){{1,2}}(?:{_AT_HAND})s?"),
@@ -86,20 +140,47 @@ _PRESENT = [
     Frame("habit", "does", "", rf"(?!{_TALK}\b)[a-z]+ .+", "routine"),
 ]
 
-_MILESTONE = "achete|adopte|obtenu|fonde|gagne|commence|inscrite?|etudie|vecu|travaille|publie|perdu m[oae][ns]?"
+_MILESTONE = (
+    "achete|adopte|obtenu|fonde|gagne|commence|inscrite?|etudie|vecu|travaille|publie|perdu m[oae][ns]?"
+)
 _PAST = [
     Frame("home", "home", rf"(?:demenage|emmenage|installee?s?)(?: de \w+)? {_IN}", _PROPER, single=True),
     Frame("identity", "roots", f"(?:nee?|grandi) (?:{_IN}|le)"),
-    Frame("work", "employer", "(?:commence|ete embauchee?|entree?|trouve un (?:poste|travail)) chez", _PROPER, single=True),
+    Frame(
+        "work",
+        "employer",
+        "(?:commence|ete embauchee?|entree?|trouve un (?:poste|travail)) chez",
+        _PROPER,
+        single=True,
+    ),
     Frame("constraint", "diet", "devenue?", DIET, single=True),
     Frame("work", "occupation", "devenue?", _JOB, single=True),
-    Frame("event", "ended", "(?:quitte|vendu|revendu|arrete|resilie|abandonne|demissionne)(?: d'utiliser| de chez)?",
-          negates=True),
+    Frame(
+        "event",
+        "ended",
+        "quitte|arrete",
+        "(?:l[ea] |l')(?!cafe|alcool|sport|tabac|cigarette|viande|sucre).+",
+        "anchor",
+        negates=True,
+    ),
+    Frame(
+        "event",
+        "ended",
+        "(?:quitte|vendu|revendu|arrete|resilie|abandonne|demissionne)(?: d'utiliser| de chez)?",
+        negates=True,
+    ),
     Frame("work", "joined", "rejoint", _PROPER),
-    Frame("decision", "uses", "(?:passee?s?|migre|bascule)(?: d[e'].+?)? (?:a|au|sur|sous|vers)"),
+    Frame(
+        "decision",
+        "uses",
+        "(?:passee?s?|migre|bascule)(?: d[e'].+?)? (?:a|au|sur|sous|vers)",
+        "(?!l[ea] |l'|autre).+",
+    ),
     Frame("decision", "chose", "(?:decide|choisi|opte pour|retenu)(?: d'utiliser)?"),
-    chatter("dit|demande|pense|compris|oublie|essaye|teste|remarque|vu que|trompee?|eu une erreur|(?:re)?lance"
-            "|installe|modifie|ajoute|supprime|redemarre|mis a jour|clique"),
+    chatter(
+        "dit|demande|pense|compris|oublie|essaye|teste|remarque|vu que|trompee?|eu une erreur|(?:re)?lance"
+        "|installe|modifie|ajoute|supprime|redemarre|mis a jour|clique"
+    ),
     Frame("relation", "has", "adopte|achete", rf"{_NUMBER} {KIN}\b.*"),
     Frame("event", "", "", "mariee?s?|accouche|divorce|pris ma retraite", "none"),
     Frame("event", "", _MILESTONE),
@@ -113,7 +194,9 @@ _FUTURE = [
 ]
 
 # Their values need no capital to be names, unlike in "ma voiture est rouge".
-_ONE_OF = any_of("surnom anniversaire adresse fuseau_horaire metier budget salaire pointure editeur ide os shell")
+_ONE_OF = any_of(
+    "surnom anniversaire adresse fuseau_horaire metier budget salaire pointure editeur ide os shell"
+)
 _BUILT_ON = r"utilise|tourne (?:sur|sous|en)|be (?:(?:ecrit|heberge|deploye|code)e? \w+|en(?! panne| retard)|sous|sur)"
 _THINGS = [
     chatter("question|probleme|souci|erreur|bug|code|idee|avis|reponse|resultat|message|tests?"),
@@ -121,15 +204,25 @@ _THINGS = [
     Frame("preference", "likes", r"(?:[\w -]+ prefere?es|passion|hobby): be"),
     Frame("goal", "pursues", r"(?:objectif|but|reve)[\w ]*: be"),
     Frame("identity", "name", "(?:nom|prenom): be", proof="none", single=True),
-    Frame("fact", "=", f"(?P<a>{_ONE_OF}): (?:be|me appelle)", r"(?!en |\w+ee?\W*$|lent|mort|trop|tres|nul).+", single=True),
+    Frame(
+        "fact",
+        "=",
+        f"(?P<a>{_ONE_OF}): (?:be|me appelle)",
+        r"(?!en |\w+ee?\W*$|lent|mort|trop|tres|nul).+",
+        single=True,
+    ),
     Frame("project", "uses for", rf"(?P<a>{PROJECT}(?: [\w-]+)?): (?:{_BUILT_ON})"),
     Frame("fact", "=", "(?P<a>medecin|dentiste|responsable): me appelle", single=True),
     Frame("fact", "name of", r"(?P<a>[\w -]+): me appelle"),
     Frame("plan", "", r"[\w -]+: (?:be|commence|expire|have lieu)", proof="date"),
 ]
-_NAMED_THINGS = [*_THINGS, Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True)]
-_NAMING = [*_SELF, Frame("identity", "is", "be", r"\w{3,}(?:ais|ois|ien|ain|and|ol)(?:e|ne)?"), Frame("identity", "name", "be", "[^,]+", single=True)]
-_IS_NAME = re.compile(r": be (?:une? |l[ea] )?(?:[A-ZÀ-Ý]|\d|i[A-Z]|docteur)")
+_NAMED_THINGS = [*_THINGS[:-1], Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True)]
+_NAMING = [
+    *_SELF,
+    Frame("identity", "is", "be", r"\w{3,}(?:ais|ois|ien|ain|and|ol)(?:e|ne)?"),
+    Frame("identity", "name", "be", "[^,]+", single=True),
+]
+_IS_NAME = re.compile(r": be (?:(?:une? |l[ea] )?(?:[A-ZÀ-Ý]|i[A-Z]|docteur)|\d)")
 _BARE_NAME = re.compile(r"be [A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?:[,.!]|$)")
 
 

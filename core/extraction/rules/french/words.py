@@ -6,16 +6,15 @@ from langgraph_souvenir.core.text import stopwords
 HABITUAL = any_of("toujours souvent uniquement exclusivement generalement habituellement seulement surtout")
 ADVERB = (
     rf"(?:{HABITUAL}|(?!rarement)[a-z]{{2,}}(?:[ei]ment|[ae]mment)|"
-    + any_of("aussi bien tres trop beaucoup plutot encore deja enfin juste maintenant desormais du_tout super assez")
+    + any_of(
+        "aussi bien tres trop beaucoup plutot encore deja enfin juste maintenant desormais du_tout super assez"
+    )
     + ")"
 )
-KIN = (
-    "(?:(?:grand|belle|beau|demi|ex)-)?"
-    + any_of(
-        "femme mari epouse epoux conjointe? compagne compagnon copine copain fiancee? mere maman pere papa "
-        "parent soeur sœur frere fils fille enfant bebe tante oncle cousine? niece neveu amie? coloc voisine? "
-        "collegue chef manager patronne patron famille chienne chien chatte chat chiot chaton lapin"
-    )
+KIN = "(?:(?:grand|belle|beau|demi|ex)-)?" + any_of(
+    "femme mari epouse epoux conjointe? compagne compagnon copine copain fiancee? mere maman pere papa "
+    "parent soeur sœur frere fils fille enfant bebe tante oncle cousine? niece neveu amie? coloc voisine? "
+    "collegue chef manager patronne patron famille chienne chien chatte chat chiot chaton lapin"
 )
 PROJECT = any_of(
     "projet appli application app depot repo backend back frontend front api service stack base(?:_de_donnees)? "
@@ -59,17 +58,64 @@ EMPTY = stopwords.FRENCH | word_set(
 # Attributes and relatives go by their English names, so that facts compare across languages.
 NOUNS = {
     name.replace("_", " "): pair.partition("=")[2].replace("_", " ")
-    for pair in """
-    editeur/ide=editor nom/prenom=name surnom=nickname anniversaire=birthday adresse=address voiture=car
-    fuseau_horaire=timezone metier/travail=occupation employeur=employer salaire=salary banque=bank
-    navigateur=browser ordinateur/ordi=laptop telephone=phone base/base_de_donnees=database medecin=doctor
-    dentiste=dentist chef/patron/patronne/responsable=manager femme/epouse=wife mari/epoux=husband
-    conjoint/conjointe/compagne/compagnon=partner copine=girlfriend copain=boyfriend mere/maman=mother
-    pere/papa=father soeur/sœur=sister frere=brother fils=son fille=daughter enfant=child bebe=baby tante=aunt
-    oncle=uncle cousine=cousin neveu=nephew ami/amie=friend coloc=roommate voisin/voisine=neighbour
-    collegue=colleague famille=family chien/chienne=dog chat/chatte=cat couleur=colour plat=dish livre=book
-    film=movie langage=language boisson=drink ville=city chanson=song saison=season projet=project
-    appli/application=app equipe=team serveur=server depot=repo pointure=shoe_size
-    """.split()
+    for pair in [
+        "editeur/ide=editor",
+        "nom/prenom=name",
+        "surnom=nickname",
+        "anniversaire=birthday",
+        "adresse=address",
+        "voiture=car",
+        "fuseau_horaire=timezone",
+        "metier/travail=occupation",
+        "employeur=employer",
+        "salaire=salary",
+        "banque=bank",
+        "navigateur=browser",
+        "ordinateur/ordi=laptop",
+        "telephone=phone",
+        "base/base_de_donnees=database",
+        "medecin=doctor",
+        "dentiste=dentist",
+        "chef/patron/patronne/responsable=manager",
+        "femme/epouse=wife",
+        "mari/epoux=husband",
+        "conjoint/conjointe/compagne/compagnon=partner",
+        "copine=girlfriend",
+        "copain=boyfriend",
+        "mere/maman=mother",
+        "pere/papa=father",
+        "soeur/sœur=sister",
+        "frere=brother",
+        "fils=son",
+        "fille=daughter",
+        "enfant=child",
+        "bebe=baby",
+        "tante=aunt",
+        "oncle=uncle",
+        "cousine=cousin",
+        "neveu=nephew",
+        "ami/amie=friend",
+        "coloc=roommate",
+        "voisin/voisine=neighbour",
+        "collegue=colleague",
+        "famille=family",
+        "chien/chienne=dog",
+        "chat/chatte=cat",
+        "couleur=colour",
+        "plat=dish",
+        "livre=book",
+        "film=movie",
+        "langage=language",
+        "boisson=drink",
+        "ville=city",
+        "chanson=song",
+        "saison=season",
+        "projet=project",
+        "appli/application=app",
+        "equipe=team",
+        "serveur=server",
+        "depot=repo",
+        "pointure=shoe_size",
+    ]
     for name in pair.partition("=")[0].split("/")
 }
