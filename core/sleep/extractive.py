@@ -1,23 +1,51 @@
-"""A summary without a model: the sentences of the sources that say the most."""
+"""A summary without a model: the sentences that say the most, one a line, each under its speaker's name."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Record
-from langgraph_souvenir.core.text.sentences import sentences, shortened
+from langgraph_souvenir.core.text.sentences import sentence_spans, shortened
 from langgraph_souvenir.core.text.terms import terms
 
+_SHARE, _LEAST_ROOM, _ROOM_PER_LEVEL = 0.25, 200, 500
+_LONGEST_LINE = 320
+_ROLES = {"user": "User", "agent": "Assistant", "tool": "Tool", "inferred": "Note"}
 
-def extract_summary(sources: Sequence[Record], limit: int = 400) -> str:
-    """Whole sentences in their order, each chosen for the words that it adds."""
-    said = [sentence for source in sources for sentence in sentences(text_at(source))]
-    words = [set(terms(sentence)) for sentence in said]
-    chosen: list[int] = []
-    covered: set[str] = set()
-    while fitting := [n for n in range(len(said)) if n not in chosen and words[n] - covered]:
-        best = max(fitting, key=lambda n: len(words[n] - covered) / len(said[n]) ** 0.5)
-        if chosen and sum(len(said[n]) for n in [*chosen, best]) > limit:
-            break
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    text: str
+    terms: frozenset[str]
+
+
+def extract_summary(sources: Sequence[Record]) -> str:
+    """Whole sentences in their order, each chosen for what it adds. Empty if all are outdated."""
+    lines = [line for source in sources for line in _lines(source)]
+    room, chosen, covered = room_for(sources), [], set[str]()
+    while fitting := [n for n, x in enumerate(lines) if x.terms - covered and (len(x.text) <= room or not chosen)]:
+        best = max(fitting, key=lambda n: len(lines[n].terms - covered) / len(lines[n].text) ** 0.5)
         chosen.append(best)
-        covered |= words[best]
-    return shortened(" ".join(said[n] for n in sorted(chosen)), 2 * limit)
+        covered |= lines[best].terms
+        room -= len(lines[best].text) + 1
+    return "\n".join(lines[n].text for n in sorted(chosen))
+
+
+def room_for(sources: Sequence[Record]) -> int:
+    """How many characters a summary of these may have."""
+    most = _ROOM_PER_LEVEL * min(3, 1 + max((source.level for source in sources), default=0))
+    return int(min(most, max(_LEAST_ROOM, _SHARE * sum(len(source.text) for source in sources))))
+
+
+def voice_of(episode: Record) -> str:
+    """Who spoke. No name can make an agent pass for a user, or end the label early."""
+    name = " ".join(re.findall(r"[\w@'-]+", episode.speaker or ""))[:40]
+    role = _ROLES[episode.origin]
+    return role if not name else name if episode.origin == "user" else f"{role} {name}"
+
+
+def _lines(source: Record) -> Iterator[_Line]:
+    for start, end in sentence_spans(source.text):
+        if not any(old.start < end and start < old.end for old in source.outdated):
+            text = shortened(source.text[start:end], _LONGEST_LINE)
+            yield _Line(text if source.level else f"{voice_of(source)}: {text}", frozenset(terms(text)))

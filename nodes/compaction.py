@@ -1,0 +1,175 @@
+"""The compaction graph.
+
+    select ─► sleep ─► report
+                └─ for each owner: generalise ─► summarise ─► expire ─► link ─► fade
+
+Neither graph has a cycle: the loops over owners, levels and chains are inside the nodes, so no amount
+of memory reaches the recursion limit. The store holds the progress, and the state only names and counts.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Annotated, Any
+
+from langchain_core.runnables import RunnableLambda
+from langgraph.channels import EphemeralValue
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime, get_runtime
+from typing_extensions import TypedDict
+
+from langgraph_souvenir.core.errors import StoreError, cause_of
+from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.memory import Memory, engine_of
+from langgraph_souvenir.stores.sleep.run import Allowance, Policy, Run, check_cap
+from langgraph_souvenir.stores.sleep.runs import keep_run
+from langgraph_souvenir.stores.sleep.steps import STEPS
+
+logger = logging.getLogger("langgraph_souvenir")
+Graph = CompiledStateGraph[Any, Any, Any, Any]
+
+
+class Request(TypedDict, total=False):
+    """Its keys last one step, so that on a checkpointed thread no run inherits those of the last."""
+
+    user_id: Annotated[str, EphemeralValue]
+    space: Annotated[str, EphemeralValue]
+    dry_run: Annotated[bool, EphemeralValue]
+    max_model_calls: Annotated[int, EphemeralValue]
+
+
+class Outcome(TypedDict, total=False):
+    report: dict[str, Any]
+    failures: list[dict[str, str]]
+
+
+class _State(Request, Outcome, total=False):
+    plan: dict[str, Any]
+
+
+class _Turn(TypedDict, total=False):
+    failed: bool
+
+
+def compaction_graph(
+    memory: Memory,
+    *,
+    older_than: timedelta = timedelta(days=7),
+    retention: timedelta | None = None,
+    max_model_calls: int | None = None,
+) -> Graph:
+    """A graph that summarises and archives old episodes, then links and fades what is left.
+
+    Its input is `{"user_id": ...}`, `{"space": ...}`, or `{}` for everyone; `"dry_run"` and
+    `"max_model_calls"` may be added. Its output is a `"report"` of counts and a list of `"failures"`.
+
+    Args:
+        memory: The memory to compact. Its model, if it has one, writes the summaries.
+        older_than: Younger episodes are left as they are.
+        retention: Archived episodes this old are deleted. By default none ever is.
+        max_model_calls: The most requests that one run may make. The rest waits for the next run.
+    """
+    engine = engine_of(memory)
+    return Compactor(engine, Policy(older_than, retention, max_model_calls), engine.library.owners).graph()
+
+
+@dataclass(frozen=True)
+class Compactor:
+    """The graph's nodes. The scheduler gives it its own idea of everyone, and a way to stop."""
+
+    engine: Engine
+    policy: Policy
+    everyone: Callable[[], list[Owner]]
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def graph(self) -> Graph:
+        each_owner = _owner_graph()
+
+        def sleep(state: _State) -> Outcome:
+            return self._sleep(each_owner, state["plan"], threading.Event())
+
+        async def asleep(state: _State) -> Outcome:
+            cancelled = threading.Event()
+            try:
+                return await asyncio.to_thread(self._sleep, each_owner, state["plan"], cancelled)
+            finally:
+                cancelled.set()  # a thread cannot be cancelled, only asked to end
+
+        builder = StateGraph(_State, input_schema=Request, output_schema=Outcome)
+        builder.add_sequence(
+            [("select", self._select), ("sleep", RunnableLambda(sleep, asleep)), ("report", self._report)]
+        )
+        return builder.add_edge(START, "select").compile(name="compaction")
+
+    def _select(self, state: _State) -> _State:
+        named = "user_id" in state or "space" in state  # a None must never widen a run to everyone
+        owner = Owner.of(state.get("user_id"), state.get("space")) if named else None
+        if not isinstance(dry_run := state.get("dry_run") or False, bool):
+            raise TypeError(f"dry_run must be True or False, not {dry_run!r}.")
+        caps = (check_cap(state.get("max_model_calls")), self.policy.max_model_calls)
+        cap = min((cap for cap in caps if cap is not None), default=None)
+        return {"plan": {"owner": owner and [owner.type, owner.name], "dry_run": dry_run, "cap": cap}}
+
+    def _sleep(self, each_owner: Graph, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
+        engine, runtime = self.engine, get_runtime()
+        run = Run(
+            engine=engine,
+            policy=self.policy,
+            now=engine.now(),
+            dry_run=plan["dry_run"],
+            model=engine.model and Allowance(engine.model, plan["cap"]),
+            progress=lambda step, done, of: runtime.stream_writer({"step": step, "done": done, "total": of}),
+            stopping=lambda: cancelled.is_set() or self.stop.is_set() or runtime.drain_requested,
+        )
+        owners = [Owner(*plan["owner"])] if plan["owner"] else self.everyone()
+        run.progress("owners", 0, len(owners))
+        try:
+            for done, owner in enumerate(owners, 1):
+                if run.stopping():
+                    break
+                _compact(each_owner, run, owner)
+                run.progress("owners", done, len(owners))
+        finally:
+            run.tally_model_usage()
+        return {"report": run.report(), "failures": run.failures}
+
+    def _report(self, state: _State) -> Outcome:
+        if not state["plan"]["dry_run"]:
+            keep_run(self.engine, state["report"])
+        return {"report": state["report"], "failures": state["failures"]}
+
+
+def _compact(each_owner: Graph, run: Run, owner: Owner) -> None:
+    try:
+        with run.engine.library.leases.hold(f"compact:{owner.key}", wait=False) as held:
+            run.counts["owners" if held else "busy"] += 1
+            if held:
+                each_owner.invoke({"failed": False}, {"recursion_limit": len(STEPS) + 2}, context=(run, owner))
+    except StoreError as error:
+        run.fail(owner, "lease", error)
+
+
+def _owner_graph() -> Graph:
+    def node(name: str) -> Any:
+        def step(state: _Turn, runtime: Runtime[Any]) -> _Turn:
+            run, owner = runtime.context
+            # Each step counts on those before it, so after a failure the owner waits for the next run.
+            if state["failed"] or run.stopping():
+                return {}
+            try:
+                STEPS[name](run, owner)
+            except Exception as error:  # noqa: BLE001  One owner's failure must not stop the others.
+                logger.warning("Compaction failed for an owner, at %s: %s", name, cause_of(error))
+                run.fail(owner, name, error)
+                return {"failed": True}
+            return {}
+
+        return step
+
+    builder = StateGraph(_Turn).add_sequence([(name, node(name)) for name in STEPS])
+    return builder.add_edge(START, next(iter(STEPS))).compile(checkpointer=False, name="owner")

@@ -1,0 +1,1 @@
+"""The steps of compaction, each for one owner."""

@@ -1,0 +1,13 @@
+"""What a run does for each owner, in order."""
+
+from collections.abc import Callable
+
+from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.stores.sleep.retention import expire
+from langgraph_souvenir.stores.sleep.run import Run
+from langgraph_souvenir.stores.sleep.summarising import summarise
+
+STEPS: dict[str, Callable[[Run, Owner], None]] = {
+    "summarise": summarise,
+    "expire": expire,
+}

@@ -1,0 +1,135 @@
+"""Old episodes become summaries, and old summaries higher ones. Their sources are archived."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from langgraph_souvenir.core.llm import ModelError
+from langgraph_souvenir.core.records import Owner, Record, revised
+from langgraph_souvenir.core.sleep.chains import Chain, episode_chains, summary_chains
+from langgraph_souvenir.core.sleep.extractive import extract_summary
+from langgraph_souvenir.core.sleep.prose import UnsupportedSummaryError, write_summary
+from langgraph_souvenir.core.sleep.summaries import summary_of
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.draft import Draft
+from langgraph_souvenir.stores.embedding.embedder import Vector, unit
+from langgraph_souvenir.stores.search import traits
+from langgraph_souvenir.stores.shelf import Shelf
+from langgraph_souvenir.stores.sleep.run import Run
+
+_CHAINS_A_DRAFT = 8  # they fit one atomic request, and keep the owner's recall waiting only briefly
+_READ_AT_ONCE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class _Written:
+    summary: Record
+    sources: Chain
+    vector: Vector
+
+
+def summarise(run: Run, owner: Owner) -> None:
+    """Level by level, until none has enough that is old."""
+    with run.engine.library.reading(owner) as shelf:
+        summaries = shelf.index.ids_at(shelf.index.having(traits.SUMMARY))
+        old = old_episodes(shelf, run.cutoff)
+    records, vectors = _read(run, owner, [*old, *summaries])
+    free = [record for record in records if _is_free(record)]
+    level = 0
+    while free and not run.stopping():
+        peers = [record for record in free if record.level == level]
+        if level:
+            chains = list(summary_chains(peers, vectors, run.now, run.policy.older_than))
+        else:
+            chains = list(episode_chains(peers, vectors))
+        made = _summarise_all(run, owner, chains, vectors)
+        vectors |= {each.summary.id: each.vector for each in made}
+        free = [record for record in free if record.level > level] + [each.summary for each in made]
+        records += [each.summary for each in made]
+        level += 1
+    run.counts["levels"] = max([run.counts["levels"], *(record.level for record in records)])
+
+
+def old_episodes(shelf: Shelf, before: float) -> list[str]:
+    """The ids of the hot episodes that were said up to that time."""
+    rows = shelf.index.having(traits.EPISODE)
+    return shelf.index.ids_at(rows[shelf.index.columns["last_said"][rows] <= before])
+
+
+def _read(run: Run, owner: Owner, ids: Sequence[str]) -> tuple[list[Record], dict[str, Vector]]:
+    records: list[Record] = []
+    vectors: dict[str, Vector] = {}
+    for batch in batches(ids, _READ_AT_ONCE):
+        with run.engine.library.reading(owner) as shelf:
+            vectors |= shelf.vectors(batch)
+            records += [record for record in shelf.get(batch).values() if record.id in vectors]
+    return records, vectors
+
+
+def _is_free(record: Record) -> bool:
+    statuses = ("active",) if record.level else ("active", "superseded")
+    return record.status in statuses and not record.pinned and not record.pending
+
+
+def _summarise_all(run: Run, owner: Owner, chains: list[Chain], vectors: dict[str, Vector]) -> list[_Written]:
+    made: list[_Written] = []
+    done = 0
+    # What a model wrote has been paid for, so it is stored at once.
+    for batch in batches(chains, 1 if run.model else _CHAINS_A_DRAFT):
+        if run.stopping():
+            break
+        written = [
+            _Written(summary, chain, unit(np.mean([vectors[source.id] for source in chain], axis=0)))
+            for chain in batch
+            if (summary := _write(run, owner, chain))
+        ]
+        made += written if run.dry_run or not written else _commit(run, owner, written)
+        done += len(batch)
+        run.progress("summarise", done, len(chains))
+    run.counts.update(
+        summaries=len(made),
+        archived=sum(len(each.sources) for each in made),
+        deferred=done - len(made),
+    )
+    return made
+
+
+def _write(run: Run, owner: Owner, chain: Chain) -> Record | None:
+    text, model = extract_summary(chain), run.model
+    if not text or (model and model.spent):
+        return None
+    if model and run.dry_run:
+        model.usage = replace(model.usage, calls=model.usage.calls + 1)
+    elif model:
+        try:
+            text = write_summary(model, chain)
+        except (ModelError, UnsupportedSummaryError) as error:
+            model.errors_in_a_row = model.errors_in_a_row + 1 if isinstance(error, ModelError) else 0
+            run.fail(owner, "summarise", error)
+            return None
+        model.errors_in_a_row = 0
+    how = "by the model" if model else "by extraction"
+    return summary_of(chain, run.engine.redactor.redact(text), run.event("summarised", how))
+
+
+def _commit(run: Run, owner: Owner, written: Iterable[_Written]) -> list[_Written]:
+    with run.engine.writing(owner) as draft:
+        return [stored for each in written if (stored := _store(run, draft, each))]
+
+
+def _store(run: Run, draft: Draft, written: _Written) -> _Written | None:
+    """Nothing is stored if a source has been erased, outdated or pinned since it was read."""
+    current = draft.get(source.id for source in written.sources)
+    for source in written.sources:
+        now = current.get(source.id)
+        if now is None or not _is_free(now) or now.outdated != source.outdated:
+            return None
+    summary = written.summary
+    if draft.shelf.known([summary.id]):
+        summary = replace(summary, id=draft.free_id(summary.id))
+    summary = draft.add(summary, written.vector)
+    event = run.event("archived", f"under {summary.id}")
+    for source in current.values():
+        draft.update(revised(source, event, status="archived", parent=summary.id))
+    return replace(written, summary=summary)
