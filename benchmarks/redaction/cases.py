@@ -2,7 +2,7 @@
 
 A template file has `## group: kind` headings and one case a line. `⟦...⟧` marks what must go, `‹name›` or
 `‹alphabet length›` is drawn at random, and `⏎` is a line break.
-"""
+"""  # noqa: RUF002
 
 import base64
 import json
@@ -14,7 +14,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-SETS = ("tuning", "second", "third")
+SETS = ("tuning", "second", "third", "fourth")
 _LETTERS = string.ascii_letters + string.digits
 _ALPHABETS = {
     "b62": _LETTERS,
@@ -26,9 +26,9 @@ _ALPHABETS = {
     "hex": "0123456789abcdef",
     "digits": string.digits,
 }
-_WORDS = """anchor biscuit cactus dolphin ember falcon glacier harbor igloo jasper kettle lantern mango nectar otter
-pepper quartz rocket saffron tiger velvet walnut zebra baguette chouette fromage girafe hibou lavande marmotte
-nuage papillon renard soleil tortue""".split()  # noqa: SIM905
+_WORDS = """anchor biscuit cactus dolphin ember falcon glacier harbor igloo jasper kettle lantern
+mango nectar otter pepper quartz rocket saffron tiger velvet walnut zebra baguette chouette fromage girafe
+hibou lavande marmotte nuage papillon renard soleil tortue""".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)

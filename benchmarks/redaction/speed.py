@@ -12,18 +12,24 @@ from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.redaction.structures import redact_value
 
 UNITS = [
-    *("a", "A1", " ", "\n", "1", "1 ", "1-", "12 ", '"', "\\", "\\n", "a.", "a@", "a:", "-", "é", "aB3/", "a" * 50 + "\n"),
-    *("password ", "password is ", "my password is hunter2. ", "mot de passe ", "pin ", "pw a b c d e f ", "login "),
-    *("password=", 'password="', "password: x\n", "token=a&", "key", "key ", "key=", "<password>", "pass>", "secret_"),
-    *("sk-", "sk-ant-", "eyJ", "eyJhbGciOiJI.", "AKIA", "://", "://a:", "http://a:b@", "Bearer ", "cookie: a=b; "),
-    *("authorization: ", "mysql ", "mysql -u ", " -p ", "echo a | sudo -S ", "-----BEGIN PRIVATE KEY-----\n"),
-    *("private key " + "A" * 64 + "\n", "4111 ", "4111 1111 1111 1111, ", "FR76 ", "DE89 3704 ", "123-45-6789 "),
-    *("Zk3jF9sLq2Xw8Rt5Vb7Nm1Pc ", "0f3a9c27b1d84e65 ", "[REDACTED:", "[REDACTED:PIN] "),
+    "a", "A1", " ", "\n", "1", "1 ", "1-", "12 ", "\"", "\\", "\\n", "a.", "a@", "a:", "-", "é", "aB3/",
+    "a" * 50 + "\n", "password ", "password is ", "my password is hunter2. ", "mot de passe ", "pin ",
+    "pw a b c d e f ", "login ", "password=", "password=\"", "password: x\n", "token=a&", "key", "key ",
+    "key=", "<password>", "pass>", "secret_", "sk-", "sk-ant-", "eyJ", "eyJhbGciOiJI.", "AKIA", "://",
+    "://a:", "http://a:b@", "Bearer ", "cookie: a=b; ", "authorization: ", "mysql ", "mysql -u ", " -p ",
+    "echo a | sudo -S ", "-----BEGIN PRIVATE KEY-----\n", "private key " + "A" * 64 + "\n", "4111 ",
+    "4111 1111 1111 1111, ", "FR76 ", "DE89 3704 ", "123-45-6789 ", "Zk3jF9sLq2Xw8Rt5Vb7Nm1Pc ",
+    "0f3a9c27b1d84e65 ", "[REDACTED:", "[REDACTED:PIN] ",
 ]  # fmt: skip
 
 
+# Nothing but candidates, all different, so that no decision can be reused.
+COUNTED = ["my password is hunter{}. ", "token=a{}&", "pin {} ", "Zk3jF9sLq2Xw8Rt5Vb7Nm1Pc{} "]
+
+
 def seconds_a_megabyte(unit: str, size: int) -> float:
-    text = unit * (size // len(unit))
+    copies = size // len(unit)
+    text = "".join(map(unit.format, range(copies)))[:size] if unit in COUNTED else unit * copies
     started = time.process_time()
     Redactor().redact(text)
     return (time.process_time() - started) / size * 1e6
@@ -48,6 +54,10 @@ def main() -> None:
     for large, small, unit in rows[::-1][:15]:
         print(f"{unit[:30]!r:40} {small:6.2f} {large:6.2f}")
     print(f"median of {len(rows)} texts: {rows[len(rows) // 2][0]:.2f} s/MB")
+    for unit in COUNTED:
+        print(
+            f"{unit!r:40} {seconds_a_megabyte(unit, size // 10):6.2f} {seconds_a_megabyte(unit, size):6.2f}"
+        )
     print(f"a message of a thread that was seen before: {thread_again() * 1e6:.0f} µs")
 
 

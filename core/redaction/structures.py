@@ -91,7 +91,8 @@ class Rewriter:
         if not plain and self._exempt_tools and self._is_exempt(mapping):
             return mapping
         untouchable = () if plain else untouchable_keys(mapping)
-        result, changed = {}, False
+        result: dict[Any, Any] = {}
+        changed = False
         for key, value in list(mapping.items()):  # A saver reads while nodes may write.
             new_key, new_value = key, value
             if key not in untouchable or not is_opaque(key, value):

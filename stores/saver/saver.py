@@ -40,7 +40,7 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
     def __new__(cls, saver: object = None, *args: Any, **kwargs: Any) -> Self:
         inherited = (n for n in _OPTIONAL if getattr(cls, n, None) is getattr(BaseCheckpointSaver, n, None))
         offered = tuple(name for name in inherited if _overrides(saver, name))
-        return cast(Self, super().__new__(_offering(cls, offered) if offered else cls))
+        return cast(Self, super().__new__(_offering(cast(Any, cls), offered) if offered else cls))
 
     def __init__(
         self,

@@ -35,12 +35,12 @@ class StateRedactor(_StateRewriter):
         checkpoint = checkpoint.copy()
         checkpoint["channel_values"] = dict(self.writes(list(checkpoint["channel_values"].items())))
         # Savers copy the config's plain values into the metadata that they store.
-        config = config.copy()
+        clean: dict[str, Any] = dict(config)
         for section in ("configurable", "metadata"):
-            if values := config.get(section):
+            if values := clean.get(section):
                 plain = {k: v for k, v in values.items() if isinstance(v, str | int) and k[:2] != "__"}
-                config[section] = {**values, **self._metadata(plain)}
-        return config, checkpoint, cast(CheckpointMetadata, self._metadata(metadata))
+                clean[section] = {**values, **self._metadata(plain)}
+        return cast(RunnableConfig, clean), checkpoint, cast(CheckpointMetadata, self._metadata(metadata))
 
     def writes(self, writes: Sequence[tuple[str, Any]]) -> list[tuple[str, Any]]:
         return [(channel, self.visit(value, channel)) for channel, value in writes]

@@ -15,9 +15,10 @@ _Q = r"""\\{0,3}["'`]"""
 _LINK = rf"""(?:
     (?:{_Q})?[ \t]{{0,4}},?\s{{0,40}}+(?:-\ )?(?:{_Q})?value(?:{_Q})?[ ]?[:=]    # name: X, value: Y
   | (?:{_Q})?\]?(?:\*\*)?[ \t]{{0,40}}+
-    (?::[ ]?&?(?:str|string|secretstr|final|optional\[str\])[ ]?=|[ ]?string[ ]=|:=|=>|\?=|=(?!=)|:(?!:))(?:\*\*(?=\ ))?
+    (?::[ ]?&?(?:str|string|secretstr|final|optional\[str\])[ ]?=|[ ]?string[ ]=|:=|=>|\?=|=(?!=)|:(?!:))
+    (?:\*\*(?=\ ))?
   | (?:{_Q})?>                                                                 # <name>Y</name>
-  | {_Q},(?=[ ]?{_Q})                                                          # set("name", "Y")
+  | (?:{_Q})?,(?=[ ]?{_Q})                                                          # set("name", "Y")
   | \((?={_Q})                                                                 # setName("Y")
   | [ \t]                                                                      # --name Y
 )"""
@@ -28,7 +29,8 @@ _SAMPLE = 200
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-éè"
 _LAST_WORD = re.compile(r"[A-Za-z0-9]+ $")
 _QUOTED = re.compile(
-    r"""(?:[bru@]|SecretStr\(|<!\[CDATA\[)?(?P<q>\\{0,3}["'`])(?P<v>(?:(?!(?P=q))(?:\\.|[^\n])){0,4096}+)(?P=q)"""
+    r"""(?:[bru@]|SecretStr\(|<!\[CDATA\[)?(?P<q>\\{0,3}["'`])(?P<v>(?:(?!(?P=q))(?:\\."""
+    r"""|[^\n])){0,4096}+)(?P=q)"""
 )
 _ELEMENT_TEXT = re.compile(r"\s{0,40}+(?:<!\[CDATA\[)?(?P<v>[^<>\n]{1,4096}?)(?:\]\]>)?\s{0,40}</")
 _NEXT_FIELD = r"[&;,](?:[A-Za-z_][\w.-]{1,30}=|[A-Z][a-z]+ [A-Za-z ]{2,20}=)|</|\\(?!\S)"
@@ -62,7 +64,8 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     lead = before.rstrip(_NAME_CHARACTERS)
     name = before[len(lead) :]
     spaced = link in (" ", "\t")
-    if spaced and not name.startswith("-") and not _is_spaced_setting(name, lead.lower()):
+    is_quoted = text[match.end()] in "\"'"
+    if spaced and not (name.startswith("-") or ("_" in name and is_quoted) or _is_spaced_setting(name, lead.lower())):
         return []
     if name.lower() in ("key", "token") and (qualifier := _LAST_WORD.search(lead[-20:])):
         name = qualifier[0] + name  # "API key: ...", "cache key: ..."
@@ -160,7 +163,9 @@ def _is_key(value: str, literal: bool, name: str) -> bool:
     if shapes.is_random(value) or (value.isdigit() and len(value) > 9):
         return not value.startswith("phc_")
     if _IDENTIFIER.fullmatch(value):  # Often the name of a secret that is kept elsewhere.
-        is_lazy = (value.isalpha() and value.islower()) or "super" in value.lower()
+        is_lazy = (
+            value.isalpha() and value.islower() and (name.isupper() or "secret" in value)
+        ) or "super" in value.lower()
         is_lazy = is_lazy or (name.isupper() and name.endswith(("SECRET", "SECRET_KEY")) and "_" not in value)
         return literal and is_lazy and not is_ordinary_word(value)
     is_class = bool(re.fullmatch(r"(?:[A-Z]+\d?[a-z]*){3,}", value)) and shapes.naturalness(value) > 0.8

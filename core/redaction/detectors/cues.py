@@ -8,14 +8,19 @@ def _any_of(*phrases: str) -> str:
 
 
 _LOCK = _any_of(
-    "door|gate|alarm|safe|(?:pad)?lock(?:box|er)?|keypad|garage|entry|entrance|building|key ?box|voicemail|sim",
-    "card|i?phone|ipad|tablet|atm|screen|vault|house|apartment|flat|office|intercom|suitcase|buzzer|shed|laptop",
+    "door|gate|alarm|safe|(?:pad)?lock(?:box|er)?|keypad|garage|entry|entrance|building|key ?box"
+    "|voicemail|sim",
+    "card|i?phone|ipad|tablet|atm|screen|vault|house|apartment|flat|office|intercom|suitcase|buzzer"
+    "|shed|laptop",
 )
 _PURPOSE = "(?:unlock|access|security|secret|verification|recovery|backup|2fa|mfa|one-time|disarm|login)"
 _SERRURE = _any_of(
-    "porte|portail|portillon|alarme|coffre(?:-fort)?|cadenas|immeuble|entr[eé]e|garage|carte|cb|t[eé]l(?:[eé]phone)?",
-    "portable|iphone|sim|acc[eè]s|d[eé]verrouillage|s[eé]curit[eé]|v[eé]rification|secours|r[eé]cup[eé]ration",
-    "bo[iî]te|casier|interphone|messagerie|antivol|hall|r[eé]sidence|tablette|parking|valise|grille|cave|visa",
+    "porte|portail|portillon|alarme|coffre(?:-fort)?|cadenas|immeuble|entr[eé]e|garage|carte|cb"
+    "|t[eé]l(?:[eé]phone)?",
+    "portable|iphone|sim|acc[eè]s|d[eé]verrouillage|s[eé]curit[eé]|v[eé]rification|secours"
+    "|r[eé]cup[eé]ration",
+    "bo[iî]te|casier|interphone|messagerie|antivol|hall|r[eé]sidence|tablette|parking|valise|grille"
+    "|cave|visa",
 )
 _KINDS = {
     "phrase": _any_of(
@@ -31,22 +36,25 @@ _KINDS = {
     ),
     "cvv": "(?:cv[vc]2?|cryptogramme|security code)",
     "pin": _any_of(
-        "(?:code )?(?:pin(?<!ing pin)(?<!gpio pin)(?<!safety pin)|nip|puk)(?:[ -]?(?:code|number))?|digicode|otp|code (?:secret|confidentiel|bancaire)",
+        "(?:code )?(?:pin(?<!ing pin)(?<!gpio pin)(?<!safety pin)|nip|puk)(?:[ -]?(?:code|number))?"
+        "|digicode|otp|code (?:secret|confidentiel|bancaire)",
         f"(?:{_LOCK}(?:'s)?|{_PURPOSE}) (?:codes?|combination|combo)",
         rf"(?:code|combination|combo) (?:to|for|on|of|at) (?:[\w']{{1,12}} ){{0,5}}?{_LOCK}",
         rf"(?:codes?|combinaison) (?:(?:d[eu]|pour) )?(?:\w{{1,13}} ){{0,2}}?(?:[ld]')?{_SERRURE}",
         r"(?:alarm|safe|padlock|keypad|lockbox)(?= is \d{4,8}(?![\d:]| ?[ap]m))",
-        "(?:combination|combo|combinaison)(?= is|,? c'est| est)",
+        "(?:combination|combo|combinaison)(?=:? \\d\\d|: | is|,? c'est| est)",
         r"code(?:(?<=the code)|(?<=new code)|(?<=\bmy code)|(?<=\ble code)|(?<=mon code)|(?<=eau code))"
         r"(?=(?:'s| is(?: now)?| est(?: le)?|,? c'est(?: le)?| ?:) [#*a-d]?\d[\da-d -]{3})",
     ),
-    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?= ?:| is| est| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
+    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?= ?:| is| est"
+    r"| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
     "key": _any_of(
         "(?:api|access|secret|licen[cs]e|encryption|signing|product|master|recovery)[ -]key",
         "(?:api|access|auth|bot)[ -]token|secret(?= is| est)|cl[eé] (?:d')?(?:api|secr[eè]te|de licence)",
     ),
     "login": _any_of(
-        "log(?:ged|s)?[ -]?(?:in|on|into)|sign(?:ed)?[ -]in|creds|credentials|identifiants?|connexion|acc[eè]s",
+        "log(?:ged|s)?[ -]?(?:in|on|into)|sign(?:ed)?[ -]in|creds|credentials|identifiants?|connexion"
+        "|acc[eè]s",
         r"connect(?:e|ez|er)?(?:-[tv]o\w{1,2})?|authenticate",
     ),
     "lock": "(?:(?:un)?lock(?:s|ed)?|(?:en|de)crypt(?:ed)?|protected|protégée?|get in(?:to)?)",
@@ -57,8 +65,10 @@ CUE = re.compile(
     + r"(?![\w/@&>(\[]|[.-]\w|=\S)"
 )
 GATE = re.compile(
-    "pas[sw]|pw|p/w|psw|p-word|mdp|pin|nip|puk|code|comb[io]|log|sign|cred|cv[vc]|crypt|phrase|cl[eé]|key|ident"
-    "|conne|secret|otp|wi-?fi|token|lock|mnemonic|authent|protected|accès|protég|secr|secur|sésame|alarm|safe|get in"
+    "pas[sw]|pw|p/w|psw|p-word|mdp|pin|nip|puk|code|comb[io]|log|sign|cred|cv[vc]|crypt|phrase|cl[eé]"
+    "|key|ident"
+    "|conne|secret|otp|wi-?fi|token|lock|mnemonic|authent|protected|accès|protég|secr|secur|sésame"
+    "|alarm|safe|get in"
 )
 KEYING = re.compile(
     r"(?:punch|key|type|enter|dial|press|tape|compose|fai[st]|with|avec|code)[a-z ]{1,7}[#*]?\d"
@@ -66,38 +76,48 @@ KEYING = re.compile(
 # A PIN that is never called one: "punch in 4821 at the gate".
 KEYED_IN = re.compile(
     r"\b(?:(?:punch|key|type|enter|dial|press|tape[sz]?|compose[sz]?)(?: in| le)? ([#*]?\d[\da-d]{3,7}[#*]?)"
-    rf" (?:at|on|into|to|[aà]|au|sur|pour) (?:\w{{1,12}} ){{0,2}}?(?:l')?(?:{_LOCK}|{_SERRURE}|digicode|clavier)\b"
-    rf"|(?:{_LOCK}|{_SERRURE})\b[^.\n\d]{{1,30}}(?:punch in|key in|type|enter|dial|code(?: is)?|(?:tape|compose|fai[st]e?)[sz]?(?: le)?)"
+    rf" (?:at|on|into|to|[aà]|au|sur|pour) (?:\w{{1,12}} ){{0,2}}?(?:l')?(?:{_LOCK}|{_SERRURE}|digicode"
+    rf"|clavier)\b"
+    rf"|(?:{_LOCK}|{_SERRURE})\b[^.\n\d]{{1,30}}(?:punch in|key in|type|enter|dial|code(?: is)?|(?:tape"
+    rf"|compose|fai[st]e?)[sz]?(?: le)?)"
     r" ([#*]?\d[\da-d]{3,7}[#*]?)(?!\w)"
-    rf"|(?:opens|unlocks|disarms|unlock (?:\w{{1,12}} ){{0,2}}?\w{{1,12}}|ouvre|d[eé]verrouille) (?:with|avec(?: le)?)"
+    rf"|(?:opens|unlocks|disarms|unlock (?:\w{{1,12}} ){{0,2}}?\w{{1,12}}|ouvre"
+    rf"|d[eé]verrouille) (?:with|avec(?: le)?)"
     r" (\d(?:[ -]?\d){3,7})\b)"
 )
 
 FRENCH = re.compile("mot|mdp|code|phrase|cl[eé]")
 AFTER_A_USER = re.compile(
-    r"\b(?:user(?:name)?|login|log(?:ged)? in|sign in|utilisateur|identifiant|connecte\S*|ssid|network|r[eé]seau)"
+    r"\b(?:user(?:name)?|login|log(?:ged)? in|sign in|utilisateur|identifiant|connecte\S*|ssid|network"
+    r"|r[eé]seau)"
     r"\b[^.\n]*(?:,|with|and|avec|et|/) (?:the |le )?$|\b(?:use|try|using|utilise[sz]?|essaie) (?:the |le )?$"
-    r"|\b(?:(?:open|unlock|ouvr|join|connect|protect|prot[eé]g|crypt)[^.\n]* (?:with|avec|par) (?:the |le |la )?|\w, )$"
+    r"|\b(?:(?:open|unlock|ouvr|join|connect|protect|prot[eé]g|crypt)[^.\n]* (?:with|avec|par) (?:the "
+    r"|le |la )?)$"
     r"|\b(?:here is|here's|voici|voil[aà]|make) (?:my|the|our|your|mon|le|ton) (?:[\w-]+ )?$"
 )
 # "A good password is ...", "the trouble with the password is ...": what follows is not the password.
 IN_GENERAL = re.compile(
     r"\b(?:(?:an?|any|every|no|un|une|chaque|tout|best|worst) (?:\w+ )?"
-    r"|(?:of|about|behind|without|than|du|chang\w+ de|sans|(?:problem|trouble|issue|thing) with|(?:souci|probl[eè]me) avec)"
-    r" (?:\w+ )?|(?:\w{3,}ing|changer|modifier|retenir|partager|choisir) (?:the|my|your|le|son|mon|votre) (?:\w+ )?)$"
+    r"|(?:of|about|behind|without|than|du|chang\w+ de|sans|(?:problem|trouble|issue|thing) with"
+    r"|(?:souci|probl[eè]me) avec)"
+    r" (?:\w+ )?|(?:\w{3,}ing|changer|modifier|retenir|partager|choisir) (?:the|my|your|le|son|mon"
+    r"|votre) (?:\w+ )?)$"
 )
 CHANGE = re.compile(
-    r"\b(?:(?:re)?set(?:ting)?|chang\w{1,3}|updat\w{1,3}|switch\w{0,3}|rotated|made|make|defaults?|remplac\w{1,3}"
+    r"\b(?:(?:re)?set(?:ting)?|chang\w{1,3}|updat\w{1,3}|switch\w{0,3}|rotated|made|make|defaults?"
+    r"|remplac\w{1,3}"
     r"|modifi\w{1,3}|r[eé]initialis\w{1,3}|d[eé]fini\w?|mis|mets|(?<!de )pass[eé]e?(?! ?$))\b"
 )
 ANOTHER = re.compile(
-    r"^(?:to|or|ou|and|et|en|par|a|not|pas|puis|then|->)(?: maybe| perhaps| else| alors| peut-etre| bien)?$|\b(?:one|new|now|old|it|it's|nouveau|ancien|maintenant|try)"
+    r"^(?:to|or|ou|and|et|en|par|a|not|pas|puis|then|->)(?: maybe| perhaps| else| alors| peut-etre"
+    r"| bien)?$|\b(?:one|new|now|old|it|it's|nouveau|ancien|maintenant|try)"
     r"(?: (?:is|was|to|est|c'est|c'etait|it's))?$"
 )
 POINTS_BACK = re.compile(
     r"\W{0,4}(?:(?:ok|yes|sure|oui|so|well|anyway|bon|but|mais|just|now|i think|je crois que)\W{1,2}){0,2}"
     r"(?:it's|its|it is|it was|it should|that's|(?:the|my) (?:new|old|current) one|new one|try|use|here|mine"
-    r"|i(?:'ve)? (?:set|changed|made|went|use|chose|picked)|c'est|c'[eé]tait|le nouveau|voici|le voici|essa[iy]e"
+    r"|i(?:'ve)? (?:set|changed|made|went|use|chose|picked)|c'est|c'[eé]tait|le nouveau|voici|le voici"
+    r"|essa[iy]e"
     r"|utilise|tape|j'ai (?:mis|choisi)|je l'ai)"
 )
 BEFORE_CUE = re.compile(
@@ -108,7 +128,8 @@ BEFORE_CUE = re.compile(
     r"(?:(?!(?:not|of|in|for|to|a) )[\w'-]{1,14} ){0,2}$"
 )
 LOGIN_PAIR = re.compile(
-    r"""(?=(?:\b(?:with|as|are|is|using|use|try|avec|sont|est|utilise[sz]?)\b|:|^)[ :]{1,3}["'`(]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
+    r"""(?=(?:\b(?:with|as|are|is|using|use|try|avec|sont|est|utilise[sz]?)\b|:"""
+    r"""|^)[ :]{1,3}["'`(]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
     r"""(?:(?P<slash> ?/ ?|:)| and | et | with | avec | using |, )["'`]?(?P<s>[^\s"'`]{4,128}))"""
 )
 PAIR_BEFORE_LOGIN = re.compile(r"\w(?: ?/ ?|:| and | et )(\S{4,64}) (?:to|pour (?:te|vous|se)) $")

@@ -17,27 +17,35 @@ KEYWORD = r"pass|pw|psk|mdp|secret|token|key|auth|cred|pin|cv[vc]|otp|sig|sess|c
 
 _HAS_KEYWORD = re.compile(KEYWORD, re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-zé]+|[A-Z]+(?![a-z])")
-_QUALIFIER = r"(?:_(?:prod|production|dev|staging|test|live|old|new|value|val|str|string|b|base|hex|plain|raw|confirm|confirmation|v))*"
+_QUALIFIER = (
+    r"(?:_(?:prod|production|dev|staging|test|live|old|new|value|val|str|string|b|base|hex"
+    r"|plain|raw|confirm|confirmation|v))*"
+)
 _RULES = [
     (
         None,  # Named like a secret, but public or of no value to a thief.
         r"(?:^|_)(?:public|pub|publishable|site|next|prev|previous|page|paging|pagination|continuation|cursor"
-        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|row|object|dedup\w*|routing|s|gpg|host"
-        r"|cancel\w*|issue|project)_(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first|second)_(?:pass\w*|pin)",
+        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|row|object|dedup\w*|routing"
+        r"|s|gpg|host"
+        r"|cancel\w*|issue|project)_(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first"
+        r"|second)_(?:pass\w*|pin)",
     ),
     (
         Holds.PASSWORD,
         r"(?:password|passwd|passphrase|pass_phrase|passcode|passwort|mot_?de_?passe|mnemonic|seed_phrase"
-        r"|(?:^|_)(?:pass|pwd|pw|psk|mdp|pword|pswd)|(?:require|store|key|ssh|db|root|admin|user|bind|smtp)"
+        r"|(?:^|_)(?:pass|pwd|pw|psk|mdp|pword|pswd)(?!s)|(?:require|store|key|ssh|db|root|admin|user"
+        r"|bind|smtp)"
         r"(?:pass|pwd?)|masterauth|pre_?shared_?key)s?",
     ),
     (Holds.PIN, r"(?:^|_)(?:pin|pin_?code|pin_number|cvv|cvc|otp|otp_code)"),
     (
         Holds.SECRET,
         r"(?:secret|credentials?|(?:^|_)creds|cl[eé]_(?:api|secr[eè]te)|(?:api|access|secret|private|signing"
-        r"|encryption|master|licen[cs]e|auth|client|account|subscription|app|application|admin|service|role|hmac"
+        r"|encryption|master|licen[cs]e|auth|client|account|subscription|app|application|admin|service"
+        r"|role|hmac"
         r"|jwt|aes|consumer|deploy|write|ingest|webhook)_?keys?(?:_data)?|(?:api|access|auth|bearer|refresh"
-        r"|session|bot|oauth|security|secret|private|personal|admin|app|deploy|service|github|gitlab|slack|npm"
+        r"|session|bot|oauth|security|secret|private|personal|admin|app|deploy|service|github|gitlab"
+        r"|slack|npm"
         r"|vault|hf|gh)_?token)",
     ),
     (
@@ -49,7 +57,8 @@ _RULES = [
 _COMPILED_RULES = [(holds, re.compile(rf"(?:{rule}){_QUALIFIER}$")) for holds, rule in _RULES]
 _SECRET_INSIDE = re.compile(r"(?:^|_)(?:password|passwd|secret|api_?key|token)_")
 _ABOUT_A_SECRET = re.compile(
-    r"_(?:ids?|names?|hash\w*|digest|sha|md|fingerprint|file|path|url|uri|arn|ref|version|type|prefix|salt|uuid"
+    r"_(?:ids?|names?|hash\w*|digest|sha|md|fingerprint|file|path|url|uri|arn|ref|version|type|prefix"
+    r"|salt|uuid"
     r"|hint|regex|pattern|chars|alphabet|address|endpoint|etag|checksum)(?:_|$)"
 )
 

@@ -1,4 +1,4 @@
-"""Card, account and social security numbers. Presidio validates them, and is imported only for a candidate."""
+"""Card, account and social security numbers. Presidio validates them, so only a candidate imports it."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -26,7 +26,8 @@ _NIR = re.compile(
     rf"(?:(?:[ .-]?| ?[/|] ?| cl[eé] )(?P<key>\d\d))?{_END}"
 )
 _OTHER_NUMBER = re.compile(
-    r"(?<![a-z])(?:order|commande|tracking|suivi|colis|invoice|facture|ref|reference|r[eé]f[eé]rence|id|imei|serial"
+    r"(?<![a-z])(?:order|commande|tracking|suivi|colis|invoice|facture|ref|reference|r[eé]f[eé]rence|id"
+    r"|imei|serial"
     r"|s[eé]rie|sku|part|ticket|case|isbn|ean|siret|transaction|timestamp|seed|phone|tel|booking|confirmation"
     r"|shipment|parcel|model|item|lot|batch|dossier)(?![a-z])[^\d\n]{0,16}$"
 )
@@ -68,7 +69,8 @@ def _cards(view: View) -> Iterator[tuple[int, int]]:
         for end in (match.end("n"), match.start("more")):  # Three more digits may be the security code.
             if end > start and is_card(view.text[start:end]):
                 context, resume = view.before(start, 60), end
-                if _CARD_WORD.search(context) or not _is_other_number(context):
+                is_usual = not view.text[start:end].isdigit() or end - start < 17  # Seeds and ids are longer.
+                if _CARD_WORD.search(context) or (is_usual and not _is_other_number(context)):
                     yield start, end
                 break
 
@@ -117,13 +119,17 @@ def _ssns(view: View) -> Iterator[tuple[int, int]]:
             # Said to be one: even the well-known sample numbers go.
             if match["g"] or not _is_other_number(context):
                 yield match.span()
-        elif match["g"] == "-" and match[0][0] != "9" and not _is_other_number(context):
-            if not _recognizer("UsSsnRecognizer").invalidate_result(match[0]):
-                yield match.span()
+        elif (
+            match["g"] == "-"
+            and match[0][0] != "9"
+            and not _is_other_number(context)
+            and not _recognizer("UsSsnRecognizer").invalidate_result(match[0])
+        ):
+            yield match.span()
 
 
 def _nirs(view: View) -> Iterator[tuple[int, int]]:
-    """Presidio has no French NIR. Its key is 97 less the number modulo 97; Corsica's 2A and 2B count as 19, 18."""
+    """Presidio has no NIR. Its key is 97 less the number modulo 97; Corsica's 2A and 2B count as 19, 18."""
     for match in _NIR.finditer(view.text):
         number = re.sub(r"[ .-]", "", match["n"]).upper().replace("2A", "19").replace("2B", "18")
         context = view.before(match.start(), 60)

@@ -72,5 +72,5 @@ def _recognizers() -> list[Any]:
     return [
         OfflineEmailRecognizer(patterns=[Pattern("Email", _EMAIL, 0.5)]),
         predefined.PhoneRecognizer(),
-        *(cls() for cls in classes if isinstance(cls, type) and issubclass(cls, PatternRecognizer)),
+        *(cls() for cls in classes if PatternRecognizer in getattr(cls, "__mro__", ())),
     ]

@@ -68,6 +68,7 @@ class _Reader:
         self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
         self.is_plural = cue[0].endswith("ds")
         self.is_french = bool(cues.FRENCH.match(cue[0]))
+        self.follows_comma = lead.endswith(", ")
         self.follows_user = bool(cues.AFTER_A_USER.search(lead))
         # While the cue is what the sentence is about, a plain word can be its value.
         self.is_subject = self.kind in _TAKES_PLAIN_WORDS and not self.is_compound
@@ -128,8 +129,12 @@ class _Reader:
             return False
         if word.quoted:
             return index < 12 and (index == 0 or self._is_equated() or previous in WORDS["typed"])
-        if index == 0 or (index == 1 and previous == ","):
-            return self.follows_user and (index == 0 or bool(word.closing))
+        if index == 0:
+            is_subject = len(self.words) > 1 and self.words[1].folded in ("is", "was", "are", "has", "est")
+            ends_a_list = self.follows_comma and (word.closing == "." or self._is_alone(0))
+            return ends_a_list or (self.follows_user and not is_subject)
+        if index == 1 and previous == ",":
+            return self.follows_user and not self.follows_comma and bool(word.closing)
         if self.is_general or (previous in ("pour", "sur", "a") and word.text.istitle()):
             return False
         if previous == "=":  # In code, a variable follows.
@@ -185,7 +190,7 @@ class _Reader:
                 return True  # "It is the word ..."
         if self.in_complement and folded in ("was", "were") and self.previous in ("i", "we", "you", "they"):
             return True  # "The password I was given is ..."
-        if word.text == "\n" and self._is_handed(index):
+        if word.text == "\n" and (self._is_equated() or (self.sentences and self.previous == ",")):
             self.is_subject = self.is_subject and self.previous == ":" and self._is_alone(index + 1)
             return index < 12
         if cues.CHANGE.fullmatch(folded):
@@ -215,7 +220,7 @@ class _Reader:
 
 
 def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
-    """The value may come first: "use hunter2 as the password", "I typed hunter2 but the password was wrong"."""
+    """The value may come first: "use hunter2 as the password", "I typed hunter2: wrong password"."""
     kind = str(cue.lastgroup)
     following = view.lower[cue.end() : cue.end() + 20].split()
     if following and following[0].rstrip(".,") in WORDS["compounds"]:
@@ -255,8 +260,10 @@ def _is_named_after(words: list[Word], kind: str, *, is_mine: bool) -> bool:
 def _login_pair(view: View, cue: re.Match[str], limit: int) -> list[Span]:
     """A user name, then its password: "log in with admin / hunter2"."""
     for pair in cues.LOGIN_PAIR.finditer(view.text[cue.end() : limit].partition("\n")[0]):
-        value = pair["s"].rstrip(".,;)")
+        value = pair["s"].rstrip(".,;?)")
         is_plain = pair["slash"] and pair["user"] in ("admin", "root", "guest") and value.isalnum()
-        if shapes.password_strength(value) or (is_plain and not is_ordinary_word(value)):
+        if (shapes.password_strength(value) and not value.rstrip("!").isalpha()) or (
+            is_plain and not is_ordinary_word(value)
+        ):
             return [(cue.end() + pair.start("s"), cue.end() + pair.start("s") + len(value))]
     return []

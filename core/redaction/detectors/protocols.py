@@ -11,7 +11,7 @@ from langgraph_souvenir.core.redaction.view import View
 
 
 class _Rule:
-    """The group `s` of `pattern` is a secret. The pattern runs only on a text that holds one of the `cues`."""
+    """The group `s` of `pattern` is a secret. It is tried only on a text that holds one of the `cues`."""
 
     def __init__(self, type: str, cues: str, pattern: str, accept: Callable[[str], bool] = bool) -> None:
         self.type, self.cues, self.accept, self._pattern = type, cues.split("|"), accept, pattern
@@ -68,13 +68,14 @@ _RULES = [
     _Rule(
         "PRIVATE_KEY",
         "ls0tls1crudjti",  # A whole PEM file in base64, as in a kubeconfig.
-        r"(?P<s>LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BQUklWQVRFIEtFW|BFQyBQUklWQVRF|BPUEVOU1NIIFBSSVZBVE)[\w+/=]+)",
+        r"(?P<s>LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BQUklWQVRFIEtFW|BFQyBQUklWQVRF"
+        r"|BPUEVOU1NIIFBSSVZBVE)[\w+/=]+)",
     ),
     _Rule("JWT", "eyj", r"(?P<s>eyJ(?<![\w-]eyJ)[\w-]{8,}+={0,2}\.[\w-]*+={0,2}(?:\.[\w-]++){1,3})"),
     _Rule(
         "PASSWORD",
         "://",  # The password may hold an @ itself: the host follows the last one.
-        r"""://[^\s:/"'<>]{0,100}+:(?!\d{1,5}[/?#])(?P<s>(?:(?!://)[^\s"'`]){1,200})@(?=[\w\[${<%])""",
+        r"""://[^\s:/"'<>]{0,100}+:(?!\d{1,5}[/?#,])(?P<s>(?:(?!://)[^\s"'`]){1,200})@(?=[\w\[${<%])""",
         _is_given,
     ),
     _Rule("TOKEN", "://", r"://(?P<s>[\w-]{16,200}+):?(?:x-oauth-basic)?@", shapes.is_random),
@@ -95,7 +96,8 @@ _RULES = [
         "PASSWORD",
         "sshpass| login|mongo",
         _command(
-            r"sshpass|(?:docker|podman|az|oc|cf|registry|skopeo|buildah) login|mongo(?:sh|dump|restore|export|import)?",
+            r"sshpass|(?:docker|podman|az|oc|cf|registry|skopeo|buildah) login|mongo(?:sh|dump|restore"
+            r"|export|import)?",
             "-p[ =]?",
         ),
         _is_given,
@@ -134,7 +136,8 @@ _RULES = [
     _Rule(
         "PASSWORD",
         " -u| --user| -a | --auth| --proxy-user",
-        r""" (?:-u ?|--(?:proxy-)?user[ =]|-a |--auth[ =])\\?["']?[\w.@$/{}-]{1,80}+:(?!//)(?P<s>[^\s"'`]{3,200})""",
+        r""" (?:-u ?|--(?:proxy-)?user[ =]|-a |--auth[ =])\\?["']?[\w.@$/{}-]{1,80}+:(?!//)"""
+        r"""(?P<s>[^\s"'`]{3,200})""",
         lambda value: (
             _is_password(value) and not value.isdigit() and value not in ("root", "www-data", "nogroup")
         ),
@@ -161,9 +164,9 @@ _RULES = [
     _Rule(
         "PASSWORD",
         "identified |password '|password e'",
-        r"(?:(?i:identified (?:with \w{1,40} )?by )|PASSWORD E?|(?i:(?:with|login|encrypted) password ))"
-        + _ARGUMENT,
-        lambda value: _is_given(value) and (_is_strong(value) or _is_password(value)),
+        r"(?:(?i:identified (?:with \w{1,40} )?by |(?:with|login|encrypted) password )"
+        r"|PASSWORD E?)(?=\\?['\"])" + _ARGUMENT,
+        _is_password,
     ),
     _Rule(
         "PASSWORD",

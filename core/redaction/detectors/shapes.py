@@ -1,6 +1,7 @@
 """What a value looks like: a word, a stand-in, a reference, a password, or a random token."""
 
 import re
+from itertools import pairwise
 
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 from langgraph_souvenir.core.redaction.view import MASK
@@ -28,37 +29,44 @@ WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 
 _REFERENCE = re.compile(
     r"""\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+(?:[A-Z][a-z]+)*|\$\d|\$env:.*|%\w+%|%\(?\w*\)?[sdrv]|\#\{.*
-    |\{\{.*|\{%.*|.*\{[A-Za-z_][\w.\[\]'"()]+\}.*|\{\w?\}|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)|@[\w.]+@|__\w+__|:[a-z_]+
+    |\{\{.*|\{%.*|.*\{[A-Za-z_][\w.\[\]'"()!]+\}.*|\{\w?\}|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)
+    |@[\w.]+@|__\w+__|:[a-z_]+
     |(?:env|vault|ssm|file|arn|secrets?|keyring|ref\+\w+):.*|(?:os|process|import\.meta)\.env.*|ENC[\[(].*
     |![A-Za-z]+|[A-Z]+(?:_[A-Z0-9]+)*_[A-Z]+|\$(?:2[aby]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$.*""",
     re.VERBOSE,
 )
 _STAND_IN = re.compile(
     r"""(?<![a-z])(?:your|votre|insert|replace|enter|paste|put)[-_\ ]|[-_\ ](?:here|ici)$|\*{3}|•{3}|\.{3}|…
-    |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|placeholder|redacted|change[-_]?me$
+    |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|^(?:ssh|ecdsa)-|placeholder|redacted|change[-_]?me$
     |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db)[-_\ ]?)+
       (?:password|passwd|pass|key|token|secret)$""",
     re.VERBOSE,
 )
 _LOCATION = re.compile(
     r"[a-z][a-z0-9+.-]*://.*|(?:~|\.{1,2})/[\w./-]*|/[a-z_.][a-z0-9_.-]*(?:/[\w.@-]*)+|[A-Z]:\\.*"
-    r"|[\w./-]+\.(?:txt|json|ya?ml|toml|env|pem|key|py|[jt]sx?|md|pdf|docx?|xlsx?|csv|kdbx|cfg|conf|ini|sh|php"
-    r"|html|zip|log|go|rs|java|com|org|net|io|fr|dev)(?:[:/][\w/:.-]*)?|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
+    r"|[\w./-]+\.(?:txt|json|ya?ml|toml|env|pem|key|py|[jt]sx?|md|pdf|docx?|xlsx?|csv|kdbx|cfg|conf|ini"
+    r"|sh|php"
+    r"|html|zip|log|go|rs|java|com|org|net|io|fr|dev)(?:[:/][\w/:.-]*)?"
+    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
 )
 _TECHNICAL = re.compile(
     r"""(?i:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|wpa|tls|ssl|ipv|oauth|fido|x|iso|rfc|nist|pkcs|ed|hs|rs|win
       |windows|ios|python|ubuntu|office|[om]|auth|ec|s|k|log|ntlmv|sp|cve|soc|gpio|py)[-_\#]?\d[\d.-]*
-      (?:[a-z]{1,2}|-[a-z]+\d*)?|(?:aes|x?chacha|sha|rsa|pbkdf|argon|[bs]crypt|hmac|tls|wpa)[_-]?\d[\w-]*|0x[a-f0-9]+
+      (?:[a-z]{1,2}|-[a-z]+\d*)?|(?:aes|x?chacha|sha|rsa|pbkdf|argon|[bs]crypt|hmac|tls|wpa)[_-]?\d[\w-]*
+      |0x[a-f0-9]+
       |[a-z0-9]+-(?:sha|md)-?\d+|1password|2fa|v?\d+(?:\.\d+)+[\w.+-]*|v\d+
       |\d+(?:st|nd|rd|th|er|eme|e|[ap]m|h\d*|[kmg]b?|ms|s|x|%|\+|min|d|bits?|chars?)|\d+(?:-\d+)?(?:-[a-z]+)+)
     |[A-Z]{2,10}-\d{1,6}|\#\d+|\d{1,4}(?:[-/:]\d{1,2}){1,2}(?:[-/]\d{2,4})?(?:T[\d:.]+Z?)?""",
     re.VERBOSE,
 )
 _PRODUCT_NAME = re.compile(
-    r"[a-z]?[A-Z][A-Za-z]*(?:\d{1,2}|365)(?:[A-Z][a-z]+)*|[a-z_-]+\d(?:[a-z_-]*)|[A-Z\d_-]+|[\w.-]*[/_]\w*[/_].*"
+    r"[a-z]?[A-Z][A-Za-z]*(?:\d{1,2}|365)(?:[A-Z][a-z]+)*|[a-z_-]+\d(?:[a-z_-]*)|[A-Z\d_-]+"
+    r"|[\w.-]*[/_]\w*[/_].*"
 )
+_SYNTAX = re.compile(r"^(?:--|\*\*|@[a-z_.]+$|r?[\"'])|`|\(\?|\[[a0A]-[z9Z]|\[\^")
 _CODE = re.compile(
-    r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|\w+[=(\[]|[\"'(\[{*]).*)"
+    r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.]*[)\]]|[\w.]*,?$|\w+[=(\[]"
+    r"|[\"'(\[{*]).*)"
 )
 _DOTTED_NAME = re.compile(r"[A-Za-z_$]\w*(?:(?:\.|->|::|\?\.)[A-Za-z_]+\d?)+!?")
 
@@ -100,7 +108,7 @@ def naturalness(token: str) -> float:
     """The share of neighbouring characters that could be part of a word or number: about 0.3 if random."""
     natural = total = 0
     for piece in _PIECE.findall(token[:200]):
-        natural += sum(map(_NATURAL_PAIRS.__contains__, zip(piece, piece[1:], strict=False)))
+        natural += sum(map(_NATURAL_PAIRS.__contains__, pairwise(piece)))
         total += len(piece) - 1
     return natural / total if total else 1.0
 
@@ -124,7 +132,7 @@ def password_strength(token: str) -> int:
         return 0
     letters, digits = any(map(str.isalpha, token)), any(map(str.isdigit, token))
     symbols = bool(re.search(r"[!@#$%^&*+=?~€£§]", token))
-    if token.startswith(("--", "**")) or not (letters or (digits and symbols)) or not (digits or symbols):
+    if _SYNTAX.search(token) or not (letters or (digits and symbols)) or not (digits or symbols):
         return 0
     if len(token) < 7 or not digits:
         return 1

@@ -16,16 +16,22 @@ _CONTEXT = 80
 _TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/_-]{15,}+={0,2}")
 _CUES = re.compile(
     r"""(?<![a-z])(?:
-      (?P<harmless>(?:public|pub|publishable|site|host|ssh|gpg|pgp|cache|idempotency|primary|partition|sort|object
-        |foreign|dedup\w{0,9}|routing|row|s3|page|next|continuation|sync|pagination|resume)[ _-]?(?:page)?(?:key|token)s?
+      (?P<harmless>(?:public|pub|publishable|site|host|ssh|gpg|pgp|cache|idempotency|primary|partition|sort
+      |object
+        |foreign|dedup\w{0,9}|routing|row|s3|page|next|continuation|sync|pagination
+        |resume)[ _-]?(?:page)?(?:key|token)s?
         |cl[eé]\ (?:publique|primaire|de\ cache|d'idempotence)|jeton\ de\ (?:page|pagination)
-        |[a-z]{0,20}(?:hash|cursor|checksum|digest)(?:es|s)?|sha-?\d*(?:sum)?|md5(?:sum)?|blake\w{0,4}|h1|integrity
+        |[a-z]{0,20}(?:hash|cursor|checksum|digest)(?:es|s)?|sha-?\d*(?:sum)?|md5(?:sum)?|blake\w{0,4}|h1
+        |integrity
         |commits?|rev|revision|etag|nonce|salt|fingerprint|thumbprint|empreinte|signature|[ug]?uids?|ids?|sid
-        |identifiant|identifier|curseur|after|before|marker|offset|next|trace\w{0,6}|request|order|commande|ref
-        |reference|tracking|transaction|txn?|address|adresse|wallet|(?<!rand[ ]-)base64|b64|encoded|"(?:x|y|n|kid|x5[ct])"|arn|cert|certificate
+        |identifiant|identifier|curseur|after|before|marker|offset|next|trace\w{0,6}|request|order|commande
+        |ref
+        |reference|tracking|transaction|txn?|address|adresse|wallet|(?<!rand[ ]-)base64|b64|encoded|"(?:x|y
+        |n|kid|x5[ct])"|arn|cert|certificate
         |ssh-(?:rsa|ed25519|dss)|nistp\d{3}|build|version|image|container|file|folder|document|doc|sheet|video
         |playlist|slug|name|serial|challenge|state|verification|pin-sha256|dkim1|cid|job|run|session)
-      |(?P<secret>[a-z]{0,12}(?:api[ _-]?key|token|secret)s?|credentials?|creds|cl[eé]s?|clef|jeton|bearer|pat|auth)
+      |(?P<secret>[a-z]{0,12}(?:api[ _-]?key|token|secret)s?|credentials?|creds|cl[eé]s?|clef|jeton|bearer
+      |pat|auth|openssl\ rand)
       |(?P<key>keys?)
     )(?![a-z])""",
     re.VERBOSE,
@@ -37,17 +43,21 @@ _MOVES_ON = re.compile(
     re.VERBOSE,
 )
 _NAMED_AFTER = re.compile(
-    r"""["'`]?,? \(?(?:is|as|was|est|c'est|comme) (?:[\w']{1,14} ){0,4}?(?:api key|token|secret|cl[eé]|jeton)\b"""
+    r"""["'`]?,? (?:\w{1,6} )?\(?(?:is|as|was|est|c'est|comme) (?:[\w']{1,14} ){0,4}?(?:api key|token|secret|cl[eé]"""
+    r"""|jeton)\b"""
 )
 _OBJECT_ID = re.compile(
-    r"""(?:call|toolu|srvtoolu|mcptoolu|tooluse|msg|msgbatch|chatcmpl|cmpl|resp|req|run|asst|thread|file|batch|fc|rs|vs
-    |org|proj|user|usr|cus|pi|ch|sub|in|evt|price|prod|acct|cs|pm|seti|txn|re|po|tr|si|pk|phc|dpl|prj|team|ftjob|step
-    |sha\d+|lc|order|ord|inv|id|sess)[_-]|(?:UC[\w-]{22}$|Qm|bafy|AAAA|MII|MFkw|age1|bc1|iVBOR|/9j/|R0lG|JVBER|UEsD)
+    r"""(?:call|toolu|srvtoolu|mcptoolu|tooluse|msg|msgbatch|chatcmpl|cmpl|resp|req|run|asst|thread|file
+    |batch|fc|rs|vs
+    |org|proj|user|usr|cus|pi|ch|sub|in|evt|price|prod|acct|cs|pm|seti|txn|re|po|tr|si|pk|phc|dpl|prj|team
+    |ftjob|step
+    |sha\d+|lc|order|ord|inv|id|sess)[_-]|(?:UC[\w-]{22}$|Qm|bafy|AAAA|MII|MFkw|age1|bc1|iVBOR|/9j/|R0lG
+    |JVBER|UEsD)
     |[a-z]{2,12}[_-][A-Za-z0-9]{1,28}$|[13][a-km-zA-HJ-NP-Z1-9]{32,33}$""",
     re.VERBOSE,
 )
 _PUBLIC_PREFIX = re.compile(r"pk_|phc_|sha\d+-|call_|toolu_|req_|msg_|AAAA[BCE]|MII|AC[a-f0-9]{32}")
-_PART_OF_A_NAME = re.compile(r"[^\s\"'`=:(\[{,;>*|«]$|[\w)\]][.$]$")
+_PART_OF_A_NAME = re.compile(r"[^\s\"'`=:(\[{,;>*|«]\Z|[\w)\]][.$]\Z")
 _FILE_OR_HOST = re.compile(r"\.[A-Za-z]\w{0,7}\b|[@$%]")
 _ENCODED_LINE = re.compile(r"""[A-Za-z0-9+/]{40}[\s"',\\b+]{1,30}$|-----[\s"',\\b]{1,30}$""")
 _NEXT_ENCODED_LINE = re.compile(
@@ -118,8 +128,10 @@ def _classify(view: View, match: re.Match[str], in_url: bool) -> str | None:
 
 
 def _stands_alone(token: str) -> bool:
-    """Whether a token is a secret by its looks alone. Hex and one-case tokens are hashes and ids too often."""
+    """Whether a token is a secret by its looks alone. Hex and one-case tokens are too often ids."""
     if len(token) not in _BARE_LENGTHS or _OBJECT_ID.match(token) or shapes.UUID.search(token):
+        return False
+    if "abcdefghijklmnopqrstuvwxyz" in token.lower():  # An alphabet.
         return False
     capitals, small = sum(map(str.isupper, token)), sum(map(str.islower, token))
     if min(capitals, small) < len(token) / 8 or not (len(token) >= 32 or any(map(str.isdigit, token))):

@@ -16,7 +16,8 @@ _ORDINARY = (
     WORDS["grammar"] | WORDS["descriptions"] | WORDS["units"] | WORDS["stand_ins"] | WORDS["compounds"]
 )
 _INFLECTED = re.compile(
-    r"(?!ilove)[a-z]{2,10}(?:[^e]ed|ing|[^f]ly|[ai]ble|less|ous|[st]ive|ful|ment|proof)|[a-z]{7,11}(?:al|ic|ary|ory|ent|ant|aire|ique)"
+    r"(?!ilove)[a-z]{2,10}(?:[^e]ed|ing|[^f]ly|[ai]ble|less|ous|[st]ive|ful|ment|proof)"
+    r"|[a-z]{7,11}(?:al|ic|ary|ory|ent|ant|aire|ique)"
 )
 
 
