@@ -19,16 +19,18 @@ _ELISION = re.compile(r"\b(?:[cdjlmnst]|qu)['’](?=\w)|(?:n['’]t|['’](?:s|m
 _SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", "$": "usd", "€": "eur", "£": "gbp", "%": "pct"})
 # Far fewer than the stop words: "before", "without" or "son" make another fact.
 _UNTELLING = word_set("""
-    a an the i my we our user is am are be do does have has of in at on and that any really actually still just
-    currently absolutely definitely totally truly strongly honestly always anymore now again please too also
-    very much not no never dont cant doesnt je mon ma mes le la les un une des du de au aux en et est suis ai
-    que ne pas jamais utilisateur utilisatrice vraiment beaucoup toujours maintenant actuellement aussi
+    a an the i my we our user is am are be do does have has of in at on and that any really actually still
+    just currently absolutely definitely totally truly strongly honestly always anymore now again please too
+    also very much not no never dont cant doesnt je mon ma mes le la les un une des du de au aux en et est
+    suis ai que ne pas jamais utilisateur utilisatrice vraiment beaucoup toujours maintenant actuellement
+    aussi
 """)
 # The words that frames put after a value: "34 years old", "a nut allergy".
 _FRAMING = word_set("allergi intoler year old an fan lover what prefer")
 # How often and how much: "I quit smoking" also ends "I smoke every day".
 _FREQUENCY = re.compile(
-    r"\b(?:(?:every|each|tous les|toutes les|chaque) \w+|on (?:\w+days|weekends)|daily|regularly|often|sometimes"
+    r"\b(?:(?:every|each|tous les|toutes les|chaque) \w+|on (?:\w+days|weekends)|daily|regularly|often"
+    r"|sometimes"
     r"|(?:\w+ ){1,2}(?:a|per|par) (?:day|week|month|jour|semaine|mois)|occasionally|souvent|regulierement)\b"
 )
 _DISPLACED = re.compile(
@@ -39,14 +41,11 @@ _DISPLACED = re.compile(
 _ANOTHER_CLAUSE = re.compile(
     r";|\b(?:and|but|et|mais) (?:\w+ly |much )?(?:i|je|j|\w*prefere?s?|avoids?|only)\b"
 )
-_BESIDES = re.compile(
-    r"\b"
-    + any_of("""
-        also second another on_the_side part-time volunteer student weekends during summers? winters? for_work
-        sometimes temporarily this_(?:week|month) aussi egalement deuxieme benevole etudiante? pendant l'ete
-    """)
-    + r"\b"
-)
+_ALONGSIDE = any_of("""
+    also too as_well second another on_the_side part-time volunteer student weekends during summers? winters?
+    for_work sometimes temporarily this_(?:week|month) aussi egalement deuxieme benevole etudiante? pendant
+""")
+_BESIDES = re.compile(rf"\b{_ALONGSIDE}\b")
 _CHANGE = re.compile(r"\b(?:now|moved|relocated|became|switched|maintenant|desormais|demenage\w*|devenue?)\b")
 _COUNT = re.compile(r"\d+|one|two|three|four|five|deux|troi|quatr")
 _OWNED = {"has", "car", "phone", "laptop"}
@@ -97,7 +96,10 @@ def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | No
         return "same" if same else "unrelated"
     if one.negated or first < second or second < first:  # two denials, or one is the more precise
         return "unrelated"
-    if not (one.single and other.single):
+    if one.single != other.single:  # one of them tells of long ago
+        recent = old if one.single else new
+        return "replaces" if _CHANGE.search(fold(recent.text)) else "contradicts"
+    if not one.single:
         recounted = one.attribute == "has" and all(map(_COUNT.fullmatch, first ^ second))
         return "contradicts" if recounted else "unrelated"
     texts = fold(f"{old.text} {new.text}")
@@ -146,11 +148,11 @@ def _on_other_days(old: _Fact, new: _Fact) -> bool:
 
 
 def _may_be_two_people(subject: str) -> bool:
-    return subject in RELATIVES and subject not in ONE_OF_A_KIND
+    return subject.removesuffix("s") in RELATIVES and subject not in ONE_OF_A_KIND
 
 
 def _in_one_order(one: Claim, other: Claim) -> bool:
-    """ "Tea to coffee" is not "coffee to tea", but the order of a list says nothing."""
+    """Order matters in "tea to coffee", but not in a list."""
     return _value(one) == _value(other) or bool(re.search(r",|\b(?:and|et)\b", one.value + " " + other.value))
 
 

@@ -86,7 +86,8 @@ _CUES = frozenset([*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS]).union(
 )
 
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
-_FULL_MONTH = f"(?P<month>{'|'.join(m for m in _MONTHS if len(m) > 4 or m in ['may', 'mai', 'mars', 'june', 'july', 'juin', 'aout'])})"
+_SHORT_NAMES = ("may", "june", "july", "mars", "mai", "juin", "aout")  # the others are abbreviations
+_FULL_MONTH = f"(?P<month>{'|'.join(m for m in _MONTHS if len(m) > 4 or m in _SHORT_NAMES)})"
 _WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
 _FULL_WEEKDAY = f"(?P<weekday>{'|'.join(day for day in _WEEKDAYS if day.endswith(('day', 'di', 'che')))})"
 _SEASON = f"(?P<season>{'|'.join(_SEASONS)})"
@@ -98,7 +99,7 @@ _ON = rf"(?:{_FULL_WEEKDAY},? )?"
 _NAMED = f"(?:{_UNIT}|{_WEEKDAY}|{_SEASON}|{_FULL_MONTH})"
 _RECURRING = re.compile(r"\b(?:every|each|chaque|tous les|my|our|his|her|their|your|the|mon|son|a) $")
 _NOT_A_YEAR = re.compile(r"(?:[-#$€£/.:=_]|\b(?:port|ticket|issue|number|room|error|code|id|numero|pr) )$")
-_YEAR_LEAD = re.compile(r"(?:^|\b(?:in|since|of|during|until|before|after|en|depuis|avant|apres|annee) )$")
+_YEAR_LEAD = re.compile(r"\b(?:in|since|of|during|until|before|after|en|depuis|avant|apres|annee) $")
 
 
 def find_periods(text: str, *, relative_to: datetime, ahead: bool = False) -> list[Period]:
@@ -230,7 +231,8 @@ def _bare_year(match: re.Match[str], parts: _Parts, context: _Context) -> _Days 
     if int(parts["year"]) > context.today.year + 30 or _NOT_A_YEAR.search(before):
         return None
     closes = after.strip() in ("", ".", "?", "!", ",", ")")
-    return _in_year(parts, int(parts["year"])) if closes or _YEAR_LEAD.search(before) else None
+    near = abs(int(parts["year"]) - context.today.year) <= 10  # "my 2021 taxes", but not "2000 users"
+    return _in_year(parts, int(parts["year"])) if closes or near or _YEAR_LEAD.search(before) else None
 
 
 # The first form to claim a word keeps it, so the fuller forms come first.
@@ -254,8 +256,8 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], _Parts, _Context], 
         (rf"(?P<side>ce|cet|cette) {_NAMED}(?:-ci)?", _named),
         (
             r"(?:(?<=\bin )|(?<=\ben )|(?<=\bof )|(?<=\bsince )|(?<=\bduring )|(?<=\buntil )|(?<=\bdepuis )"
-            r"|(?<=\bearly )|(?<=\blate )|(?<=\bmid[- ])|(?<=\bfin )|(?<=\bdebut )|(?<=\bmois de )|(?<=\bby ))"
-            + _FULL_MONTH,
+            r"|(?<=\bearly )|(?<=\blate )|(?<=\bmid[- ])|(?<=\bfin )|(?<=\bdebut )|(?<=\bmois de )"
+            r"|(?<=\bby ))" + _FULL_MONTH,
             _named,
         ),
         (rf"(?<!\ble ){_FULL_WEEKDAY}", _named),

@@ -7,34 +7,8 @@ from langgraph_souvenir.core.extraction.rules.grammar import plain
 from langgraph_souvenir.core.text.dates import Period
 
 _MONTHS = {
-    "en": [
-        "January",
-        "February",
-        "March",
-        "April",
-        "May",
-        "June",
-        "July",
-        "August",
-        "September",
-        "October",
-        "November",
-        "December",
-    ],
-    "fr": [
-        "janvier",
-        "février",
-        "mars",
-        "avril",
-        "mai",
-        "juin",
-        "juillet",
-        "août",
-        "septembre",
-        "octobre",
-        "novembre",
-        "décembre",
-    ],
+    "en": "January February March April May June July August September October November December",
+    "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
 }
 _SEASONS = {
     "en": ["spring", "summer", "autumn", "winter"],
@@ -89,7 +63,7 @@ def with_absolute_dates(text: str, periods: list[Period], code: str) -> str:
 
 def _filled(wording: str, period: Period, code: str) -> str:
     first, length = period.start, period.end - period.start
-    middle, months = first + length / 2, _MONTHS[code]
+    middle, months = first + length / 2, _MONTHS[code].split()
     month = f"{months[first.month - 1]} {first.year}"
     return wording.format(
         day=f"{'1er' if code == 'fr' and first.day == 1 else first.day} {month}",

@@ -10,15 +10,18 @@ from langgraph_souvenir.core.extraction.rules.grammar import Language, plain
 from langgraph_souvenir.core.extraction.rules.instructions import standing_instruction
 from langgraph_souvenir.core.extraction.rules.labels import entities_in
 from langgraph_souvenir.core.extraction.rules.languages import language_of
+from langgraph_souvenir.core.extraction.rules.names import MEN, WOMEN
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.rules.reading import Reading, dangles
 from langgraph_souvenir.core.extraction.rules.statements import Statement, statements
 from langgraph_souvenir.core.extraction.rules.weighing import candidate, labelled, periods_of, scoped
 from langgraph_souvenir.core.text.dates import Period
 
-_ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$/]|\b(?:lol|haha|btw|though|too|as well|mdr)\b){1,40}$")
+_ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$/]|\b(?:lol|haha|btw|though|mdr)\b){1,40}$")
 # The orders that follow this belong to a pasted prompt or to one scene, not to every later conversation.
 _PERSONA = re.compile(r"(?:you are|you're|act as|tu es|vous etes|agis comme) (?:now )?(?:an?|the|une?) ")
+_PASSING = re.compile(r"\b(?:right now|for now|today|at the moment|pour l'instant|aujourd'hui)\b")
+_OPEN = ("preference", "habit", "project", "goal", "decision")  # their frames take any words at all
 _VOCATIVE = re.compile(r", [A-Z][a-z]+!+$")
 
 
@@ -33,16 +36,31 @@ def extract_facts(text: str, *, said_at: datetime, speaker: str | None = None) -
         if not cast and (instruction := standing_instruction(sentence, language)):
             sentence, words, claim = instruction
             facts.append(labelled(_tidy(words), "rule", claim))
-        for statement in statements(sentence, language, antecedent):
+        for statement in statements(sentence, language, _agreeing(antecedent, sentence, language)):
             if fact := _fact(statement, language, said_at):
                 facts.append(fact)
         found |= {fact.text: fact for fact in _without_overtaken(facts) if "[REDACTED" not in fact.text}
-        relatives = {language.refer(match) for match in language.relative.finditer(plain(sentence))}
-        if relatives or not language.person.match(plain(sentence)):
-            antecedent = relatives.pop() if len(relatives) == 1 else ""
+        if not language.person.match(plain(sentence)):
+            antecedent = _only_relative(sentence, language)
     if not speaker:
         return list(found.values())
     return [replace(fact, text=f"{speaker}: {fact.text}") for fact in found.values()]
+
+
+def _only_relative(sentence: str, language: Language) -> str:
+    """Whom "she" or "he" would mean in the next sentence, if it can only be one relative."""
+    matches = list(language.relative.finditer(plain(sentence)))
+    if len(matches) != 1:
+        return ""
+    names = entities_in(sentence)
+    after = sentence[matches[0].end() :].lstrip(", ").removeprefix("named ").removeprefix("called ")
+    return language.refer(matches[0]) if all(after.startswith(name) for name in names) else ""
+
+
+def _agreeing(antecedent: str, sentence: str, language: Language) -> str:
+    relative = antecedent.partition(" ")[2]
+    feminine = plain(sentence).startswith(("she", "elle"))
+    return "" if language.nouns.get(relative, relative) in (MEN if feminine else WOMEN) else antecedent
 
 
 def _fact(statement: Statement, language: Language, said_at: datetime) -> Candidate | None:
@@ -54,7 +72,7 @@ def _fact(statement: Statement, language: Language, said_at: datetime) -> Candid
     if not _is_proven(reading, periods, body, language):
         return None
     text = _tidy(with_absolute_dates(statement.lead + body, periods, language.code))
-    fact = candidate(text, reading, periods)
+    fact = candidate(text, reading, periods, said_at)
     return replace(fact, claim=scoped(fact.claim, statement.lead, language))
 
 
@@ -62,18 +80,23 @@ def _is_proven(reading: Reading, periods: list[Period], body: str, language: Lan
     clause, proof = reading.clause, reading.frame.proof
     if clause.negated and (clause.tense != "present" or reading.frame.category == "event"):
         return False  # what did not happen
+    if reading.frame.category in ("habit", "possession") and _PASSING.search(plain(body)):
+        return False
     named = bool(entities_in(body))
     regular = bool(language.frequency.search(plain(body)))
+    hollow = reading.substance < min(reading.vague, 3) and not (named or regular or reading.negated)
+    if hollow and reading.frame.category in _OPEN:
+        return False
     recurs = regular or clause.habitual or clause.negated
     if clause.plural and reading.claim and reading.claim.attribute in ("does", "is", "likes") and not recurs:
-        return reading.has_object and (named or not reading.vague)  # "we" is often people at large
+        return named or (reading.has_object and not reading.vague)  # "we" is often people at large
     if clause.plural and reading.frame.category in ("event", "possession") and not (named or periods):
         return proof in ("object", "word", "none") and reading.has_object and not reading.vague
     match proof:
         case "object":
             return reading.has_object
         case "routine":
-            return regular or reading.substance >= (1 if recurs or not reading.vague else 2 if named else 5)
+            return regular or reading.substance >= (1 if recurs or not reading.vague else 2 if named else 8)
         case "anchor":
             return reading.has_object + named + bool(periods) >= 2
         case "date":
@@ -82,7 +105,7 @@ def _is_proven(reading: Reading, periods: list[Period], body: str, language: Lan
 
 
 def _needs_object(reading: Reading) -> bool:
-    """ "My flight is on Friday" and "We marry in June" say enough; "I had a blast on Friday" does not."""
+    """A date is enough in "My flight is on Friday", but not in "I had a blast on Friday"."""
     return reading.clause.about != "thing" and (reading.clause.tense == "past" or not reading.substance)
 
 

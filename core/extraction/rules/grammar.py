@@ -83,9 +83,10 @@ class Language:
     carry_subject: Callable[[str, str], str | None]  # "I live here", "work there" -> "I work there"
     restatements: Sequence[tuple[re.Pattern[str], str]]  # "As a nurse, I..." -> "I am a nurse; I..."
     personal: re.Pattern[str]  # a quick test that most sentences without a fact fail
-    # Where a clause may end: group `reason` if what follows explains it, `bound` if it does not end after all.
+    # Where a clause may end. Group `reason`: what follows explains it. Group `bound`: it does not end here.
     joint: re.Pattern[str]
     filler: re.Pattern[str]
+    heading: re.Pattern[str]  # before a colon, it announces the speaker's own words: "Some context:"
     lead: re.Pattern[str]  # a setting that belongs to the next clause: "When I travel"
     inline_lead: re.Pattern[str]  # one that needs no comma: "Last week"
     unscoped: re.Pattern[str]  # a lead that gives a date or a cause, and so sets no limit

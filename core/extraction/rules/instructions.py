@@ -26,7 +26,8 @@ _CUE = re.compile(
     rf"|arrete\w*|nouveau|quand|fois|tuto\w+|vouvo\w+|appel\w+|{STANDING})\b"
 )
 _INSTRUCTION = re.compile(
-    rf"(?:{POLITE}[,:]? ){{0,4}}(?P<words>(?:(?P<standing>{STANDING})[,:]? |(?P<whenever>{WHENEVER}[^,]{{3,120}}), "
+    rf"(?:{POLITE}[,:]? ){{0,4}}(?P<words>(?:(?P<standing>{STANDING})[,:]? "
+    rf"|(?P<whenever>{WHENEVER}[^,]{{3,120}}), "
     rf"|(?P<scope>(?:for|in|on|when|if|pour|dans|en|si) [^,]{{2,60}}), )?(?:{POLITE},? ){{0,3}}"
     r"(?P<allowed>you (?:can|may) (?:now )?|feel free to |tu peux (?P<anew>(?:de|a) nouveau )?)?"
     rf"(?:(?P<always>{ALWAYS}) |(?P<never>{NEVER}) |(?P<stop>{STOP} |arretez? d')|(?P<not>{DO_NOT} |n'))?"
@@ -38,7 +39,11 @@ _LASTING = re.compile(
 )
 _OVER = re.compile(r"\b(?:any ?more|any longer)\W*$|^ plus\b|^(?! the ).* again\W*$")
 _BAN = re.compile(
-    rf"(?P<first>{STANDING},? )?(?:no(?: more)?|p(?:lu|a)s d[e'])\s?(?P<banned>[\w -]{{3,40}}?)(?(first)|,? {STANDING})(?:,? please)?\W*"
+    rf"(?P<first>{STANDING},? )?(?:no(?: more)?|p(?:lu|a)s d[e'])\s?(?P<banned>[\w -]{{3,40}}?)(?(first)"
+    rf"|,? {STANDING})(?:,? please)?\W*"
+)
+_WANTED = re.compile(
+    rf"{STANDING},? (?:i want|i'd like|je veux) (?!to |you |qu|\w+(?:er|ir|re)\b)(?P<wanted>.+)"
 )
 _ADDRESSED = re.compile(r"\byou\b|-tu|-vous")
 _NOISE = re.compile(
@@ -51,7 +56,8 @@ _CALLED = re.compile(
 _SPEAKING = re.compile("answer|repl|respond|speak|talk|writ|repond|parl|ecri|us")
 _LIGHT_VERB = re.compile("us(?:e|ing)$|includ|add|put|utilis|met|ajout|inclu|emplo")
 _LENGTH = re.compile(
-    r"(?:(?:your |the |tes |des |de facon )?(?:answers?|replies|responses?|reponses?) )?(?:me |more |very |in )*"
+    r"(?:(?:your |the |tes |des |de facon )?(?:answers?|replies|responses?|reponses?) )?(?:me |more |very "
+    r"|in )*"
     r"(?:(?P<short>short|brief|concis|terse|bref|courte|brieve)|long|detail|verbose)\w*"
     r"(?: (?:answers|replies|responses))?"
 )
@@ -72,6 +78,8 @@ def standing_instruction(sentence: str, language: Language) -> Instruction | Non
         return None
     if (ban := _BAN.fullmatch(bare)) and concrete_words(ban["banned"], language):  # "No emojis from now on"
         return Instruction("", sentence, Claim("", "rule", ban["banned"], negated=True))
+    if (wanted := _WANTED.match(bare)) and concrete_words(wanted["wanted"], language):
+        return Instruction("", sentence, Claim("", "rule", _NOISE.sub("", wanted["wanted"]).strip()))
     for start in [0, *(match.end() for match in _CLAUSE_START.finditer(bare))][:6]:
         if language.unreal.match(bare[:start].rstrip(", ")):
             break
@@ -120,5 +128,5 @@ def _claim(match: re.Match[str], sentence: str, language: Language) -> Claim | N
 
 
 def _deed(verb: str, said: str) -> str:
-    """ "Use emojis" and "add emojis" ask the same thing."""
+    """What is asked for. The verb adds nothing in "use emojis" or "add emojis"."""
     return said if _LIGHT_VERB.match(verb) else f"{verb} {said}".strip()

@@ -2,7 +2,7 @@
 
 import re
 
-from langgraph_souvenir.core.extraction.rules.grammar import plain
+from langgraph_souvenir.core.extraction.rules.grammar import plain, word_set
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 
 _MAX_ENTITIES = 12
@@ -12,61 +12,12 @@ _NAME = re.compile(
     rf"\[REDACTED:\w*\]|(?<![\w./-])(?:(?:(?:Dr|Mr|Mrs|Ms|St)\. )?{_CAPITALISED}(?: {_CAPITALISED}){{0,4}}"
     r"|[a-z]++[A-Z_]\w++|[a-z][\w-]*+(?:/[\w-]++)*+(?:\.[a-z][\w-]++)++)"
 )
-_COMMON = (
-    ENGLISH
-    | FRENCH
-    | frozenset(
-        [
-            "ok",
-            "okay",
-            "hey",
-            "hi",
-            "hello",
-            "thanks",
-            "thank",
-            "wow",
-            "yes",
-            "yeah",
-            "oh",
-            "please",
-            "user",
-            "bonjour",
-            "salut",
-            "merci",
-            "oui",
-            "non",
-            "lol",
-            "btw",
-            "fyi",
-            "monday",
-            "tuesday",
-            "wednesday",
-            "thursday",
-            "friday",
-            "saturday",
-            "sunday",
-            "mondays",
-            "tuesdays",
-            "wednesdays",
-            "thursdays",
-            "fridays",
-            "saturdays",
-            "sundays",
-            "january",
-            "february",
-            "march",
-            "april",
-            "may",
-            "june",
-            "july",
-            "august",
-            "september",
-            "october",
-            "november",
-            "december",
-        ]
-    )
-)
+_UNNAMED = word_set("""
+    ok okay hey hi hello thanks thank wow yes yeah oh please user bonjour salut merci oui non lol btw fyi
+    monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays
+    saturdays sundays january february march april may june july august september october november december
+""")
+_COMMON = ENGLISH | FRENCH | _UNNAMED
 _THEMES = {
     "food": "eat food cook cooking meal restaurant cuisine dish diet vegan vegetarian meat coffee tea wine "
     "drink recipe spicy gluten dairy mange manger cuisiner repas viande cafe vin vegetarien vegetarienne",
@@ -76,12 +27,12 @@ _THEMES = {
     "travel": "travel trip flight hotel vacation holiday fly tour camping voyage voyager vol vacances",
     "sport": "sport running gym yoga workout exercise fitness hiking swimming cycling marathon football "
     "basketball tennis climbing courir natation velo randonnee escalade",
-    "arts": "music guitar piano concert band painting art movie film book novel reading theater dance musique "
-    "peinture livre roman lecture danse",
+    "arts": "music guitar piano concert band painting art movie film book novel reading theater dance "
+    "musique peinture livre roman lecture danse",
     "software": "code coding software api database python typescript javascript rust java react linux editor "
     "repo git deploy backend frontend server test logiciel editeur serveur",
-    "learning": "learn learning study studying school university course student exam degree apprend apprendre "
-    "etude ecole universite examen",
+    "learning": "learn learning study studying school university course student exam degree apprend "
+    "apprendre etude ecole universite examen",
     "money": "money budget salary rent mortgage loan saving bank argent salaire loyer banque",
     "transport": "car drive bike vehicle commute voiture conduis",
 }
@@ -100,15 +51,19 @@ def entities_in(text: str) -> tuple[str, ...]:
         # A capital that only opens a sentence says nothing.
         if opens and words[0].istitle() and words[0].isalpha() and (len(words) == 1 or words[1] == "I"):
             continue
-        while words and plain(words[0]) in _COMMON and not (words[0].isupper() and words[0] in ("US", "IT")):
+        while words and plain(words[0]) in _COMMON and not _is_acronym(words[0]):
             words.pop(0)
-        while words and plain(words[-1]) in _COMMON and words[-1] not in ("US", "IT"):
+        while words and plain(words[-1]) in _COMMON and not _is_acronym(words[-1]):
             words.pop()
         if words and not words[0].startswith("["):
             found[" ".join(words)[:80]] = None
             if len(found) == _MAX_ENTITIES:
                 break
     return tuple(found)
+
+
+def _is_acronym(word: str) -> bool:
+    return word in ("US", "IT", "AI", "LA", "EU")
 
 
 def themes_in(text: str, category: str) -> tuple[str, ...]:

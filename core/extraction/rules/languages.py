@@ -7,8 +7,10 @@ from langgraph_souvenir.core.extraction.rules.french import FRENCH
 from langgraph_souvenir.core.extraction.rules.grammar import Language, plain
 
 _FRENCH = re.compile(
-    r"\b(?:[jlcdnm]'|qu'|j |on a |(?:je|jsuis|chuis|moi|mon|ma|mes|notre|nos|nous|tu|vous|est|suis|le|la|les|des|du|de|une?|et|en"
-    r"|ne|pas|plus|au|aux|avec|chez|sur|pour|elle|il|toujours|jamais|desormais|dorenavant|utilise|habite|aime)\b)"
+    r"\b(?:[jlcdnm]'|qu'|j |on a |(?:je|jsuis|chuis|moi|mon|ma|mes|notre|nos|nous|tu|vous|est|suis|le|la|les"
+    r"|des|du|de|une?|et|en"
+    r"|ne|pas|plus|au|aux|avec|chez|sur|pour|elle|il|toujours|jamais|desormais|dorenavant|utilise|habite"
+    r"|aime)\b)"
 )
 _ENGLISH = re.compile(r"\b(?:i|im|my|we|our|you|the|is|are|to|of|and|in|with|for|at|user|always|never)\b")
 

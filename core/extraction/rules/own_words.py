@@ -19,43 +19,48 @@ _QUOTE = re.compile(
 )
 _MARK = re.compile(r"[\"“«`‘]|'(?<!\w')")
 _INCHES = re.compile(r"(?<=\d)\"")
-_EDIT = any_of(
-    "translat(?:e|ion) rewrite re-write rephrase reword paraphrase proofread summari[sz]e edit correct "
-    "improve polish shorten fix check review analy[sz]e classify continue complete repeat convert "
-    "tradui[st] traduire traduisez traduction reformule[rz]? reecri[st] reecrire corrige[rz]? reli[st] "
-    "relire resume[rz]? ameliore[rz]? raccourcis analyse[rz]? repete[rz]? verifie[rz]?"
-)
-_MATERIAL = any_of(
-    "text e-?mails? mail message letter paragraphs? sentences? essay article post review bio draft story "
-    "poem lyrics transcript document page note notes quote passage excerpt prompt comment tweet speech "
-    "reply ticket readme file log script dialogue texte courriel lettre paragraphe phrases? brouillon "
-    "histoire poeme extrait citation avis discours commentaire"
-)
+_EDIT = any_of("""
+    translat(?:e|ion) rewrite re-write rephrase reword paraphrase proofread summari[sz]e edit correct improve
+    polish shorten fix check review analy[sz]e classify (?:reply|respond)_to reponds_a continue complete
+    repeat convert tradui[st] traduire traduisez traduction reformule[rz]? reecri[st] reecrire corrige[rz]?
+    reli[st] relire resume[rz]? ameliore[rz]? raccourcis analyse[rz]? repete[rz]? verifie[rz]?
+""")
+_MATERIAL = any_of("""
+    text e-?mails? mail message letter paragraphs? sentences? essay article post review bio draft story poem
+    lyrics transcript document page note notes quote passage excerpt prompt comment tweet speech reply ticket
+    readme file log script dialogue texte courriel lettre paragraphe phrases? brouillon histoire poeme extrait
+    citation avis discours commentaire
+""")
 # What follows one of these is material to work on, or make-believe.
 _OPENS_MATERIAL = re.compile(
     r"(?:from|to|subject|sent|de|objet|envoye) ?: |dear \w|(?:cher|chere|madame|monsieur)\b[^.]{0,30},$"
-    r"|-+ ?(?:forwarded|original|message)|begin forwarded|disons que\b"
-    r"|(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|re-?write|reword|paraphrase|tradui\w+|reformule\w*)\b"
+    r"|-+ ?(?:forwarded|original|message)|begin forwarded|disons que\b|once upon a time|il etait une fois"
+    r"|(?:please |can you |could you |peux-tu )?(?:translate|proofread|rephrase|re-?write|reword|paraphrase"
+    r"|tradui\w+|reformule\w*)\b"
 )
 _HANDOVER = re.compile(
     rf"(?<![\w'])(?:{_EDIT}\b(?:[^:]{{0,80}}:(?!\S)"
-    r"|(?:-moi)? (?:this|ca)(?: for me| please)?$|(?:-moi)? (?:\w+ ){0,3}(?:the following|below|ci-dessous|suivante?|ceci)\b"
+    r"|(?:-moi)? (?:this|ca)(?: for me| please)?$"
+    r"|(?:-moi)? (?:\w+ ){0,3}(?:the following|below|ci-dessous|suivante?|ceci)\b"
     rf"|(?:-moi)? (?:this|these|ce|cet|cette) (?:\w+ )?{_MATERIAL}\b)"
     rf"|(?:here(?:'s| is| are)|below is|voici) (?:[\w']+ ){{1,3}}{_MATERIAL}\b"
     r"|how (?:do|would|to) (?:you |i )?say\b|comment (?:dit-on|on dit|dire)\b"
-    r"|(?:role-?\s?play(?!(?:ing)? games?)|in character|(?:perspective|point of view|voice) of an? |jeu de role|fais(?:ons)? (?:comme si|semblant))"
+    r"|(?:role-?\s?play(?!(?:ing)? games?)|in character|(?:perspective|point of view|voice) of an? "
+    r"|jeu de role|fais(?:ons)? (?:comme si|semblant))"
     r"|(?:^|(?<=, )|let(?:'?s| us) |now |please )(?:pretend|suppose|supposing|assume|imagine|hypothetically"
     r"|supposons|imaginons|admettons|imaginez)\b|let'?s (?:say|play a game)\b"
     r"|in (?:this|my|our|the) (?:story|scenario|novel|scene)\b|dans (?:ce scenario|cette histoire)\b)"
 )
 _INTRODUCED = re.compile(
-    rf"\b(?:{_MATERIAL}\b[^:.]{{0,50}}|says?|said|wrote|writes|reads|sent(?: me)?(?: this)?|told me|dit|ecrit"
+    rf"\b(?:{_MATERIAL}\b[^:.]{{0,50}}|says?|(?<!have )said|wrote|writes|reads|sent(?: me)?(?: this)?|told me"
+    r"|dit|ecrit"
     r"|envoye(?: ca)?) ?:(?!\S)"
 )
 _OWN_NOTE = re.compile(r"(?:(?:please|quick|side|a) )?note(?: to self| for later)? ?: ")
 # What came before one of these was.
 _HANDED = re.compile(
-    r"(?<![\w'])(?:(?:translate|proofread|rephrase|reword) (?:that\b|it\b|this(?: (?:in|into|to) \w+| please)*\W*$)"
+    r"(?<![\w'])(?:(?:translate|proofread|rephrase|reword) (?:that\b|it\b"
+    r"|this(?: (?:in|into|to) \w+| please)*\W*$)"
     r"|(?:traduis|reformule|corrige)[- ](?:ca|cela|le|la)(?: en \w+)?\W*$"
     r"|(?:just kidding|jk|only joking|je plaisante|je rigole)\b)"
 )

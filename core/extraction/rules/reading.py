@@ -30,7 +30,7 @@ class Reading:
     claim: Claim | None
     substance: int  # how many concrete words follow the verb
     has_object: bool  # one of them is the verb's own object
-    vague: bool  # some of its words could be said of anything
+    vague: int  # how many of the others could be said of anything
     dangles: bool  # it points at something that was said before
 
     @property
@@ -54,7 +54,7 @@ def read(clause: Clause, language: Language) -> Reading | None:
         _claim(clause, frame, match, language),
         substance=len(concrete_words(rest, language)),
         has_object=any(not word.endswith("ally") for word in concrete_words(thing, language)),
-        vague=any(word in language.empty_words and word not in _STOP_WORDS for word in _WORD.findall(rest)),
+        vague=sum(word in language.empty_words and word not in _STOP_WORDS for word in _WORD.findall(rest)),
         dangles=dangles(rest, language) and not (clause.about == "thing" and frame.proof == "none"),
     )
 

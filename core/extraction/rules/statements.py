@@ -37,7 +37,7 @@ def statements(sentence: str, language: Language, antecedent: str = "") -> list[
         bare = plain(without_quotes(part))
         skipped = _length(language.filler, bare)
         body, bare = part[skipped:], bare[skipped:]
-        if ":" in joint and not found and not language.filler.fullmatch(plain(parts[number - 1][2])):
+        if ":" in joint and not found and not language.heading.search(plain(parts[number - 1][2])):
             break  # "Bob: I am a surgeon"
         if len(parts) == 1 and sentence.endswith("?") and not skipped:
             break  # "I live in Paris?"
@@ -106,7 +106,8 @@ def _belongs(first: Statement, second: Statement, reason: bool, language: Langua
     if not one or one.frame.single:
         return False
     if not (other := second.reading(language)):
-        return reason and one.frame.category in _TASTES | {"health"}
+        # "I can't eat nuts, I'm allergic"
+        return (reason or "allergi" in second.body) and one.frame.category in _TASTES | {"health"}
     if other.frame.single or other.frame.category == "health":
         return False  # it must be able to change, or never to fade, on its own
     if reason:

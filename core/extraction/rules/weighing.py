@@ -39,13 +39,17 @@ _CATEGORY_OF = {
     }.items()
     for attribute in attributes.split()
 }
+_YOUTH = re.compile(r"\b(?:when i was|as a (?:kid|child|teen)|years ago|quand j'(?:etais|avais))")
+_ALLERGY = re.compile(r"\b(?:allerg|anaphyla)")
 _SINCE, _UNTIL = re.compile(r"\b(?:since|depuis)\b"), re.compile(r"\b(?:until|jusqu)\b")
 
 
-def candidate(text: str, reading: Reading, periods: list[Period]) -> Candidate:
+def candidate(text: str, reading: Reading, periods: list[Period], said_at: datetime) -> Candidate:
     clause, category, claim = reading.clause, reading.frame.category, reading.claim
     if clause.tense == "past" and clause.negated:
         claim = None  # "I didn't sell the car" ends nothing
+    elif claim and clause.tense == "past" and _is_long_ago(text, periods, said_at):
+        claim = replace(claim, single=False)  # "I moved to Texas in 1999" need not say where I live
     if claim and category == "fact":
         category = _CATEGORY_OF.get(claim.attribute, category)
     if clause.subject and clause.about != "speaker" and category not in ("health", "plan", "event"):
@@ -53,9 +57,16 @@ def candidate(text: str, reading: Reading, periods: list[Period]) -> Candidate:
     return replace(labelled(text, category, claim), occurred_at=periods[0].start if periods else None)
 
 
+def _is_long_ago(text: str, periods: list[Period], said_at: datetime) -> bool:
+    return bool(_YOUTH.search(plain(text)) or (periods and periods[0].end.year < said_at.year - 1))
+
+
 def labelled(text: str, category: str, claim: Claim | None) -> Candidate:
     own_name = claim is not None and claim.attribute == "name" and not claim.subject
     vital = (category == "health" or own_name) and not (claim and claim.negated)
+    vital = vital or (
+        category in ("constraint", "habit", "preference") and bool(_ALLERGY.search(plain(text)))
+    )
     return Candidate(
         text=text,
         kind="procedural" if category == "rule" else "semantic",

@@ -35,7 +35,7 @@ def describe(text: str, *, said_at: datetime) -> Candidate:
     clause = language.parse_written(statement.body)
     if not clause or not (reading := read(clause, language)):
         return replace(_unread(words, said_at), text=text)
-    fact = candidate(words, reading, periods_of(words, reading, said_at))
+    fact = candidate(words, reading, periods_of(words, reading, said_at), said_at)
     if len(found) > 1 or len(sentences(words)) > 1 or _says_more(reading, language):
         # One claim cannot stand for several statements: replacing it would retire them all.
         return replace(fact, text=text, claim=None, vital=fact.vital or bool(_VITAL.search(plain(words))))

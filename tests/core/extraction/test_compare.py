@@ -57,6 +57,7 @@ I smoke a pack a day | I quit smoking
 I eat meat | I no longer eat meat
 I live in Lyon | I moved to Berlin last week
 I live in Lyon | I moved to Canada
+I moved to Lyon in 2015 | I live in Paris now
 i live in lyon | moved to berlin
 I live in Lyon | I used to live in Lyon
 I live in Lyon | Je viens de déménager à Lille
@@ -90,6 +91,8 @@ Tutoie-moi | Vouvoyez-moi
 CONTRADICTS = """
 I live in Lyon | I live in France
 I work at Acme | I also work at Globex
+I work at Acme | I work at Globex too
+I live in Lyon | I moved to Dallas in 1999
 I work at Acme | I joined Globex
 I'm a student | I'm a waiter
 My sister lives in Rome | My sister lives in Oslo
@@ -107,6 +110,7 @@ I live in Lyon | I live in a small flat
 I live in Lyon | I used to live in Paris
 I live in Lyon | We moved to Postgres
 I live in Lyon | In summer, I live in Nice
+I live in Lyon | I live near Perrache
 I live in Lyon | I'm from Lagos
 I work at Acme | I work at home
 I work at Acme | I worked at Acme
@@ -152,12 +156,10 @@ def test_verdict(verdict, first, second):
 
 
 def test_nothing_in_one_life_retires_anything_else():
-    life = """I live in Lyon. I'm from Lagos. I work at Acme. I'm a nurse. I drive a Kona. I speak Dutch. I love jazz.
-    I hate opera. I quit smoking. I sold my piano. I have a dog. My dog is Rex. My manager is Imani. I'm vegan.
-    My dentist is Dr Roux. My wife works at Globex. I use Vim. I don't drink coffee. I drink tea. I'm 34.
-    My son is 7. My name is Ann. I'm married. Always answer in French. Never use emojis.""".replace(
-        "\n    ", " "
-    )
+    life = """I live in Lyon. I'm from Lagos. I work at Acme. I'm a nurse. I drive a Kona. I speak Dutch.
+I love jazz. I hate opera. I quit smoking. I sold my piano. I have a dog. My dog is Rex. My manager is Imani.
+I'm vegan. My dentist is Dr Roux. My wife works at Globex. I use Vim. I don't drink coffee. I drink tea.
+I'm 34. My son is 7. My name is Ann. I'm married. Always answer in French. Never use emojis."""
     facts = extract_facts(life, said_at=NOW)
     assert len(facts) == 25
     assert {compare(one, other) for one, other in combinations(facts, 2)} == {"unrelated"}

@@ -12,17 +12,17 @@ from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, any_
 _SPEAKER = re.compile(r"(?:(?:my \w+|[a-z]+) and i|i|we)(?= |')|i(?=m |ve )")
 _EVERYONE = re.compile(r"we(?:'re|'ve| are| have)? (?:all|both|can|should|need|gotta|last)\b")
 _OWNER = r"(?:my|our|(?:the )?user's)"
-_AGE = any_of(
-    r"best older younger little big eldest oldest youngest baby twin new close teenage \d+-year-old"
-)
+_AGE = any_of(r"""
+    best older younger little big eldest oldest youngest baby twin new close teenage \d+-year-old
+""")
 _RELATIVE = re.compile(
     rf"{_OWNER} (?:{_AGE} ){{0,2}}(?P<kin>{KIN}s?)(?![\w-])(?!'s (?!an? |\w+ing |allergic))"
 )
 MENTIONED_RELATIVE = re.compile(rf"\b(?:my|our|an?) (?:{_AGE} )?(?P<kin>{KIN})\b(?!')")
 _NAME = re.compile(r",? (?!I\b)([A-ZÀ-Ý][\w.-]+(?: [A-ZÀ-Ý][\w-]+)?),?(?= )")
 _LINK = any_of("""
-    is are was were isn't aren't has have uses? runs? needs? requires? targets? supports? relies depends deploys?
-    lives? starts? ends? expires? leaves? begins? stores? follows? must will doesn't does only
+    is are was were owns? isn't aren't has have uses? runs? needs? requires? targets? supports? relies depends
+    deploys? lives? starts? ends? expires? leaves? begins? stores? follows? must will doesn't does only
 """)
 _THING = re.compile(
     rf"(?:{_OWNER} (?P<own>(?:[\w'-]+ ){{0,4}}?[\w-]+)|(?:the|this) (?P<shared>(?:[\w-]+ )?{PROJECT})"
@@ -31,7 +31,8 @@ _THING = re.compile(
 TERSE_OPENING = (
     "(?:moved|relocated|switched|migrated) (?:to|from)|(?:sold|quit|adopted|bought) (?:an?|my|the)"
     "|got (?:married|engaged|promoted|divorced)|started (?:at|working|a new job)"
-    f"|been (?=(?:{DIET}|sober|living|working|using|learning) )\\w+|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of)"
+    f"|been (?=(?:{DIET}|sober|living|working|using|learning) )\\w+"
+    "|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of)"
 )
 _TERSE = re.compile(rf"(?:{ADVERB} )?(?:{TERSE_OPENING})\b")
 
@@ -100,7 +101,8 @@ def _of_thing(noun: str, clause: Clause) -> Clause:
 
 
 _WRITTEN = re.compile(
-    r"(?:[Tt]he )?[Uu]ser(?= )|(?!(?:Is|Has|Does|She|He|They|It|This|That) )(?P<name>[A-ZÀ-Ý][\w-]+(?: [A-ZÀ-Ý][\w-]+)?)"
+    r"(?:[Tt]he )?[Uu]ser(?= )|(?!(?:Is|Has|Does|She|He|They|It|This"
+    r"|That) )(?P<name>[A-ZÀ-Ý][\w-]+(?: [A-ZÀ-Ý][\w-]+)?)"
     rf"(?=['’]s | (?:{ADVERB} |never )?(?:[a-z]+(?:s|ed|n't)|can|cannot|will|no longer|quit|sold|left|got) )"
 )
 
@@ -119,8 +121,9 @@ def parse_written(text: str) -> Clause | None:
 
 
 _VERB = any_of("""
-    am is do(?:es)?n'?t do_not can'?t cannot never only have has lives? works? prefers? loves? hates? dislikes?
-    enjoys? avoids? speaks? drives? owns? uses? takes? refuse moved joined started switched adopted bought
+    am is do(?:es)?n'?t do_not can'?t cannot never only have has lives? works? prefers? loves? hates?
+    dislikes? enjoys? avoids? speaks? drives? owns? uses? takes? refuse moved joined started switched adopted
+    bought
 """)
 _CARRIED = re.compile(rf",? (?:and|but) (?:{ADVERB} )*(?:{_VERB}|(?P<be>allergic|based|married)) (?!of\b)")
 _SUBJECT = re.compile(rf"(?:i|we)(?=[ 'mv])|{_RELATIVE.pattern}")

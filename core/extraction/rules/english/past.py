@@ -1,6 +1,7 @@
 """The ways English says what has changed, what happened and what will. The first frame that fits decides."""
 
 from langgraph_souvenir.core.extraction.rules.english.words import (
+    CONDITION,
     DIET,
     FEW,
     MODIFIERS,
@@ -12,12 +13,16 @@ from langgraph_souvenir.core.extraction.rules.english.words import (
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 from langgraph_souvenir.core.extraction.rules.names import NOT_PLACES
 
-_HIRED = "(?:started|began)(?: working| work| a (?:new )?job)?|(?:got|took|landed|accepted) an? (?:new )?(?:job|role)"
+_HIRED = (
+    "(?:started|began)(?: working| work| a (?:new )?job)?"
+    "|(?:got|took|landed|accepted) an? (?:new )?(?:job|role)"
+)
 _CHANGES = [
     Frame("decision", "uses", f"moved(?: over)?(?: {FEW}from .+?)? to", rf"{NOT_PLACES}\b.*"),
     Frame("home", "home", r"(?:moved|relocated)(?: back| house)?(?: from [\w -]+)? to", PROPER, single=True),
     Frame("home", "home", "moved (?:out of|away from)", PROPER, single=True, negates=True),
     Frame("identity", "roots", "(?:was born|grew up|was raised)(?: and raised)? (?:in|on)"),
+    Frame("health", "condition", "had|developed", MODIFIERS + CONDITION, "none"),
     Frame("health", "condition", "(?:was|got)(?: just| recently)? diagnosed with"),
     Frame("work", "employer", f"(?:{_HIRED}|(?:got|was) hired) (?:at|for|by)", PROPER, single=True),
     Frame(
@@ -67,22 +72,24 @@ _CHANGES = [
 
 # Talking, thinking, and the steps of work at a keyboard.
 _PASSING = any_of(r"""
-    said told asked thought felt knew meant wanted needed hoped wondered forgot noticed reali[sz]ed heard guessed
-    figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed appreciated
-    w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b) got_(?:\w+_){0,3}\w*(?:error|exception|warning) changed
-    updated added removed deleted restarted (?:re)?installed ran_the re-?ran pushed pulled merged edited copied
-    imported (?:opened|started|stopped|joined)_the(?!_(?:\w+_)?(?:army|navy|team|board|club|gym))
+    said told asked thought felt knew meant wanted needed hoped wondered forgot noticed reali[sz]ed heard
+    guessed figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed
+    appreciated w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b)
+    got_(?:\w+_){0,3}\w*(?:error|exception|warning) changed updated added removed deleted restarted
+    (?:re)?installed ran_the re-?ran pushed pulled merged edited copied imported
+    (?:opened|started|stopped|joined)_the(?!_(?:\w+_)?(?:army|navy|team|board|club|gym))
 """)
 _IMPRESSION = (
     "great|good|nice|amazing|awesome|crazy|wild|real|tough|rough|quiet|fun|blast|huge|wonderful|cool"
 )
 _LIFE_EVENT = any_of(r"""
-    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died broke_up(?=_(?:with|last|in|yesterday)|\W*$) gave_birth
-    was_(?:promoted|hired|accepted|laid_off)
+    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died
+    broke_up(?=_(?:with|last|in|yesterday)|\W*$) gave_birth was_(?:promoted|hired|accepted|laid_off)
 """)
 _MILESTONE = any_of("""
-    adopted bought founded launched published opened won enrolled_in signed_up_for earned started began took_up
-    joined got_a_new hired inherited rented got_into lost_my passed_my studied majored_in served_in (?:lived|worked)_(?:in|at|for|as)
+    adopted bought founded launched published opened won enrolled_in signed_up_for earned started began
+    took_up joined got_a_new hired inherited rented got_into lost_my passed_my studied majored_in served_in
+    (?:lived|worked)_(?:in|at|for|as)
 """)
 PAST = [
     *_CHANGES,

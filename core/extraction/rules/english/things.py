@@ -4,24 +4,26 @@ from langgraph_souvenir.core.extraction.rules.english.words import MODIFIERS, OC
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 
 _PASSING = any_of("""
-    question problem issue error bug guess point answer concern code output input result score bad pleasure advice
-    thought idea feeling heart mind day week weekend life understanding attempt request message apologies tests?
+    question problem issue error bug guess point answer concern code output input result score bad pleasure
+    advice thought idea feeling heart mind day week weekend life understanding attempt request message
+    apologies tests?
 """)
 # Their values need no capital to be names, unlike in "my car is red".
 _SETTING = any_of("""
-    last_name surname nickname birthday age address time_?zone employer major hometown budget salary blood_type
-    (?:shoe_|dress_)?size editor ide os shell browser native_language mother_tongue stack username handle
+    last_name surname nickname birthday age address time_?zone employer major hometown budget salary
+    blood_type (?:shoe_|dress_)?size editor ide os shell browser native_language mother_tongue stack username
+    handle
 """)
 _CURRENT = "(?:current |new |main )?"
 _STATE = (
     any_of(r"""
-    not so too very like down broken dead slow fast old great fine good bad weird tight low high wrong full out
-    off an?_mess \w+(?:ing|ful|ous|ble|ggy|shy) \w{3,}ed in at on(?!_\w*_?\d) today tomorrow next soon
+    not so too very like down broken dead slow fast old great fine good bad weird tight low high wrong full
+    out off an?_mess \w+(?:ing|ful|ous|ble|ggy|shy) \w{3,}ed in at on(?!_\w*_?\d) today tomorrow next soon
 """)
     + r"\b"
 )
 _BUILT_ON = (
-    "use|run (?:on|in)|(?:rely|depend) on|target|support|require|deploy (?:to|on)|follow"
+    "use|own|run (?:on|in)|(?:rely|depend) on|target|support|require|deploy (?:to|on)|follow"
     "|be (?=an? )\\w+|be (?:written|built|hosted|deployed|based|running) (?:in|on|with|to|at)"
 )
 _FAVOURITE = "(?:all-time |absolute )?(?:favou?rite|fave?|preferred|go-to)"
@@ -43,7 +45,7 @@ _LASTING = [
     Frame(
         "project",
         "uses for",
-        rf"(?P<a>(?:[\w-]+ )?{PROJECT}|project [\w-]+): (?:{_BUILT_ON})",
+        rf"(?P<a>(?:[\w-]+ )?{PROJECT}s?|project [\w-]+): (?:{_BUILT_ON})",
         "(?!too |so ).+",
     ),
     Frame("fact", "name of", r"(?P<a>[\w -]+): be (?:called|named)"),

@@ -8,9 +8,7 @@ from langgraph_souvenir.core.extraction.rules.grammar import Clause, Tense, plai
 _SHORT = {"'m": "am", "m": "am", "'re": "are", "'ve": "have", "ve": "have", "'ll": "will", "'d": "would"}
 _SHORT |= {"'s": "is", "gonna": "going to", "wanna": "want to", "ca": "can", "wo": "will"}
 _AUXILIARIES = word_set("am is are was were do does did have has had been will would can going to used")
-_HEDGES = word_set(
-    "probably possibly hopefully supposedly apparently allegedly hypothetically nearly ideally"
-)
+_HEDGES = word_set("probably possibly hopefully supposedly apparently allegedly nearly almost ideally")
 _NEGATIVE = re.compile(r"(do|does|did|is|are|was|were|have|has|had|would|could|should|ca|wo)n'?t|(can)not")
 _WORD = re.compile(r" ?(no longer|[a-z']+)(?![\w-])")
 _ADVERB, _HABITUAL, _PAST, _ACTIVITY = map(re.compile, (ADVERB, HABITUAL, PAST, ACTIVITY))
@@ -19,10 +17,12 @@ _AUXILIARY = re.compile(
     r"(?P<prefer>would (?=rather|prefer)(?:rather )?)"
     r"|(?P<future>will |(?:am|is|are) going to (?=[a-z])(?!(?:the|an?|my|our|school|college)\b))"
     r"|(?P<ended>(?:did use|used) to )|(?P<been>(?:ha(?:ve|s) |is )?been )|(?P<be>(?:am|is|are) )"
-    r"|(?P<have>ha(?:ve|s) got )|(?P<do>do(?:es)? (?=(?:like|love|enjoy|have|prefer)\b))"
+    r"|(?P<have>ha(?:ve|s) (?:got |had (?=.* since )))"
+    r"|(?P<do>do(?:es)? (?=(?:like|love|enjoy|have|prefer)\b))"
     r"|(?P<past>did (?=[a-z])(?!(?:an?|the|my|some)\b)"
     rf"|ha(?:ve|s|d) (?=(?:{PAST}|come|put|read|run|cut|let|gotta)\b(?! (?:skin|hair|eyes|mobility))))"
 )
+_STILL = re.compile(r"(liv|work|us|play)ed(?=.* (?:since|for (?:\w+ ){0,2}(?:years?|months?))\b)")
 _LEFT_AS = {"be": "be ", "been": "been ", "have": "have "}
 
 
@@ -37,6 +37,8 @@ def said_of(text: str) -> Clause | None:
             word, negated = short[1] or short[2], True
         if short or word in _SHORT or word in _AUXILIARIES:
             helpers.append(_SHORT.get(word, word))
+        elif word == "almost" and bare.startswith((" never", " always"), match.end()):
+            pass
         elif word in _HEDGES:
             return None
         elif word in ("not", "never", "no longer"):
@@ -51,8 +53,8 @@ def said_of(text: str) -> Clause | None:
             break
         position = match.end()
     rest = text[position:].strip()
-    if negated and helpers in (["do"], ["does"]):
-        helpers = []
+    if negated and helpers[:1] in (["do"], ["does"]):
+        helpers = helpers[1:]
     elif negated and helpers in (["would"], ["will"]) and _ACTIVITY.fullmatch(rest.partition(" ")[0]):
         return Clause(f"refuse to {rest}")
     phrase = " ".join([*helpers, rest]).strip()
@@ -77,6 +79,8 @@ def _without_auxiliaries(phrase: str, recent: bool) -> tuple[str, Tense, bool]:
             return f"{verb} {rest}", "past", False
         return f"{_base(verb)} {rest}".strip(), "present", False
     kind, rest = match.lastgroup or "", phrase[match.end() :]
+    if kind == "past" and verb != "had" and (lasting := _STILL.match(rest)):
+        return f"been {lasting[1]}ing{rest[lasting.end() :]}", "present", False
     if kind == "prefer" and not rest.startswith("prefer"):
         rest = f"prefer to {rest}"
     tense: Tense = "past" if kind == "past" else "future" if kind == "future" else "present"

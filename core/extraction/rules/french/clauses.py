@@ -13,17 +13,20 @@ MENTIONED_RELATIVE = re.compile(rf"\b(?:{_OWNER}|une?) (?P<kin>{KIN})\b")
 _NAME = re.compile(r",? ([A-ZÀ-Ý][\w-]+),?(?= )")
 _LINK = r"(?:,? c'est|,? ce sont| (?:est|sont|s'appelle|utilise|tourne|commence|expire|a lieu|n'utilise)\b)"
 _THING = re.compile(
-    rf"(?:{_OWNER} (?P<own>(?:[\w'-]+ ){{0,3}}?[\w-]+)|(?:le |la |l'|ce |cette )(?P<shared>{PROJECT}(?: [\w-]+)?))(?={_LINK})"
+    rf"(?:{_OWNER} (?P<own>(?:[\w'-]+ ){{0,3}}?[\w-]+)"
+    rf"|(?:le |la |l'|ce |cette )(?P<shared>{PROJECT}(?: [\w-]+)?))(?={_LINK})"
 )
 _WRITTEN = re.compile(r"[Ll]['’]utilisat(?:eur|rice) |(?P<name>[A-ZÀ-Ý][\w-]+) (?=[a-zé])")
 _AUXILIARY = {"be": "suis est sommes sont", "have": "ai a avons ont", "go": "vais va allons vont"}
 _VERBS = {form: verb for verb, forms in _AUXILIARY.items() for form in forms.split()}
 _HEAD = re.compile(
-    r"(?P<ne>ne |n')?(?P<self>me |m'|se |s'|nous )?(?P<object>(?:te|vous|lui|le|la|les|en|y) |[tl]')?(?P<verb>[a-z]+)"
+    r"(?P<ne>ne |n')?(?P<self>me |m'|se |s'|nous )?(?P<object>(?:te|vous|lui|le|la|les|en|y) "
+    r"|[tl]')?(?P<verb>[a-z]+)"
     rf"(?P<after>(?: (?:{ADVERB}|pas|jamais|plus(?! d[e'] ?\d)|que(?= ))(?![\w']))*)"
 )
 _PARTICIPLE = re.compile(
-    r" (?!(?:de|une|le|ce|chez)\b)(?:[a-zà-ÿ]{2,}é|né|fini|choisi|pris|mis|fait|eu|été|vendu|perdu|obtenu|reçu|vu|lu|écrit"
+    r" (?!(?:de|une|le|ce|chez)\b)(?:[a-zà-ÿ]{2,}é|né|fini|choisi|pris|mis|fait|eu|été|vendu|perdu|obtenu"
+    r"|reçu|vu|lu|écrit"
     r"|grandi|vécu|devenu|parti|rejoint|ouvert|couru|appris|réussi|dit|compris"
     r"|demenage|achete|quitte|arrete|commence|decide|adopte|signe|passe|ne)e?s?\b",
     re.IGNORECASE,
@@ -102,9 +105,9 @@ def _said_of(text: str) -> Clause | None:
 
 _CARRIED = re.compile(
     r",? (?:et|mais) (?P<verb>(?:ne |n')?"
-    + any_of(
-        "ai a suis est habite vis travaille bosse prefere aime adore deteste evite parle utilise conduis"
-    )
+    + any_of("""
+    ai a suis est habite vis travaille bosse prefere aime adore deteste evite parle utilise conduis
+""")
     + r" (?!la\b))"
 )
 _SUBJECT = re.compile(rf"(?P<i>je |j')|on |{_RELATIVE.pattern} ")

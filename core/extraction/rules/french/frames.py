@@ -11,8 +11,9 @@ _OF = "(?:de|d'|du|des)"
 _IN = "(?:a|au|aux|en|sur|pres de)"
 _NUMBER = any_of(r"une? deux trois quatre cinq six \d+")
 _PROPER = (
-    r"(?!(?:une?|la|le|les|mon|ma|mes|moi|nous|des|dans|avec|chez|seule?|cote|pied|ville|colocation|appartement"
-    r"|maison|a|au|en|\d\w*)\b|l')[^,]+?(?= (?:avec|comme|en|dans|pour|depuis|et|a|le)\b|[,.!]|$)"
+    r"(?!(?:une?|la|le|les|mon|ma|mes|moi|nous|des|dans|avec|chez|seule?|cote|pied|ville|colocation"
+    r"|appartement"
+    r"|maison|a|au|en|pres|loin|\d\w*)\b|l')[^,]+?(?= (?:avec|comme|en|dans|pour|depuis|et|a|le)\b|[,.!]|$)"
 )
 _JOB = rf"(?:une? )?(?:\w+ )?{OCCUPATION}\b.*?(?= (?:chez|a|au|dans|pour|depuis|et)\b|[,.!]|$)"
 _AILING = any_of("""
@@ -21,19 +22,22 @@ _AILING = any_of("""
 """)
 _DRUG = r".*(?:medicaments?|traitement|insuline|antidepresseurs?|anticoagulants?|\d+ ?mg|formine|thyrox).*"
 _TRAIT = any_of("""
-    retraitee? a_la_retraite au_chomage freelance independante? gauchere? musulmane? jui(?:f|ve) catholique athee
-    francaise? belge suisse canadien(?:ne)? quebecoise? bilingue (?:papa|maman|pere|mere)_.+ debutante?.*
-    nul(?:le)?_en_.+
+    retraitee? a_la_retraite au_chomage freelance independante? gauchere? musulmane? jui(?:f|ve) catholique
+    athee francaise? belge suisse canadien(?:ne)? quebecoise? bilingue (?:papa|maman|pere|mere)_.+
+    debutante?.* nul(?:le)?_en_.+
 """)
 _LIKES = any_of("aime adore apprecie kiffe prefere privilegie supporte raffole")
 _APPOINTMENT = "have (?:une? |mon |ma )?(?:rendez-vous|rdv|entretien|examen|reunion|vol)"
-_AT_HAND = "question|probleme|souci|erreur|bug|idee|doute|fichier|fonction|liste|tableau|message|rhume|peu|script|tableaux"
+_AT_HAND = (
+    "question|probleme|souci|erreur|bug|idee|doute|fichier|fonction|liste|tableau|message|rhume|peu|script"
+    "|tableaux"
+)
 _ACTIVITY = "mange|boi[st]|fume|joue|fai[st] (?:du|de)|pratique|porte|cour[st]|voyage|consomme|collectionne"
 _TALK = any_of("""
-    pense crois espere souhaite sais sait vois voit comprends comprend suppose imagine trouve dis dit demande veux
-    veut peux peut dois doit cherche essaie essaye remercie rappelle souviens sens excuse arrive attends reviens
-    viens note confirme avoue doute regarde continue commence obtiens recois rencontre tente clique lance reve be have
-    go me
+    pense crois espere souhaite sais sait vois voit comprends comprend suppose imagine trouve dis dit demande
+    veux veut peux peut dois doit cherche essaie essaye remercie rappelle souviens sens excuse arrive attends
+    reviens viens note confirme avoue doute regarde continue commence obtiens recois rencontre tente clique
+    lance reve be have go me
 """)
 
 _SELF = [
@@ -54,7 +58,7 @@ _SELF = [
     Frame(
         "home",
         "home",
-        f"(?:habite|vi[st]|vive|reside|be (?:basee?|installee?)) {_IN}|habite",
+        "(?:habite|vi[st]|vive|reside|be (?:basee?|installee?)) (?:a|au|aux|en|sur)|habite",
         _PROPER,
         single=True,
     ),
@@ -194,10 +198,13 @@ _FUTURE = [
 ]
 
 # Their values need no capital to be names, unlike in "ma voiture est rouge".
-_ONE_OF = any_of(
-    "surnom anniversaire adresse fuseau_horaire metier budget salaire pointure editeur ide os shell"
+_ONE_OF = any_of("""
+    surnom anniversaire adresse fuseau_horaire metier budget salaire pointure editeur ide os shell
+""")
+_BUILT_ON = (
+    r"utilise|tourne (?:sur|sous|en)|be (?:(?:ecrit|heberge|deploye|code)e? \w+|en(?! panne| retard)|sous"
+    r"|sur)"
 )
-_BUILT_ON = r"utilise|tourne (?:sur|sous|en)|be (?:(?:ecrit|heberge|deploye|code)e? \w+|en(?! panne| retard)|sous|sur)"
 _THINGS = [
     chatter("question|probleme|souci|erreur|bug|code|idee|avis|reponse|resultat|message|tests?"),
     Frame("preference", "favourite", r"(?P<a>[\w -]+) (?:preferee?|favorite?): be", single=True),
