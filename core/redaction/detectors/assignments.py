@@ -14,7 +14,9 @@ from langgraph_souvenir.core.redaction.view import MASK, View
 _Q = r"""\\{0,3}["'`]"""
 _LINK = rf"""(?:
     (?:{_Q})?[ \t]{{0,4}},?\s{{0,40}}+(?:-\ )?(?:{_Q})?value(?:{_Q})?[ ]?[:=]    # name: X, value: Y
-  | (?:{_Q})?\]?(?:\*\*)?[ \t]{{0,40}}+
+  | "[ ]\{{[^{{}}]{{0,200}}?default[ ]{{0,20}}=   # Terraform
+  | (?:[ ][\w:]{{1,30}}="[^"<>]{{0,200}}"){{1,3}}>                               # <name type="...">Y</name>
+  | (?:{_Q})?(?:\[\d{{0,3}})?\]?(?:\*\*)?[ \t]{{0,40}}+
     (?::[ ]?&?(?:str|string|secretstr|final|optional\[str\])[ ]?=|[ ]?string[ ]=|:=|=>|\?=|=(?!=)|:(?!:))
     (?:\*\*(?=\ ))?
   | (?:{_Q})?>                                                                 # <name>Y</name>
@@ -38,6 +40,7 @@ _BLOCK_SCALAR = r"[|>][+-]?[ ]*\r?\n[ \t]+"
 _BARE = re.compile(rf"""(?:{_BLOCK_SCALAR}|["'])?(?P<v>(?:[^\s"`&;,<\\]++|(?!{_NEXT_FIELD})[&;,<\\])++)""")
 _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|-{1,2}[a-z])""")
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
+_SETTER = re.compile(r"(?i)(?:\b(?:put|set|setproperty|setenv|define)\([\"'][\w.]+|set_?password)$")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")
 _TYPE_NAME = re.compile(r"(?:[A-Z]+[a-z0-9]+)*(?:Types?|Str|String|Field|Value|Config|Bytes|Array|Buffer)")
 _NAMES_A_SECRET = re.compile(r"pass(?!w0)|pwd|secret|token|key|cred|auth", re.IGNORECASE)
@@ -65,7 +68,9 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     name = before[len(lead) :]
     spaced = link in (" ", "\t")
     is_quoted = text[match.end()] in "\"'"
-    if spaced and not (name.startswith("-") or ("_" in name and is_quoted) or _is_spaced_setting(name, lead.lower())):
+    if spaced and not (
+        name.startswith("-") or ("_" in name and is_quoted) or _is_spaced_setting(name, lead.lower())
+    ):
         return []
     if name.lower() in ("key", "token") and (qualifier := _LAST_WORD.search(lead[-20:])):
         name = qualifier[0] + name  # "API key: ...", "cache key: ..."
@@ -76,7 +81,7 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
         value, literal = _ELEMENT_TEXT.match(text, match.end()), True
     elif value := _QUOTED.match(text, match.end()):
         literal = True
-        if link.endswith((",", "(")) and not _is_setter(name, value["v"]):
+        if link.endswith((",", "(")) and not _is_setter(lead + name, value["v"]):
             return []
     else:
         value, literal = _BARE.match(text, match.end(), match.end() + _SAMPLE), False
@@ -88,6 +93,10 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
         literal = _is_bare_literal(text, lead, name, link, (start, end))
         if (text[start] == "-" and spaced) or (":" in link and _TYPE_NAME.fullmatch(text, start, end)):
             return []
+    if (
+        holds is Holds.MAYBE and name.lower().split()[-1] == "key" and shapes.UUID.fullmatch(text, start, end)
+    ):  # A row's or an element's.
+        return []
     if not _is_secret(text[start:end], holds, name, literal=literal):
         return []
     if value.re is _BARE and value.end() == value.endpos:  # Only its start was judged.
@@ -101,9 +110,9 @@ def _is_spaced_setting(name: str, before: str) -> bool:
     return is_technical and ("secret_access" in name or bool(_SPACED_SETTING.search(before[-12:])))
 
 
-def _is_setter(name: str, value: str) -> bool:
-    """Lists of names look like calls, as in `("password", "email")`, so the value must not be a name."""
-    return bool(shapes.password_strength(value)) or name.lower().endswith(("setpassword", "set_password"))
+def _is_setter(call: str, value: str) -> bool:
+    """Lists of names look like calls, as in `("password", "email")`: the call or the value must tell."""
+    return bool(shapes.password_strength(value) or _SETTER.search(call[-60:]))
 
 
 def _bare_end(value: re.Match[str]) -> int:

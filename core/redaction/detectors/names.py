@@ -25,7 +25,7 @@ _RULES = [
     (
         None,  # Named like a secret, but public or of no value to a thief.
         r"(?:^|_)(?:public|pub|publishable|site|next|prev|previous|page|paging|pagination|continuation|cursor"
-        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|row|object|dedup\w*|routing"
+        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|evaluated|request|socket|row|object|dedup\w*"
         r"|s|gpg|host"
         r"|cancel\w*|issue|project)_(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first"
         r"|second)_(?:pass\w*|pin)",
@@ -59,7 +59,7 @@ _SECRET_INSIDE = re.compile(r"(?:^|_)(?:password|passwd|secret|api_?key|token)_"
 _ABOUT_A_SECRET = re.compile(
     r"_(?:ids?|names?|hash\w*|digest|sha|md|fingerprint|file|path|url|uri|arn|ref|version|type|prefix"
     r"|salt|uuid"
-    r"|hint|regex|pattern|chars|alphabet|address|endpoint|etag|checksum)(?:_|$)"
+    r"|policy|hint|regex|pattern|chars|alphabet|address|endpoint|etag|checksum)(?:_|$)"
 )
 
 
@@ -71,7 +71,9 @@ def classify(name: str) -> Holds | None:
         if rule.search(words):
             is_setting = name.isupper() and "_" in name and words.endswith("token")
             return Holds.SECRET if holds is Holds.MAYBE and is_setting else holds
-    return Holds.MAYBE if _SECRET_INSIDE.search(words) and not _ABOUT_A_SECRET.search(words) else None
+    if not _SECRET_INSIDE.search(words) or _ABOUT_A_SECRET.search(words):
+        return None
+    return Holds.SECRET if "passw" in words else Holds.MAYBE
 
 
 def placeholder_type(name: str, holds: Holds) -> str:

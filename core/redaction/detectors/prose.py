@@ -1,9 +1,4 @@
-"""Passwords and PINs in English and French sentences.
-
-After a cue such as "password", the words that follow are read one by one. The odder a word looks, the less
-grammar it needs: `Tr0ub4dor&3` may stand anywhere nearby, `hunter2` needs a word that hands it over, and
-`sunshine` must complete "the password is".
-"""
+"""Passwords and PINs in English and French sentences."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +6,7 @@ from functools import partial
 from itertools import chain, pairwise
 
 from langgraph_souvenir.core.redaction.detectors import cues, sentence, shapes
+from langgraph_souvenir.core.redaction.detectors.reader import SYMBOL, TAKES_PLAIN_WORDS, WEAK_CUES, Reader
 from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
@@ -18,13 +14,9 @@ from langgraph_souvenir.core.redaction.view import MASK, View
 
 _AFTER, _BEFORE = 220, 120
 _TYPES = {"pin": "PIN", "cvv": "PIN", "key": "SECRET"}
-_TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
-_WEAK_CUES = ("login", "lock", "key")
-_LINKING_WORDS = (
     WORDS["copulas"] | WORDS["auxiliaries"] | WORDS["orders"] | WORDS["choices"] | WORDS["targets"]
 )
 _MAY_HOLD_A_VALUE = re.compile(r"\S{4}|\d")
-_SYMBOL = re.compile(r"[!@#$%^&*]")
 
 
 def find(view: View) -> Iterator[Finding]:
@@ -49,174 +41,13 @@ def find(view: View) -> Iterator[Finding]:
 def _read(view: View, cue: re.Match[str], start: int, limit: int) -> list[Finding]:
     kind = str(cue.lastgroup)
     spans = _login_pair(view, cue, limit) if kind == "login" else []
-    spans = spans or _Reader(view, cue, limit).read()
+    spans = spans or Reader(view, cue, limit).read()
     if not spans and kind == "login":
         pair = cues.PAIR_BEFORE_LOGIN.search(view.text, start, cue.start())
         spans = [pair.span(1)] if pair and shapes.password_strength(pair[1]) else []
-    elif not spans and kind not in _WEAK_CUES:
+    elif not spans and kind not in WEAK_CUES:
         spans = _before(view, cue, start)
     return [Finding(_TYPES.get(kind, "PASSWORD"), *span) for span in spans]
-
-
-class _Reader:
-    """Walks the words after a cue."""
-
-    def __init__(self, view: View, cue: re.Match[str], limit: int) -> None:
-        self.view, self.kind = view, str(cue.lastgroup)
-        self.words = sentence.split(view.text, cue.end(), limit)
-        lead = view.lower[max(0, cue.start() - 60) : cue.start()]
-        self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
-        self.is_plural = cue[0].endswith("ds")
-        self.is_french = bool(cues.FRENCH.match(cue[0]))
-        self.follows_comma = lead.endswith(", ")
-        self.follows_user = bool(cues.AFTER_A_USER.search(lead))
-        # While the cue is what the sentence is about, a plain word can be its value.
-        self.is_subject = self.kind in _TAKES_PLAIN_WORDS and not self.is_compound
-        self.is_general = self.is_plural or bool(cues.IN_GENERAL.search(lead[-30:]))
-        self.changed = bool(cues.CHANGE.search(lead))
-        self.in_complement = False  # As in "the password for my laptop".
-        self.previous = ""
-        self.sentences = 0
-
-    def read(self) -> list[Span]:
-        spans: list[Span] = []
-        strays: list[Span] = []
-        found_at = None
-        for index, word in enumerate(self.words):
-            if found_at is not None:  # "It was X, now it is Y."
-                if self._is_another(index, found_at):
-                    spans.append(word.span)
-            elif MASK in word.text:
-                found_at = index if self._is_handed(index) else None
-            elif span := self._value(index):
-                spans.append(span)
-                found_at = index
-            elif self._is_stray(index):
-                strays.append(word.span)
-            if not self._advance(index):
-                break
-        return spans if found_at is not None else strays[-1:]
-
-    def _is_equated(self) -> bool:
-        is_copula = self.previous in WORDS["copulas"] or self.previous in WORDS["choices"]
-        return is_copula or (self.changed and self.previous in WORDS["targets"])
-
-    def _is_handed(self, index: int) -> bool:
-        return index == 0 or self._is_equated() or self.previous in WORDS["hands_over"]
-
-    def _value(self, index: int) -> Span | None:
-        if not self._is_handed(index):
-            return None
-        word, equated = self.words[index], self._is_equated()
-        following = self.words[index + 1].folded if index + 1 < len(self.words) and not word.closing else ""
-        if index == 0 and following in WORDS["copulas"] and following.isalpha() and self.is_french:
-            return None  # "Le mot de passe Office365 est ..."
-        if self.kind == "key" and not (equated and len(word.text) >= 8):
-            return None
-        if self.kind in ("login", "lock") and not self._follows_a_weak_cue(word):
-            return None
-        needed = (
-            2 if self.is_compound or self.kind in ("login", "lock") or (self.is_plural and not equated) else 1
-        )
-        if sentence.strength(self.words, index, self.kind, equated) >= needed:
-            return word.span
-        return sentence.plain_value(self.words, index, self.kind) if self._may_be_plain(index) else None
-
-    def _may_be_plain(self, index: int) -> bool:
-        """Whether the grammar leaves so little doubt that even a plain word is the value."""
-        word, previous = self.words[index], self.previous
-        if self.kind not in _TAKES_PLAIN_WORDS or self.is_compound:
-            return False
-        if word.quoted:
-            return index < 12 and (index == 0 or self._is_equated() or previous in WORDS["typed"])
-        if index == 0:
-            is_subject = len(self.words) > 1 and self.words[1].folded in ("is", "was", "are", "has", "est")
-            ends_a_list = self.follows_comma and (word.closing == "." or self._is_alone(0))
-            return ends_a_list or (self.follows_user and not is_subject)
-        if index == 1 and previous == ",":
-            return self.follows_user and not self.follows_comma and bool(word.closing)
-        if self.is_general or (previous in ("pour", "sur", "a") and word.text.istitle()):
-            return False
-        if previous == "=":  # In code, a variable follows.
-            return self.is_subject and index > 1
-        if previous == ":" and not self.sentences and index < 8:  # "The password is simple: ..."
-            return self.is_subject or self._is_alone(index)
-        return self.is_subject and (self._is_equated() or previous in WORDS["orders"])
-
-    def _follows_a_weak_cue(self, word: Word) -> bool:
-        """ "Log in with ..." is as often followed by a user's name."""
-        if self.sentences or self.previous not in (
-            "with",
-            "using",
-            "avec",
-            "par",
-            "is",
-            "est",
-            ":",
-            "use",
-            "try",
-        ):
-            return False
-        return self.kind == "lock" or not word.text.islower() or bool(_SYMBOL.search(word.text))
-
-    def _is_stray(self, index: int) -> bool:
-        """Nothing hands this word over, but it could hardly be anything else."""
-        text = self.words[index].text
-        if text.isalpha() or self.kind in _WEAK_CUES:
-            return False
-        is_elsewhere = self.is_compound or self.sentences or self.previous in WORDS["names_another"]
-        if is_elsewhere and not _SYMBOL.search(text):
-            return False
-        needed = 1 if self.kind == "pin" and text.isdigit() else 2
-        return sentence.strength(self.words, index, self.kind, equated=False) >= needed
-
-    def _is_another(self, index: int, found_at: int) -> bool:
-        if self.words[index].text.isalpha() or index - found_at > 9:
-            return False
-        between = " ".join(word.folded for word in self.words[found_at + 1 : index])
-        return bool(cues.ANOTHER.search(between) and sentence.strength(self.words, index, self.kind, True))
-
-    def _advance(self, index: int) -> bool:
-        """Steps past a word. False once the text has moved on."""
-        word = self.words[index]
-        folded = word.folded
-        if folded in WORDS["fillers"] and not word.closing and self._is_handed(index):
-            return True
-        if folded == "le" and self.kind in ("pin", "cvv") and self._is_handed(index):
-            return True  # "C'est le 4821."
-        if folded in ("the", "word", "le", "mot") and self._is_equated():
-            nearby = {other.folded for other in self.words[index : index + 2]}
-            if not nearby.isdisjoint(("word", "mot")):
-                return True  # "It is the word ..."
-        if self.in_complement and folded in ("was", "were") and self.previous in ("i", "we", "you", "they"):
-            return True  # "The password I was given is ..."
-        if word.text == "\n" and (self._is_equated() or (self.sentences and self.previous == ",")):
-            self.is_subject = self.is_subject and self.previous == ":" and self._is_alone(index + 1)
-            return index < 12
-        if cues.CHANGE.fullmatch(folded):
-            self.changed = True
-        elif (folded in WORDS["complements"] or self.previous == ",") and not self._is_equated():
-            self.in_complement = True
-        elif folded not in _LINKING_WORDS:
-            qualifies = self.in_complement or (
-                self.is_french and index < 2 and folded not in WORDS["grammar"]
-            )
-            self.is_subject = self.is_subject and qualifies and not self._is_equated() and index < 10
-        self.previous = word.closing if word.closing in (":", ",") else folded
-        stop = word.text if word.text in ("\n", ".", "?", "!") else word.closing[:1]
-        if stop not in ("\n", ".", "?", "!"):
-            return True
-        self.sentences += 1
-        self.previous = "," if stop == "?" or self._is_alone(index + 1) else ""
-        self.is_subject = self.is_subject and stop == "?"
-        self.in_complement = self.is_compound = False
-        points_back = cues.POINTS_BACK.match(self.view.lower, word.span[1])
-        return self.sentences < 3 and bool(points_back or self.previous)
-
-    def _is_alone(self, index: int) -> bool:
-        """Whether this word makes up a line, or the rest of one."""
-        rest = [word.text for word in self.words[index : index + 2]]
-        return len(rest) == 1 or (len(rest) == 2 and "\n" in rest)
 
 
 def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
@@ -234,10 +65,10 @@ def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
         word, previous = words[index], words[index - 1].folded if index else ""
         if link and index == len(words) - 1:
             is_value = _is_named_after(words, kind, is_mine=bool(link["mine"]))
-        elif word.text == "\n" or word.closing[:1] == ".":
+        elif word.text == "\n" or word.closing[:1] == "." or MASK in word.text:
             break
         else:
-            is_odd = _SYMBOL.search(word.text) or previous in ("is", "it's", "est", "c'est")
+            is_odd = SYMBOL.search(word.text) or previous in ("is", "it's", "est", "c'est")
             needed = 1 if previous in WORDS["typed"] else 2 if is_odd and not word.closing else 3
             is_value = needed < 3 and sentence.strength(words, index, kind, equated=False) >= needed
         if is_value and (previous not in WORDS["names_another"] or (link and " as " in link[0])):
@@ -253,7 +84,7 @@ def _is_named_after(words: list[Word], kind: str, *, is_mine: bool) -> bool:
     previous = earlier[-1].folded if earlier and not earlier[-1].closing else ""
     is_offered = word.quoted or previous in WORDS["typed"] or (is_mine and not previous)
     return (
-        is_offered and kind in _TAKES_PLAIN_WORDS and bool(sentence.plain_value(words, len(words) - 1, kind))
+        is_offered and kind in TAKES_PLAIN_WORDS and bool(sentence.plain_value(words, len(words) - 1, kind))
     )
 
 

@@ -47,7 +47,11 @@ def _command(program: str, option: str) -> str:
 _ARGUMENT = r"""(?P<q>\\?["'])?(?P<s>(?(q)[^"'\n]{1,200}?(?=\\?["'])|[^\s"'`-][^\s"'`]{0,200}))"""
 _KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?[ ]?-{3,5}"
 _GAP = r"""[\s"'+,>\\#]{0,40}+"""
-_KEY_LINE = rf"{_GAP}(?:[A-Za-z0-9+/=\\]{{16,}}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n]{{0,100}}+)"
+_KEY_LINE = (
+    rf"{_GAP}(?:[A-Za-z0-9+/=\\]{{16,}}+|MI[A-Za-z0-9+/]{{8,}}+|(?:Proc-Type|DEK-Info"
+    rf"|Version"
+    rf"|Comment):[^\n]{{0,100}}+)"
+)
 _KEY_END = rf"(?:{_GAP}[A-Za-z0-9+/=.…]{{1,15}}+){{0,3}}{_GAP}-{{3,5}}[ ]?END{_KEY_LABEL}"
 
 _RULES = [
@@ -135,12 +139,10 @@ _RULES = [
     _Rule("PASSWORD", "smbclient", r" -U [\w\\/.-]{1,60}%(?P<s>[^\s\"']{3,99})", _is_given),
     _Rule(
         "PASSWORD",
-        " -u| --user| -a | --auth| --proxy-user",
-        r""" (?:-u ?|--(?:proxy-)?user[ =]|-a |--auth[ =])\\?["']?[\w.@$/{}-]{1,80}+:(?!//)"""
+        "curl|http|lftp",
+        r""" (?:-u ?|--(?:proxy-)?user[ =]|--auth[ =])\\?["']?[\w.@$/{}-]{1,80}+[:,](?!//)"""
         r"""(?P<s>[^\s"'`]{3,200})""",
-        lambda value: (
-            _is_password(value) and not value.isdigit() and value not in ("root", "www-data", "nogroup")
-        ),
+        lambda value: _is_password(value) and not (value.isdigit() and len(value) < 6),
     ),
     _Rule(
         "PASSWORD",
@@ -186,6 +188,16 @@ _RULES = [
         r" /p(?:ass(?:word)?)?:" + _ARGUMENT,
         lambda value: _is_strong(value) and "=" not in value,
     ),
+    _Rule("PRIVATE_KEY", '"kty"', r'"(?:d|p|q|dp|dq|qi|k)": ?"(?P<s>[\w-]{22,})"'),
+    _Rule(
+        "PASSWORD",
+        "connect|begin(",
+        r"""(?:[cC]onnect(?:ion)?|\.begin)\((?:[^,()\n]{1,200}+, ?){1,3}?["'](?P<s>"""
+        r"""(?=[^"']{0,99}\d)[^\s"':/]{7,99})["']""",
+        lambda value: shapes.password_strength(value) == 2,
+    ),
+    _Rule("PASSWORD", "wpa_passphrase", r"wpa_passphrase \S{1,40} " + _ARGUMENT, _is_strong),
+    _Rule("PASSWORD", "snmp", _command(r"snmp[a-z]{3,8}", "-[AX] "), _is_given),
     _Rule("API_KEY", "appid=", r"[?&]appid=(?P<s>[a-f0-9]{32})"),
     _Rule("PASSWORD", ":5432:", r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<s>\S{3,200})", _is_given),
 ]

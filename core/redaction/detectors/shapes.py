@@ -37,7 +37,8 @@ _REFERENCE = re.compile(
 )
 _STAND_IN = re.compile(
     r"""(?<![a-z])(?:your|votre|insert|replace|enter|paste|put)[-_\ ]|[-_\ ](?:here|ici)$|\*{3}|•{3}|\.{3}|…
-    |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|^(?:ssh|ecdsa)-|placeholder|redacted|change[-_]?me$
+    |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|^(?:ssh|ecdsa)-|placeholder|redacted
+    |change[-_]?me$
     |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db)[-_\ ]?)+
       (?:password|passwd|pass|key|token|secret)$""",
     re.VERBOSE,

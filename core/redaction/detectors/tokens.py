@@ -13,37 +13,43 @@ from langgraph_souvenir.core.redaction.view import MASK, View
 _BARE_LENGTHS = range(24, 161)  # Shorter ones are mostly ids, and longer ones encoded data.
 _CONTEXT = 80
 
-_TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/_-]{15,}+={0,2}")
+_TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/_-]{15,}+(?:\.[A-Za-z0-9_-]{16,}+)*+={0,2}")
+# A "harmless" word counts from a few words away; a "label" is too common for that, and must touch the token.
 _CUES = re.compile(
     r"""(?<![a-z])(?:
-      (?P<harmless>(?:public|pub|publishable|site|host|ssh|gpg|pgp|cache|idempotency|primary|partition|sort
-      |object
-        |foreign|dedup\w{0,9}|routing|row|s3|page|next|continuation|sync|pagination
-        |resume)[ _-]?(?:page)?(?:key|token)s?
+      (?P<harmless>
+        (?:public|pub|publishable|site|host|ssh|gpg|pgp|cache|idempotency|primary|partition|sort|object
+        |foreign
+          |dedup\w{0,9}|row|s3|page|next|continuation|sync|pagination|resume|request|websocket)
+          [ _-]?(?:page)?(?:key|token)s?
         |cl[eé]\ (?:publique|primaire|de\ cache|d'idempotence)|jeton\ de\ (?:page|pagination)
         |[a-z]{0,20}(?:hash|cursor|checksum|digest)(?:es|s)?|sha-?\d*(?:sum)?|md5(?:sum)?|blake\w{0,4}|h1
-        |integrity
-        |commits?|rev|revision|etag|nonce|salt|fingerprint|thumbprint|empreinte|signature|[ug]?uids?|ids?|sid
-        |identifiant|identifier|curseur|after|before|marker|offset|next|trace\w{0,6}|request|order|commande
-        |ref
-        |reference|tracking|transaction|txn?|address|adresse|wallet|(?<!rand[ ]-)base64|b64|encoded|"(?:x|y
-        |n|kid|x5[ct])"|arn|cert|certificate
-        |ssh-(?:rsa|ed25519|dss)|nistp\d{3}|build|version|image|container|file|folder|document|doc|sheet|video
-        |playlist|slug|name|serial|challenge|state|verification|pin-sha256|dkim1|cid|job|run|session)
-      |(?P<secret>[a-z]{0,12}(?:api[ _-]?key|token|secret)s?|credentials?|creds|cl[eé]s?|clef|jeton|bearer
-      |pat|auth|openssl\ rand)
+        |integrity|commits?|revision|etag|nonce|salt|fingerprint|thumbprint|empreinte|signature|[ug]?uids?
+        |ids?|sid|identifiant|identifier|curseur|marker|trace\w{0,6}|reference|tracking|transaction|txn?
+        |address|adresse|(?<!rand[ ]-)base64|b64|encoded|cert|certificate|ssh-(?:rsa|ed25519|dss)|nistp\d{3}
+        |slug|serial|challenge|dkim1|cid)
+      |(?P<label>(?:rev|after|before|offset|next|page|request|order|commande|ref|wallet|build|version|image
+      |job
+        |container|file|folder|document|doc|sheet|video|playlist|name|state|verification|run|session|event
+        |user
+        |object|record|"(?:x|y|n|kid|x5[ct])")(?=[\W_]{0,6}(?:is)?$))
+      |(?P<secret>[a-z]{0,12}(?:api[ _-]?key|token|secret)s?|credentials?|creds|cl[eé]s?|clef|jeton|bearer|pat
+        |auth|openssl\ rand|session\ cookie|(?:2fa|mfa|t?otp)\ seed)
       |(?P<key>keys?)
     )(?![a-z])""",
     re.VERBOSE,
 )
-_CAMEL_ID = re.compile(r"[a-z](?:Ids?|ID|Sid|Ref|Key|Token|Signature)\W{1,6}$")
+_OWNED = re.compile(r"\b(?:my|our|new|the|this|private|access|secret|license|admin) $")
+_KEY_PREFIX = re.compile(r"(?:[sar]k|key|api|tok|token|secret|pat)[_-](?:[a-z]{2,8}[_-])?[A-Za-z0-9]{24,}")
+_CAMEL_ID = re.compile(r"[a-z](?:Ids?|ID|Sid|Ref|Key|Token|Signature|Version|Marker|Nonce)\W{1,6}$")
 _MOVES_ON = re.compile(
     r"""["'],\ ?["']|[.;]\ (?!it's|it\ is|here|c'est|l[ae]\ voici|new|the\ new)|^[_-]?[a-z]|\w[=:]\S+\s
     |\b(?:in|at|by|from|since|of|on|for|under|dans|depuis|pour|sur|de|du|see|voir)[\s"'`]*$""",
     re.VERBOSE,
 )
 _NAMED_AFTER = re.compile(
-    r"""["'`]?,? (?:\w{1,6} )?\(?(?:is|as|was|est|c'est|comme) (?:[\w']{1,14} ){0,4}?(?:api key|token|secret|cl[eé]"""
+    r"""["'`]?,? (?:\w{1,6} )?\(?(?:is|as|was|est|c'est|comme) (?:[\w']{1,14} ){0,4}?(?:api key|token"""
+    r"""|secret|cl[eé]"""
     r"""|jeton)\b"""
 )
 _OBJECT_ID = re.compile(
@@ -74,67 +80,69 @@ def find(view: View) -> Iterator[Finding]:
 
 
 def _read(view: View, match: re.Match[str], run_start: int) -> list[Finding]:
-    if not shapes.is_random(match[0]):
+    if not shapes.is_random(match[0]) or _is_part_of_something_else(view, match, run_start):
         return []
-    start = match.start()
-    in_url = "://" in view.text[max(run_start, start - 300) : start + 1] and view.text[start - 1] not in "\"'"
-    type = _classify(view, match, in_url)
+    type, start = _classify(view, match), match.start()
     while start > max(run_start, match.start() - 2) and view.text[start - 1] in "+/_-":
         start -= 1
     return [Finding(type, start, match.end())] if type else []
 
 
-def _classify(view: View, match: re.Match[str], in_url: bool) -> str | None:
-    token, (start, end), text = match[0], match.span(), view.text
-    lead = text[max(0, start - _CONTEXT) : start].rstrip("+/_-")
-    if in_url or _PART_OF_A_NAME.search(lead[-2:]) or _FILE_OR_HOST.match(text, end) or _is_path(token):
+def _classify(view: View, match: re.Match[str]) -> str | None:
+    """The type of secret that a free-standing random token is, if it is one."""
+    token, (start, end) = match[0], match.span()
+    lead = view.text[max(0, start - _CONTEXT) : start]
+    context = view.before(start, _CONTEXT).rstrip(" \n`\"'+/_-").rpartition("\n")[2].rpartition(MASK)[2]
+    cue = next(reversed(list(_CUES.finditer(context))), None)
+    kind, between = (cue.lastgroup, context[cue.end() :]) if cue else (None, "")
+    vendor = vendors.named_in(context)
+    if _CAMEL_ID.search(lead[-16:]):
         return None
-    if _PUBLIC_PREFIX.match(token) or _is_line_of_a_block(text, lead, match):
+    is_key = kind == "secret" or (cue and kind == "key" and (vendor or _OWNED.search(context[: cue.start()])))
+    if is_key and not _MOVES_ON.search(between):
+        return vendor or "SECRET"
+    if kind == "label" or (kind == "harmless" and len(between) < 30):
         return None
-    context = view.before(start, _CONTEXT)
     if (
-        (own := _CUES.match(view.lower, start, end))
-        and own.lastgroup == "harmless"
-        and token[len(own[0]) :][:1] in "-_"
+        len(token) >= 32
+        and context.endswith(("login", ":", "=", ",", "("))
+        and vendors.named_in(context[-32:])
     ):
-        return None  # As in `nonce-...`.
-    if "arn:" in context.rpartition(" ")[2]:
-        return None
-    context = context.rstrip(" \n`\"'").rpartition("\n")[2].rpartition(MASK)[2]
-    cue = None
-    for cue in _CUES.finditer(context):  # noqa: B007 - the last one counts
-        pass
-    if cue and cue.lastgroup != "harmless":
-        between, vendor = context[cue.end() :], vendors.named_in(context)
-        is_owned = vendor or re.search(
-            r"\b(?:my|our|new|the|this|private|access|secret|license|admin) $", context[: cue.start()]
-        )
-        if (
-            (cue.lastgroup == "secret" or is_owned)
-            and not _MOVES_ON.search(between)
-            and not _CAMEL_ID.search(lead)
-        ):
-            return vendor or "SECRET"
-    is_offered = context.endswith(("login", "routing key")) or (
-        not cue and context.endswith((":", "=", ",", "("))
-    )
-    if is_offered and len(token) >= 32 and (vendor := vendors.named_in(context[-32:])):
         return vendor
     if _NAMED_AFTER.match(view.lower, end):
         return vendors.named_in(view.lower[end : end + 60]) or "SECRET"
-    if (cue and cue.lastgroup == "harmless" and len(context) - cue.end() < 30) or _CAMEL_ID.search(lead):
-        return None
-    return "SECRET" if _stands_alone(token) else None
+    return "SECRET" if _KEY_PREFIX.fullmatch(token) or _stands_alone(token) else None
+
+
+def _is_part_of_something_else(view: View, match: re.Match[str], run_start: int) -> bool:
+    """A URL, a path, a file name, a public key or a block of encoded data."""
+    token, (start, end), text = match[0], match.span(), view.text
+    lead = text[max(0, start - _CONTEXT) : start].rstrip("+/_-")
+    run = text[max(run_start, start - 300) : start + 1]
+    if ("://" in run or "arn:" in run) and text[start - 1] not in "\"'":
+        return True
+    own_cue = _CUES.match(view.lower, start, end)  # As in `nonce-...`.
+    return bool(
+        (own_cue and own_cue.lastgroup == "harmless" and text.startswith(("-", "_"), own_cue.end()))
+        or _PART_OF_A_NAME.search(lead[-2:])
+        or _FILE_OR_HOST.match(text, end)
+        or _PUBLIC_PREFIX.match(token)
+        or _is_path(token)
+        or _is_line_of_a_block(text, lead, match)
+    )
 
 
 def _stands_alone(token: str) -> bool:
-    """Whether a token is a secret by its looks alone. Hex and one-case tokens are too often ids."""
+    """Whether a token is a secret by its looks alone. Hex ones are too often hashes and ids."""
     if len(token) not in _BARE_LENGTHS or _OBJECT_ID.match(token) or shapes.UUID.search(token):
         return False
     if "abcdefghijklmnopqrstuvwxyz" in token.lower():  # An alphabet.
         return False
     capitals, small = sum(map(str.isupper, token)), sum(map(str.islower, token))
-    if min(capitals, small) < len(token) / 8 or not (len(token) >= 32 or any(map(str.isdigit, token))):
+    has_digits = any(map(str.isdigit, token))
+    is_mixed = min(capitals, small) >= len(token) / 8 and (has_digits or len(token) >= 32)
+    is_long_base36 = len(token) >= 40 and has_digits and token.isalnum() and not shapes.HEX.fullmatch(token)
+    if not is_mixed and not is_long_base36:
         return False
     return shapes.naturalness(token) < 0.55 and not _encodes_text(token)
 
