@@ -101,9 +101,12 @@ class Compactor:
                 cancelled.set()  # a thread cannot be cancelled, only asked to end
 
         builder = StateGraph(_State, input_schema=Request, output_schema=Outcome)
-        builder.add_sequence(
-            [("select", self._select), ("sleep", RunnableLambda(sleep, asleep)), ("report", self._report)]
-        )
+        nodes: dict[str, Any] = {
+            "select": self._select,
+            "sleep": RunnableLambda(sleep, asleep),
+            "report": self._report,
+        }
+        builder.add_sequence(list(nodes.items()))
         return builder.add_edge(START, "select").compile(name="compaction")
 
     def _select(self, state: _State) -> _State:
@@ -122,7 +125,7 @@ class Compactor:
             policy=self.policy,
             now=engine.now(),
             dry_run=plan["dry_run"],
-            model=engine.model and Allowance(engine.model, plan["cap"]),
+            model=Allowance(engine.model, plan["cap"]) if engine.model else None,
             progress=lambda step, done, of: runtime.stream_writer({"step": step, "done": done, "total": of}),
             stopping=lambda: cancelled.is_set() or self.stop.is_set() or runtime.drain_requested,
         )
@@ -149,7 +152,9 @@ def _compact(each_owner: Graph, run: Run, owner: Owner) -> None:
         with run.engine.library.leases.hold(f"compact:{owner.key}", wait=False) as held:
             run.counts["owners" if held else "busy"] += 1
             if held:
-                each_owner.invoke({"failed": False}, {"recursion_limit": len(STEPS) + 2}, context=(run, owner))
+                each_owner.invoke(
+                    {"failed": False}, {"recursion_limit": len(STEPS) + 2}, context=(run, owner)
+                )
     except StoreError as error:
         run.fail(owner, "lease", error)
 

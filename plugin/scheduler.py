@@ -69,7 +69,9 @@ class CompactionScheduler:
             pace = check_every or min(idle or _LONGEST_LOOK, _LONGEST_LOOK)
             self._jobs.append((lambda: _interval(pace), Watcher(self._engine, older_than, idle, backlog).due))
         if not self._jobs:
-            raise ValueError('Say when to compact: pass every, cron, idle or backlog, as in cron="0 3 * * *".')
+            raise ValueError(
+                'Say when to compact: pass every, cron, idle or backlog, as in cron="0 3 * * *".'
+            )
         self._scheduler: Any = None
         self._stopping = threading.Event()
         self._switch = threading.Lock()

@@ -1,18 +1,20 @@
 """What the steps of one run share: its settings, its model budget, and its report."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
 from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.core.llm import Model, ModelError, Usage
-from langgraph_souvenir.core.records import Event, Owner
+from langgraph_souvenir.core.records import Event, Owner, Record
+from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.engine import Engine
 
 _COUNTS = ("owners", "busy", "summaries", "facts", "archived", "deleted", "deferred", "levels")
 _ERRORS_IN_A_ROW = 3
+READ_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,14 @@ class Run:
     def cutoff(self) -> float:
         """What was said up to this time is old enough."""
         return self.now.timestamp() - self.policy.older_than.total_seconds()
+
+    def read(self, owner: Owner, ids: Sequence[str]) -> list[Record]:
+        """A few at a time, so that the owner's recall gets its turn."""
+        records: list[Record] = []
+        for batch in batches(ids, READ_AT_ONCE):
+            with self.engine.library.reading(owner) as shelf:
+                records += shelf.get(batch).values()
+        return records
 
     def event(self, action: str, reason: str) -> Event:
         return Event(self.now, action, "compaction", reason)

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.stores.sleep.generalising import generalise
 from langgraph_souvenir.stores.sleep.retention import expire
 from langgraph_souvenir.stores.sleep.run import Run
 from langgraph_souvenir.stores.sleep.summarising import summarise
 
 STEPS: dict[str, Callable[[Run, Owner], None]] = {
+    "generalise": generalise,
     "summarise": summarise,
     "expire": expire,
 }

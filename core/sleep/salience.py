@@ -1,0 +1,82 @@
+"""How much a sentence is worth keeping, judged without a model and without the rest of the memory."""
+
+import re
+
+from langgraph_souvenir.core.text.terms import fold, stem, terms
+
+# Words of praise, feeling and filling: a conversation is full of them, and a reader learns nothing.
+_FAINT_ENGLISH = """
+absolutely actually agree always amazing anything anyway appreciate awesome beautiful believe best better big
+bit can certainly check come cool cute day definitely enjoy especially even ever every everything exactly
+excited exciting fantastic feel feeling felt forward fun get give glad go going gonna good gorgeous got gotta
+great guess haha happy hard hear hello help hey hi hope huge important incredible inspire inspiring keep kind
+know let life like little look lot lovely luck lucky make man many maybe mean means moment much nice oh ok okay
+one please pretty proud real reminder right said say see seem share something sorry sound special still stuff
+super support sure sweet take talk tell thank thanks thing think thought time together totally tough true truly
+wait way well wonderful world worth wow yay yeah yep yes
+"""
+_FAINT_FRENCH = """
+accord beau beaucoup belle bien bon bonjour bonne chose content contente dire espere exactement faire genial
+hate juste magnifique merci oui parfait pense peu plaisir plait salut super surtout toujours trop truc va vais
+voila voir vraiment
+"""
+_FAINT = frozenset(
+    {stem(word, "english") for word in _FAINT_ENGLISH.split()}
+    | {stem(word, "french") for word in _FAINT_FRENCH.split()}
+)
+_FAINT_WEIGHT, _NAME_WEIGHT = 0.1, 1.8
+_NAME = re.compile(r"(?<=[^\W\d_] )[\"“«']?[A-ZÀ-Þ][\w-]+|\w*\d[\w./:-]*")
+
+
+def _any_of(words: str) -> str:
+    return rf"\b(?:{'|'.join(word.replace('_', ' ') for word in words.split())})\b"
+
+
+# What a sentence's worth is multiplied by, if its folded text matches.
+_CUES = [
+    (re.compile(pattern), factor)
+    for pattern, factor in (
+        (_any_of("i my me we our je j mon ma mes nous notre nos ich mein\\w* wir unser\\w*"), 1.6),
+        (_any_of("you your yours tu ton ta tes vous votre vos"), 0.6),
+        (r"[?？]\W*$", 0.45),
+        (r"[:\]]$", 0.5),  # it announces something, or is an attachment's caption
+        # Out of its place, it would point at nothing.
+        (r"^\W*" + _any_of("it its that this they these those he she ca cela c il elle ils elles"), 0.7),
+        (
+            _any_of(
+                "yesterday today tonight tomorrow ago last next recently just since hier demain depuis "
+                "dernier derniere prochaine? recemment"
+            ),
+            1.3,
+        ),
+        (
+            _any_of(
+                "decided? agreed chose chosen switched instead because caused? fixed fix failed deadline must "
+                "never correction turns_out let.s decidee? choisi finalement parce corrige echoue jamais"
+            ),
+            1.3,
+        ),
+    )
+]
+
+
+def term_weights(sentence: str) -> dict[str, float]:
+    """Names and numbers are what a reader cannot guess."""
+    names = set(terms(" ".join(_NAME.findall(sentence))))
+    return {
+        term: _NAME_WEIGHT if term in names else _FAINT_WEIGHT if term in _FAINT else 1.0
+        for term in terms(sentence)
+    }
+
+
+def telling_terms(sentence: str) -> frozenset[str]:
+    return frozenset(terms(sentence)) - _FAINT
+
+
+def worth(sentence: str) -> float:
+    """About 1 for a plain statement; more for news of the speaker's own, less for a question or praise."""
+    plain, value = fold(sentence), 1.0
+    for pattern, factor in _CUES:
+        if pattern.search(plain):
+            value *= factor
+    return value
