@@ -14,8 +14,6 @@ from langgraph_souvenir.core.redaction.view import MASK, View
 
 _AFTER, _BEFORE = 220, 120
 _TYPES = {"pin": "PIN", "cvv": "PIN", "key": "SECRET"}
-    WORDS["copulas"] | WORDS["auxiliaries"] | WORDS["orders"] | WORDS["choices"] | WORDS["targets"]
-)
 _MAY_HOLD_A_VALUE = re.compile(r"\S{4}|\d")
 
 

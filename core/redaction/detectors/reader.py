@@ -19,6 +19,8 @@ TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
 WEAK_CUES = ("login", "lock", "key")
 SYMBOL = re.compile(r"[!@#$%^&*]")
 _LINKING_WORDS = (
+    WORDS["copulas"] | WORDS["auxiliaries"] | WORDS["orders"] | WORDS["choices"] | WORDS["targets"]
+)
 
 
 class Reader:
