@@ -5,14 +5,10 @@ word that hands it over, and `sunshine` must complete "the password is".
 """
 
 import re
-from collections.abc import Iterator
-from functools import partial
-from itertools import chain, pairwise
 
-from langgraph_souvenir.core.redaction.detectors import cues, sentence, shapes
+from langgraph_souvenir.core.redaction.detectors import cues, sentence
 from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 from langgraph_souvenir.core.redaction.view import MASK, View
 
 TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
@@ -181,5 +177,3 @@ class Reader:
         """Whether this word makes up a line, or the rest of one."""
         rest = [word.text for word in self.words[index : index + 2]]
         return len(rest) == 1 or (len(rest) == 2 and "\n" in rest)
-
-
