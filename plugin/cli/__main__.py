@@ -1,0 +1,3 @@
+from langgraph_souvenir.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""The commands, in the order and groups of `--help`."""
+
+from typing import Annotated, Any
+
+from typer import Exit, Option, Typer
+
+from langgraph_souvenir.cli import browsing, demo, editing, privacy, sleep, transfer
+
+_GROUPS: dict[str, list[Any]] = {
+    "Start": [demo.demo],
+    "Look": [browsing.recall, browsing.list_, browsing.show, browsing.users, browsing.stats],
+    "Change": [editing.add, editing.edit, editing.pin, editing.link, editing.approve, privacy.forget],
+    "Move": [transfer.import_, transfer.export],
+    "Maintain": [sleep.compact, privacy.scan],
+}
+
+app = Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group, commands in _GROUPS.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=group)(command)
+
+rules = Typer(no_args_is_help=True, help="Import or export standing rules, as in AGENTS.md.")
+rules.command("import")(transfer.import_rules)
+rules.command("export")(transfer.export_rules)
+app.add_typer(rules, name="rules", rich_help_panel="Move")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"souvenir {version('langgraph-souvenir')}")
+        raise Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Long-term memory for LangGraph agents: look into it, put it right, take it with you."""

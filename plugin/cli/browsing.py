@@ -1,0 +1,194 @@
+"""Commands that look, and change nothing."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from langgraph_souvenir.cli import options as o
+from langgraph_souvenir.cli import showing, terminal
+from langgraph_souvenir.cli.opening import Whose, is_known, moment, opened, record_named, whose
+from langgraph_souvenir.core.limits import MAX_K
+from langgraph_souvenir.core.records import Record
+
+if TYPE_CHECKING:
+    from langgraph_souvenir.stores.memory import Memory
+
+
+def recall(
+    query: Annotated[list[str], Argument(metavar="QUERY", help="A question or a message.")],
+    user: o.User = None,
+    space: o.Space = None,
+    k: Annotated[int, Option("-k", "--k", min=1, max=MAX_K, help="The most memories to show.")] = 8,
+    explain: Annotated[bool, Option("--explain", help="Show the terms of each score.")] = False,
+    as_of: Annotated[str | None, Option(metavar="DATE", help="Answer as on a past date.")] = None,
+    track: Annotated[bool, Option("--track", help="Count this as a use of what is found.")] = False,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Show what a message would recall, best first."""
+    who, when = whose(user, space), moment(as_of, "--as-of")
+    with opened(store, "write" if track else "read", embeddings) as memory:
+        hits = memory.recall(" ".join(query), **who, k=k, as_of=when, track=track)
+        if not hits and is_known(memory, who) and not json:
+            terminal.remark("Nothing relevant is remembered.")
+    if json:
+        terminal.emit([{**showing.as_dict(h.record), "score": h.score, "parts": dict(h.parts)} for h in hits])
+    elif hits:
+        showing.print_hits(hits, explain)
+
+
+def list_(
+    user: o.User = None,
+    space: o.Space = None,
+    kind: Annotated[o.Kind | None, Option(help="Only this kind.")] = None,
+    status: Annotated[o.Status, Option(help="Only this status.")] = o.Status.active,
+    theme: Annotated[str | None, Option(help="Only this theme.")] = None,
+    thread: Annotated[str | None, Option(help="Only this thread.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Only the newest so many.")] = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """List memories, oldest first."""
+    who = whose(user, space)
+    filters: dict[str, Any] = {
+        "kind": kind and kind.value,
+        "status": None if status == "any" else status.value,
+    }
+    with opened(store, "read", embeddings) as memory:
+        found = memory.records(**who, **filters)
+        found = [r for r in found if thread in (None, r.thread_id) and (theme is None or theme in r.themes)]
+        if not found and is_known(memory, who) and not json:
+            terminal.remark("No memory matches.")
+    shown = found[-limit:] if limit else found
+    if json:
+        terminal.emit([showing.as_dict(record) for record in shown])
+    elif shown:
+        showing.print_records(shown)
+
+
+def show(
+    id: o.Id,
+    user: o.User = None,
+    space: o.Space = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Show one memory with its evidence, links, history and trace."""
+    who = whose(user, space)
+    with opened(store, "read", embeddings) as memory:
+        record = record_named(memory, who, id)
+        evidence = [episode for episode in memory.expand(record.id, **who) if episode.id != record.id]
+        links = [
+            (link, memory.get(link.target, **who)) for link in record.links if link.type != "derived_from"
+        ]
+        history = _history(record, memory.records(**who, kind=None, status=None))
+    if json:
+        more = {"evidence": evidence, "history": history}
+        return terminal.emit(
+            showing.as_dict(record) | {k: list(map(showing.as_dict, v)) for k, v in more.items()}
+        )
+    terminal.say(record.text, "bold")
+    terminal.say()
+    terminal.table(["", ""], _details(record))
+    sections: dict[str, list[list[object]]] = {
+        "Evidence": [showing.row_of(episode) for episode in evidence],
+        "Links": [[link.type + "?" * link.suggested, *showing.row_of(to)] for link, to in links if to],
+        "History": [showing.row_of(version) for version in history],
+        "Trace": [[f"{e.at:%Y-%m-%d %H:%M}", e.action, e.actor, e.reason] for e in record.trace],
+    }
+    for title, rows in sections.items():
+        if rows:
+            terminal.say(f"\n{title}", "bold")
+            terminal.table([""] * len(rows[0]), rows)
+    return None
+
+
+def users(json: o.Json = False, store: o.Store = o.DEFAULT_STORE, embeddings: o.Embeddings = None) -> None:
+    """List the users and spaces that have memories."""
+    with opened(store, "read", embeddings) as memory:
+        names = {"users": memory.users(), "spaces": memory.spaces()}
+    if json:
+        terminal.emit(names)
+    elif rows := [(type[:-1], name) for type, listed in names.items() for name in listed]:
+        terminal.table(["type", "name"], rows)
+    else:
+        terminal.remark("This store is empty.")
+
+
+def stats(
+    user: o.User = None,
+    space: o.Space = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Count what a user, a space or the whole store holds."""
+    with opened(store, "read", embeddings) as memory:
+        if user is None and space is None:
+            counts = {"users": len(memory.users()), "spaces": len(memory.spaces())}
+            report = counts | _counts(memory, everyone(memory)) | {"usage": memory.usage()}
+        else:
+            report = _counts(memory, [who] if is_known(memory, who := whose(user, space)) else [])
+    if json:
+        return terminal.emit(report)
+    rows = [
+        (
+            name,
+            ", ".join(f"{n:,} {key}" for key, n in value.items())
+            if isinstance(value, dict)
+            else f"{value:,}",
+        )
+        for name, value in report.items()
+        if value != {}
+    ]
+    return terminal.table(["", ""], rows)
+
+
+def everyone(memory: "Memory") -> list[Whose]:
+    people = [Whose(user_id=name, space=None) for name in memory.users()]
+    return people + [Whose(user_id=None, space=name) for name in memory.spaces()]
+
+
+def _counts(memory: "Memory", owners: list[Whose]) -> dict[str, Any]:
+    tallies: dict[str, Counter[str]] = {"kinds": Counter(), "statuses": Counter(), "themes": Counter()}
+    totals = dict.fromkeys(("records", "summaries", "pinned", "pending"), 0)
+    for record in (record for who in owners for record in memory.records(**who, status=None)):
+        for name, counts in zip(totals, (True, record.level > 0, record.pinned, record.pending), strict=True):
+            totals[name] += counts
+        tallies["kinds"][record.kind] += 1
+        tallies["statuses"][record.status] += 1
+        tallies["themes"].update(record.themes)
+    return totals | {name: dict(tally.most_common(10)) for name, tally in tallies.items()}
+
+
+def _history(record: Record, records: list[Record]) -> list[Record]:
+    """All the versions that superseded this one or that it superseded, or none if it stands alone."""
+    pairs = [{r.id, link.target} for r in records for link in r.links if link.type == "supersedes"]
+    ids = {record.id}
+    while more := {i for pair in pairs if pair & ids for i in pair} - ids:
+        ids |= more
+    return [each for each in records if each.id in ids] if len(ids) > 1 else []
+
+
+def _details(record: Record) -> list[tuple[str, str]]:
+    details = {
+        "id": record.id,
+        "kind": ", ".join(
+            filter(None, [record.kind, record.category, f"level {record.level}" * bool(record.level)])
+        ),
+        "status": record.status + ", pinned" * record.pinned,
+        "origin": ", ".join(filter(None, [record.origin, record.speaker])),
+        "said": f"{record.said_at:%Y-%m-%d %H:%M}" + f", {record.mentions} times" * (record.mentions > 1),
+        "occurred": f"{record.occurred_at:%Y-%m-%d}" * (record.occurred_at != record.said_at),
+        "true until": f"{record.valid_until:%Y-%m-%d %H:%M}" if record.valid_until else "",
+        "thread": record.thread_id or "",
+        "importance": f"{record.importance:.2f}",
+        "recalled": terminal.counted(record.uses, "time"),
+        "themes": ", ".join(record.themes),
+        "entities": ", ".join(record.entities),
+    }
+    return [(name, value) for name, value in details.items() if value]

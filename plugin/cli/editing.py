@@ -1,0 +1,119 @@
+"""Commands that change one memory."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from langgraph_souvenir.cli import options as o
+from langgraph_souvenir.cli import showing, terminal
+from langgraph_souvenir.cli.opening import moment, opened, record_named, short_id, whose
+from langgraph_souvenir.core.records import Record
+
+Text = Annotated[str, Argument(metavar="TEXT", help="The words, or - to read them from standard input.")]
+
+
+def add(
+    text: Text,
+    user: o.User = None,
+    space: o.Space = None,
+    kind: Annotated[
+        o.Kind, Option(help="A fact is semantic, and a standing rule procedural.")
+    ] = o.Kind.semantic,
+    importance: Annotated[float | None, Option(min=0, max=1, help="From 0 to 1.")] = None,
+    at: Annotated[str | None, Option(metavar="DATE", help="When it was said, if not now.")] = None,
+    agent: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Mark it as this agent's note. A rule then waits for approval."),
+    ] = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Remember one fact or rule."""
+    who, words = whose(user, space), _read(text)
+    more: dict[str, Any] = {"kind": kind.value, "importance": importance, "at": moment(at, "--at")}
+    with opened(store, "create", embeddings) as memory:
+        record = memory.remember(words, **who, **more, agent=agent)
+    _tell("Reinforced" if record.mentions > 1 else "Remembered", record, json)
+
+
+def edit(
+    id: o.Id,
+    text: Text,
+    user: o.User = None,
+    space: o.Space = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Correct a memory. The old words stay in its history."""
+    who, words = whose(user, space), _read(text)
+    with opened(store, "write", embeddings) as memory:
+        record = memory.correct(record_named(memory, who, id).id, words, **who)
+    _tell("It is now", record, json)
+
+
+def pin(
+    id: o.Id,
+    user: o.User = None,
+    space: o.Space = None,
+    undo: Annotated[bool, Option("--undo", help="Unpin it.")] = False,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Keep a memory from ever being archived."""
+    who = whose(user, space)
+    with opened(store, "write", embeddings) as memory:
+        record = memory.pin(record_named(memory, who, id).id, **who, pinned=not undo)
+    _tell("Unpinned" if undo else "Pinned", record, json)
+
+
+def link(
+    id: o.Id,
+    other: Annotated[str, Argument(metavar="OTHER", help="The id of the other memory.")],
+    user: o.User = None,
+    space: o.Space = None,
+    contradicts: Annotated[bool, Option("--contradicts", help="They disagree.")] = False,
+    weight: Annotated[float, Option(min=0, max=1, help="From 0 to 1.")] = 1.0,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Join two memories as related."""
+    who = whose(user, space)
+    with opened(store, "write", embeddings) as memory:
+        first, second = (record_named(memory, who, name).id for name in (id, other))
+        record = memory.link(
+            first, second, **who, type="contradicts" if contradicts else "related", weight=weight
+        )
+    terminal.answer(json, showing.as_dict(record), f"Linked {short_id(first)} and {short_id(second)}.")
+
+
+def approve(
+    id: o.Id,
+    user: o.User = None,
+    space: o.Space = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Let a quarantined fact or rule be recalled."""
+    who = whose(user, space)
+    with opened(store, "write", embeddings) as memory:
+        record = memory.approve(record_named(memory, who, id).id, **who)
+    _tell("Approved", record, json)
+
+
+def _read(text: str) -> str:
+    words = sys.stdin.read() if text == "-" else text
+    if not words.strip():
+        raise ValueError("The text is empty: there is nothing to remember.")
+    return words
+
+
+def _tell(verb: str, record: Record, json: bool) -> None:
+    terminal.answer(
+        json, showing.as_dict(record), f"{verb} {short_id(record.id)}: {showing.words_of(record)}"
+    )

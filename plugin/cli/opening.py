@@ -1,0 +1,109 @@
+"""Opening the store, and working out whose memory and which record a command means."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+import typer
+
+from langgraph_souvenir.cli import terminal
+from langgraph_souvenir.core.records import Owner, Record, digest
+
+if TYPE_CHECKING:
+    from langgraph_souvenir.stores.memory import Memory
+
+Access = Literal["read", "write", "create"]
+_SHORT = 8
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+class Whose(TypedDict):
+    user_id: str | None
+    space: str | None
+
+
+def whose(user: str | None, space: str | None) -> Whose:
+    if user is None and space is None:
+        raise typer.BadParameter(
+            "say whose memory this is, as in --user ann or --space atlas. `souvenir users` lists them.",
+            param_hint="--user",
+        )
+    if not all(name is None or name.strip() for name in (user, space)):
+        raise typer.BadParameter("a name cannot be blank.", param_hint="--user or --space")
+    return Whose(user_id=user, space=space)
+
+
+def check_exists(store: str) -> None:
+    if "://" not in store and not (Path(store).expanduser() / "chroma.sqlite3").is_file():
+        raise ValueError(
+            f"There is no store in {store}. Name yours with --store or SOUVENIR_STORE, or start one with "
+            "`souvenir add` or `souvenir import`."
+        )
+
+
+@contextmanager
+def opened(
+    store: str, access: Access, embeddings: str | None, model: str | None = None
+) -> Iterator["Memory"]:
+    if access != "create":
+        check_exists(store)
+    from langgraph_souvenir.stores.memory import Memory
+
+    with Memory(store, embeddings=embeddings, model=model) as memory:
+        yield memory
+
+
+def is_known(memory: "Memory", who: Whose) -> bool:
+    """Says so if not: an empty answer would hide a typing error."""
+    owner = Owner.of(**who)
+    known = owner.name in (memory.users() if owner.type == "user" else memory.spaces())
+    if not known:
+        terminal.remark(
+            f"This store has no {owner.type} {owner.name!r}. `souvenir users` lists those it has."
+        )
+    return known
+
+
+def short_id(record_id: str) -> str:
+    """The pieces of a long message differ only at the end of their ids."""
+    piece = record_id[len(digest()) :]
+    return record_id[:_SHORT] + (f".{piece}" if piece not in ("", "0") else "")
+
+
+def record_named(memory: "Memory", who: Whose, name: str) -> Record:
+    """By its id, its short id, or a start of at least four characters that no other id has."""
+    from langgraph_souvenir.stores.chroma.rows import on_shelf
+    from langgraph_souvenir.stores.memory import engine_of
+
+    owner, ids = Owner.of(**who), [name]
+    if name and not memory.get(name, **who):
+        every = engine_of(memory).library.table.ids(on_shelf(owner, "hot", "cold"))
+        ids = [i for i in every if short_id(i) == name]
+        ids = ids or [i for i in every if len(name) >= 4 and i.startswith(name)]
+    if len(ids) > 1:
+        raise LookupError(
+            f"{len(ids)} ids start with {name}, such as {ids[0]} and {ids[1]}. Give more of it."
+        )
+    if record := name and ids and memory.get(ids[0], **who):
+        return record
+    raise LookupError(
+        f"The {owner.type} {owner.name!r} has no memory {name[:40]!r}. `souvenir list` shows ids."
+    )
+
+
+def moment(value: str | None, option: str) -> datetime | None:
+    try:
+        return None if value is None else datetime.fromisoformat(value)
+    except ValueError:
+        raise typer.BadParameter(
+            "write it as 2024-03-05 or 2024-03-05T14:30+01:00.", param_hint=option
+        ) from None
+
+
+def period(value: str, option: str) -> timedelta:
+    number, unit = (value[:-1], value[-1]) if value[-1:] in _UNITS else (value, "d")
+    if not number.isdecimal() or len(number) > 5:
+        raise typer.BadParameter("write it as 30m, 12h, 7d or 4w.", param_hint=option)
+    return timedelta(**{_UNITS[unit]: int(number)})

@@ -1,0 +1,123 @@
+"""Commands that move memories to and from files."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from langgraph_souvenir.cli import options as o
+from langgraph_souvenir.cli import showing, terminal
+from langgraph_souvenir.cli.opening import Whose, is_known, opened, whose
+from langgraph_souvenir.cli.terminal import counted
+from langgraph_souvenir.files.display import visible
+
+Target = Annotated[Path, Argument(metavar="[FILE]", help="Where to write; standard output by default.")]
+_STANDARD_OUTPUT = Path("-")
+
+
+def import_(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A file, a data export's zip, or a folder of notes.")
+    ],
+    user: o.User = None,
+    space: o.Space = None,
+    pick: Annotated[
+        str | None, Option(metavar="NAME|NUMBER", help="Which history to take, of a file that holds several.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
+    ] = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+    model: o.Model = None,
+) -> None:
+    """Import a chat log, Markdown notes, or a ChatGPT, Claude, mem0 or Souvenir export."""
+    from langgraph_souvenir.core.redaction import Redactor
+    from langgraph_souvenir.files import importing, reading
+
+    contents = reading.read_file(file, Redactor().redact, owner=user or space, pick=pick, day_first=day_first)
+    names_its_owner = contents.archive is not None and user is None and space is None
+    who = Whose(user_id=None, space=None) if names_its_owner else whose(user, space)
+    with opened(store, "create", embeddings, model) as memory, terminal.progress() as bars:
+        bar = bars.add_task("Importing", total=contents.size)
+        done = importing.store(memory, contents, **who, advance=lambda count: bars.advance(bar, count))
+        if model:
+            bars.add_task("Extracting facts with the model", total=None)
+            memory.flush()
+    read = counted(done.read, "record" if contents.archive or contents.facts else "message")
+    new = f"{counted(done.episodes, 'new episode')} and {counted(done.facts, 'fact')}"
+    new = counted(done.episodes + done.facts, "new record") if contents.archive or model else new
+    sentence = f"Read {read} from {file.name}: {new if done.episodes or done.facts else 'nothing new'}."
+    erased = f" {counted(done.erased, 'record')} stayed out, having been erased here." * bool(done.erased)
+    terminal.answer(json, asdict(done), sentence + erased)
+
+
+def export(
+    file: Target = _STANDARD_OUTPUT,
+    user: o.User = None,
+    space: o.Space = None,
+    format: Annotated[
+        str | None, Option(metavar="json|graphml|markdown", help="By default, as the file's name ends.")
+    ] = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Export a user or a space as lossless JSON, GraphML or Markdown."""
+    who, piped = whose(user, space), file == _STANDARD_OUTPUT
+    from langgraph_souvenir.files import exporting
+
+    format = exporting.format_of(file, format or ("json" if piped else None))
+    with opened(store, "read", embeddings) as memory:
+        if not is_known(memory, who):
+            raise typer.Exit(terminal.FAILED)
+        lines, count = exporting.exported(memory, **who, format=format)
+    if piped:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+        return None
+    exporting.write_whole(file, lines)
+    return terminal.answer(
+        json, {"records": count, "file": file}, f"Wrote {counted(count, 'record')} to {file}."
+    )
+
+
+def import_rules(
+    file: Annotated[Path, Argument(metavar="FILE", exists=True, dir_okay=False, help="Such as AGENTS.md.")],
+    user: o.User = None,
+    space: o.Space = None,
+    json: o.Json = False,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Store the rules of a Markdown file."""
+    who = whose(user, space)
+    with opened(store, "create", embeddings) as memory:
+        rules = memory.load_rules(file, **who)
+    sentence = f"Read {counted(len(rules), 'rule')} from {file.name}."
+    terminal.answer(json, [showing.as_dict(rule) for rule in rules], sentence)
+
+
+def export_rules(
+    file: Target = _STANDARD_OUTPUT,
+    user: o.User = None,
+    space: o.Space = None,
+    store: o.Store = o.DEFAULT_STORE,
+    embeddings: o.Embeddings = None,
+) -> None:
+    """Write the rules in force as Markdown."""
+    who = whose(user, space)
+    with opened(store, "read", embeddings) as memory:
+        if not is_known(memory, who):
+            raise typer.Exit(terminal.FAILED)
+        markdown = memory.export_rules(**who)
+    if file == _STANDARD_OUTPUT:
+        return print(visible(markdown), end="")
+    from langgraph_souvenir.files.exporting import write_whole
+
+    write_whole(file, [markdown.rstrip("\n")])
+    return terminal.say(f"Wrote the rules to {file}.")

@@ -1,0 +1,1 @@
+"""Other programs' files, read as conversations and facts."""
