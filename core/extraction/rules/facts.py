@@ -12,16 +12,13 @@ from langgraph_souvenir.core.extraction.rules.labels import entities_in
 from langgraph_souvenir.core.extraction.rules.languages import language_of
 from langgraph_souvenir.core.extraction.rules.names import MEN, WOMEN
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.extraction.rules.reading import Reading, dangles
 from langgraph_souvenir.core.extraction.rules.statements import Statement, statements
 from langgraph_souvenir.core.extraction.rules.weighing import candidate, labelled, periods_of, scoped
-from langgraph_souvenir.core.text.dates import Period
+from langgraph_souvenir.core.extraction.rules.worth import is_worth_keeping
 
 _ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$/]|\b(?:lol|haha|btw|though|mdr)\b){1,40}$")
 # The orders that follow this belong to a pasted prompt or to one scene, not to every later conversation.
 _PERSONA = re.compile(r"(?:you are|you're|act as|tu es|vous etes|agis comme) (?:now )?(?:an?|the|une?) ")
-_PASSING = re.compile(r"\b(?:right now|for now|today|at the moment|pour l'instant|aujourd'hui)\b")
-_OPEN = ("preference", "habit", "project", "goal", "decision")  # their frames take any words at all
 _VOCATIVE = re.compile(r", [A-Z][a-z]+!+$")
 
 
@@ -64,49 +61,15 @@ def _agreeing(antecedent: str, sentence: str, language: Language) -> str:
 
 
 def _fact(statement: Statement, language: Language, said_at: datetime) -> Candidate | None:
-    reading = statement.reading(language)
-    if not reading or reading.dangles or dangles(plain(statement.lead), language):
+    if not (reading := statement.reading(language)):
         return None
-    body = _without_vocative(statement.body)
-    periods = periods_of(statement.lead + body, reading, said_at)
-    if not _is_proven(reading, periods, body, language):
+    statement = Statement(statement.lead, _without_vocative(statement.body))
+    said = statement.lead + statement.body
+    periods = periods_of(said, reading, said_at)
+    if not is_worth_keeping(statement, reading, periods, said_at, language):
         return None
-    text = _tidy(with_absolute_dates(statement.lead + body, periods, language.code))
-    fact = candidate(text, reading, periods, said_at)
+    fact = candidate(_tidy(with_absolute_dates(said, periods, language.code)), reading, periods, said_at)
     return replace(fact, claim=scoped(fact.claim, statement.lead, language))
-
-
-def _is_proven(reading: Reading, periods: list[Period], body: str, language: Language) -> bool:
-    clause, proof = reading.clause, reading.frame.proof
-    if clause.negated and (clause.tense != "present" or reading.frame.category == "event"):
-        return False  # what did not happen
-    if reading.frame.category in ("habit", "possession") and _PASSING.search(plain(body)):
-        return False
-    named = bool(entities_in(body))
-    regular = bool(language.frequency.search(plain(body)))
-    hollow = reading.substance < min(reading.vague, 3) and not (named or regular or reading.negated)
-    if hollow and reading.frame.category in _OPEN:
-        return False
-    recurs = regular or clause.habitual or clause.negated
-    if clause.plural and reading.claim and reading.claim.attribute in ("does", "is", "likes") and not recurs:
-        return named or (reading.has_object and not reading.vague)  # "we" is often people at large
-    if clause.plural and reading.frame.category in ("event", "possession") and not (named or periods):
-        return proof in ("object", "word", "none") and reading.has_object and not reading.vague
-    match proof:
-        case "object":
-            return reading.has_object
-        case "routine":
-            return regular or reading.substance >= (1 if recurs or not reading.vague else 2 if named else 8)
-        case "anchor":
-            return reading.has_object + named + bool(periods) >= 2
-        case "date":
-            return bool(periods) and (reading.has_object or named or not _needs_object(reading))
-    return max(reading.substance, named or regular) >= {"none": 0, "word": 1, "words": 2}[proof]
-
-
-def _needs_object(reading: Reading) -> bool:
-    """A date is enough in "My flight is on Friday", but not in "I had a blast on Friday"."""
-    return reading.clause.about != "thing" and (reading.clause.tense == "past" or not reading.substance)
 
 
 def _without_overtaken(facts: list[Candidate]) -> list[Candidate]:

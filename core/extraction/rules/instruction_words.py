@@ -63,7 +63,7 @@ ONE_OFF = any_of(r"""
     this_time for_now today right_now just_this cette_fois pour_l'instant aujourd'hui yourself before\W*$
     espoir your_(?!answer|repl|respon|code|source|reason|message|commit|output|work|change|suggest) tes_reves
     ton_(?:coeur|mieux)
-    ^_(?:up|in\W*$|going|on\W*$|it|that|this|them|trying|pushing|believing|smiling|in_mind|the_faith|hope|sense)\b
+    ^_(?:up|in\W*$|going|moving|on\W*$|it|that|this|them|trying|pushing|believing|smiling|in_mind|the_faith|hope|sense)\b
     ^_(?:a_difference|time|never|anyone|people|others|(?:me|us)_(?:smile|happy|laugh|feel|posted|updated|later|back))\b
     ^_(?:jamais_|plus_|toujours_)(?:ca|cela|les_bras)\b
 """)

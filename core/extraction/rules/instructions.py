@@ -35,7 +35,8 @@ _INSTRUCTION = re.compile(
 )
 _ONE_OFF = re.compile(rf"(?:^|\b){ONE_OFF}")
 _LASTING = re.compile(
-    rf"\b{STANDING}\b|^ (?:toujours|jamais)\b|\b(?:every time|whenever|(?:always|ever)\W*$)"
+    rf"\b{STANDING}\b(?<!ing forward)|\w \w+ing forward\W*$|^ (?:toujours|jamais)\b"
+    r"|\b(?:every time|whenever|(?:always|ever)\W*$)"
 )
 _OVER = re.compile(r"\b(?:any ?more|any longer)\W*$|^ plus\b|^(?! the ).* again\W*$")
 _BAN = re.compile(

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain
+from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, Language, plain, word_set
 from langgraph_souvenir.core.extraction.rules.names import ONE_OF_A_KIND, RELATIVES
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
 from langgraph_souvenir.core.records import Claim
@@ -13,12 +13,18 @@ _WORD = re.compile(r"[^\W_][\w+#]*|\x01+")
 _ARTICLE = re.compile(
     r"(?:(?:an?|the|my|our|his|her|their|any|une?|l[ea]s?|d[eu]s?|m[oae][ns]?|notre) |[ld]')*"
 )
-
-
-_STOP_WORDS = stopwords.ENGLISH | stopwords.FRENCH
-_EXPLAINS = re.compile(
-    r"\b(?:because|as|since|so|and (?:find|avoid|prefer)|car|parce)\b"
-)  # what follows may point back
+_NEXT_CLAUSE = re.compile(
+    r"[,;]|\b(?:because|as|since|so|and|but|that|which|who|if|when|unless|due|with|car|parce|et|qui|quand)\b"
+)
+_WHEN = word_set("""
+    lately recently currently today yesterday tomorrow last next ago day days week weekend month year night
+    morning january february march april june july august september october november december monday tuesday
+    wednesday thursday friday saturday sunday hier demain jour semaine mois an annee dernier derniere prochain
+    prochaine matin soir
+""")
+_NEUTRAL = stopwords.ENGLISH | stopwords.FRENCH | _WHEN
+# What follows one of these may point back at the same sentence.
+_EXPLAINS = re.compile(r"\b(?:because|as|since|so|and (?:find|avoid|prefer)|car|parce)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +50,31 @@ def read(clause: Clause, language: Language) -> Reading | None:
     match, frame = next(((m, f) for f in language.frames(clause) if (m := f.regex.match(bare))), (None, None))
     if not match or not frame or frame.proof == "never":
         return None
-    start = match.start("o") if "o" in match.re.groupindex else match.start("v") or bare.find(" ") + 1
-    rest = plain(without_quotes(clause.predicate))[start:]
+    rest = plain(without_quotes(clause.predicate))[_after_verb(match, frame) :]
     end = language.object_end.search(rest)
     thing = rest[: end.start() if end else None]
+    # A matter of health is too costly to lose over a stray word, and "they/them" is no reference.
+    health = frame.category == "health" and concrete_words(rest.partition(" ")[0], language)
+    sure = health or (frame.proof == "none" and clause.about == "thing")
     return Reading(
         clause,
         frame,
         _claim(clause, frame, match, language),
         substance=len(concrete_words(rest, language)),
         has_object=any(not word.endswith("ally") for word in concrete_words(thing, language)),
-        vague=sum(word in language.empty_words and word not in _STOP_WORDS for word in _WORD.findall(rest)),
-        dangles=dangles(rest, language) and not (clause.about == "thing" and frame.proof == "none"),
+        vague=sum(word in language.empty_words and word not in _NEUTRAL for word in _WORD.findall(rest)),
+        dangles=dangles(rest, language) and not sure,
     )
+
+
+def _after_verb(match: re.Match[str], frame: Frame) -> int:
+    if "o" in match.re.groupindex:
+        return match.start("o")
+    bare = match.string
+    second_word = bare.find(" ") + 1
+    if frame.attribute == "does" and bare.startswith(("be ", "been ")):  # "be studying law"
+        return max(match.start("v"), bare.find(" ", second_word) + 1)
+    return match.start("v") or second_word
 
 
 def _claim(clause: Clause, frame: Frame, match: re.Match[str], language: Language) -> Claim | None:
@@ -85,7 +103,14 @@ def dangles(bare: str, language: Language) -> bool:
     pronoun = language.pronoun.search(bare)
     if not pronoun:
         return False
-    return all(word.endswith("ing") for word in concrete_words(bare[: pronoun.start()], language))
+    if pronoun[0] in ("ones", "their", "his", "her", "here", "leur", "sa", "ses"):
+        return not concrete_words(bare[: pronoun.start()], language)
+    # Its noun must be in an earlier clause: "I avoid wool as it itches", not "I bought beds for them".
+    starts = [match.start() for match in _NEXT_CLAUSE.finditer(bare, 0, pronoun.start())]
+    earlier = concrete_words(bare[: starts[-1]], language) if starts else []
+    if pronoun[0] == "them" and not _EXPLAINS.search(bare):
+        return not any(word.endswith("s") for word in earlier)
+    return not earlier
 
 
 def _value(predicate: str, span: tuple[int, int], language: Language) -> str:

@@ -55,7 +55,11 @@ def statements(sentence: str, language: Language, antecedent: str = "") -> list[
             found.append(current)
         elif current and (opened or not _leaves(joint, reason, bare, language)):
             current.body += joint + part
-        elif not current and (lead or language.lead.match(bare)) and not language.aside.match(bare):
+        elif (
+            not current
+            and (_is_open(lead, language) or language.lead.match(bare))
+            and not language.aside.match(bare)
+        ):
             lead = (lead[:-2] + joint if lead else "") + body + ", "
         else:
             current, lead = None, ""
@@ -72,6 +76,13 @@ def _opened(
         return Statement(body[:inline], body[inline:])
     carried = current and language.carry_subject(current.body, joint + body)
     return Statement("", carried) if carried else None
+
+
+def _is_open(lead: str, language: Language) -> bool:
+    """Whether a lead may go on after a joint: "Due to back pain and asthma" may, "Yesterday" may not."""
+    return bool(lead) and not language.inline_lead.match(
+        f"{plain(lead)[:-2]} {'je' if language.code == 'fr' else 'i'}"
+    )
 
 
 def _length(pattern: re.Pattern[str], bare: str) -> int:

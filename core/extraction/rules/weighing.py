@@ -40,6 +40,8 @@ _CATEGORY_OF = {
     for attribute in attributes.split()
 }
 _YOUTH = re.compile(r"\b(?:when i was|as a (?:kid|child|teen)|years ago|quand j'(?:etais|avais))")
+_FROM_NOW = re.compile("last|next|ago|yesterday|tomorrow|dernier|prochain|hier|demain|il y a")
+_BOUND = re.compile(r"\b(?:at least|(?:more|less) than|the (?:last|past)|au moins|plus de)\b")
 _ALLERGY = re.compile(r"\b(?:allerg|anaphyla)")
 _SINCE, _UNTIL = re.compile(r"\b(?:since|depuis)\b"), re.compile(r"\b(?:until|jusqu)\b")
 
@@ -92,6 +94,9 @@ def periods_of(text: str, reading: Reading, said_at: datetime) -> list[Period]:
     bare = plain(text)
     looks_back = _SINCE.search(bare)
     ahead = reading.frame.category in ("plan", "goal") or _UNTIL.search(bare)
-    if ahead or reading.frame.category == "event" or reading.clause.tense != "present" or looks_back:
-        return find_periods(text, relative_to=said_at, ahead=bool(ahead and not looks_back))
-    return []
+    periods = find_periods(text, relative_to=said_at, ahead=bool(ahead and not looks_back))
+    if ahead or looks_back or reading.frame.category == "event" or reading.clause.tense != "present":
+        return periods
+    if _BOUND.search(bare):  # "films made at least 20 years ago" moves with the calendar
+        return []
+    return [period for period in periods if _FROM_NOW.search(bare, *period.span)]

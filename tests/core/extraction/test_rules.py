@@ -69,7 +69,15 @@ def test_dates_become_absolute(message, text, category, day):
     assert (fact.text, fact.category, fact.occurred_at.date().isoformat()) == (text, category, day)
 
 
-@pytest.mark.parametrize("message", ["I love Paris in June", "My birthday is May 4th", "I swim every Friday"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I love Paris in June",
+        "My birthday is May 4th",
+        "I swim every Friday",
+        "I only like films made at least 20 years ago",
+    ],
+)
 def test_what_recurs_is_not_dated(message):
     (fact,) = facts(message)
     assert (fact.text, fact.occurred_at) == (f"{message}.", None)

@@ -26,7 +26,7 @@ _FILLER = any_of(r"""
     did_i_(?:mention|tell_you)(?:_that)? i_forgot_to_(?:mention|say)(?:_that)?
     (?:as|like)_i_(?:said|mentioned) i_(?:already_)?told_you(?:_that)?
     i_(?:should|must|have_to)_(?:mention|say|admit)(?:_that)?
-    (?:since_)?we_(?:last_)?(?:spoke|talked|chatted)(?:_last)?
+    (?:since_|after_)?we_(?:last_)?(?:spoke|talked|chatted)(?:_last)?
     (?:just_)?(?:i_)?wanted_to_(?:let_you_know|tell_you)(?:_that)? (?:since|as|though|although)(?=_(?:i|my)\b)
 """)
 _HEADING = any_of("""
@@ -72,6 +72,7 @@ ENGLISH = Language(
         # Each turns a phrasing into one that the frames know, or one clause with two facts into two.
         (re.compile(r"^(?:(?:[Pp]eople|[Ee]veryone|(?:[Mm]y )?friends) calls? me) (?=[A-Z])"), "I go by "),
         (re.compile(r"^(?:[Hh](?:i|ello),? t|T)his is ([A-Z]\w+) (from [A-Z])"), r"I'm \1, \2"),
+        (re.compile(r"(?:^|(?<=, ))[Mm]e and (my \w+)(?= [a-z])"), r"\1 and I"),
         (re.compile(r"^[Aa]ll (?:of )?(?=our )"), ""),
         (re.compile(r"\b((?:[Ii]['’]?m|I am|[Mm]y name is) [A-Z]\w+), (?=an? )"), r"\1; I'm "),
         (
@@ -114,7 +115,7 @@ ENGLISH = Language(
     lead=re.compile(
         rf"(?!(?:(?!i |we |my )\S+ ){{1,3}}(?:was|is|were)\b)(?:{TIME}|due to|because of|owing to|while|for"
         r"|in|at|on|when(?:ever)?(?! (?:is|do|can|should|will)\b)|after|before|during|since|every|having"
-        r"|being|as|with|given)\b"
+        r"|being|as(?! for)|with|given)\b"
     ),
     inline_lead=re.compile(rf"(?:{TIME}|(?:for|at|in|on) [\w-]+(?: [\w-]+)?|now|then) (?=(?:i|we|my|our)\b)"),
     unscoped=re.compile(rf"(?:{TIME}|now|then|due to|because|owing|after|since|having|being|as|given)\b"),
@@ -137,7 +138,7 @@ ENGLISH = Language(
     pronoun=re.compile(
         r"\b(?:it(?! (?:\w+ )?(?:hard|difficult|easier|easy|challenging|helpful|impossible|when|if"
         r"|a point)\b)"
-        r"|them|they|their|he|she|him|her|his|here|ones|one(?= (?:in|at|last|for|when)\b|\W*$))\b"
+        r"|them|they|their|he|she|him|her|his|here|ones|one(?= (?:in|at|last|for|when|of my own)\b|\W*$))\b"
     ),
     person=re.compile(r"s?he(?= )"),
     relative=clauses.MENTIONED_RELATIVE,
@@ -149,7 +150,7 @@ ENGLISH = Language(
     object_end=re.compile(
         r"[,;:]| - |(?<!^)(?<!^up )(?<!^out )(?<!^back )(?<!^off )(?<!^down )\b(?:for|with|at|in|on|to|that"
         r"|where|when|which|who|but|because|since|from|about|as|so|while|after|during|i)\b"
-        r"|^(?:since|as|so|when|for)\b"
+        r"|^(?:since|as|so|when|for)\b|^(?:on|in|at) (?:the )?\d"
     ),
     value_end=re.compile(
         r"[;(!?]|: |(?<!\b[dms][rst])(?<!\bmrs)\.(?: |$)| - |, not "

@@ -9,14 +9,16 @@ from langgraph_souvenir.core.extraction.rules.english.verbs import said_of
 from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, DIET, KIN, ONE_OF, PROJECT
 from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, any_of, plain
 
-_SPEAKER = re.compile(r"(?:(?:my \w+|[a-z]+) and i|i|we)(?= |')|i(?=m |ve )")
-_EVERYONE = re.compile(r"we(?:'re|'ve| are| have)? (?:all|both|can|should|need|gotta|last)\b")
+_SPEAKER = re.compile(r"(?:(?:my \w+|(?!s?he |you |they )[a-z]+) and i|i|we)(?= |')|i(?=m |ve )")
+_EVERYONE = re.compile(
+    r"we(?:'re|'ve| are| have)? (?:all|both|can|should|need|gotta|last)\b|i (?:are|were)\b"
+)
 _OWNER = r"(?:my|our|(?:the )?user's)"
 _AGE = any_of(r"""
     best older younger little big eldest oldest youngest baby twin new close teenage \d+-year-old
 """)
 _RELATIVE = re.compile(
-    rf"{_OWNER} (?:{_AGE} ){{0,2}}(?P<kin>{KIN}s?)(?![\w-])(?!'s (?!an? |\w+ing |allergic))"
+    rf"{_OWNER} (?:{_AGE} ){{0,2}}(?P<kin>{KIN}s?)(?![\w-])(?!'s (?!an? |\w+ing (?!is |was )|allergic))"
 )
 MENTIONED_RELATIVE = re.compile(rf"\b(?:my|our|an?) (?:{_AGE} )?(?P<kin>{KIN})\b(?!')")
 _NAME = re.compile(r",? (?!I\b)([A-ZÀ-Ý][\w.-]+(?: [A-ZÀ-Ý][\w-]+)?),?(?= )")
@@ -39,7 +41,7 @@ _TERSE = re.compile(rf"(?:{ADVERB} )?(?:{TERSE_OPENING})\b")
 _AGREED = re.compile(r"let'?s (?:go with|stick with|standardi[sz]e on) (?=.+ for )")
 
 # Clauses that name the speaker last.
-_CLEFT = re.compile(r"(?P<v>[^,]{2,60}?) (?:is|are) what i (?P<verb>[a-z' ]+)")
+_CLEFT = re.compile(r"(?P<v>[^,]{2,60}?) (?:is|are) what i (?P<verb>(?:\w+ly )?[a-z]+)(?: best| most)?\W*$")
 _INVERTED = re.compile(
     r"(?P<v>[^,]{2,50}?)(?: is| are|'s| has always been) (?:\w+ly )?(?P<among>one of )?my "
     rf"(?P<own>(?:favou?rite|preferred|go-to) [a-z -]{{3,30}}?(?= of| to| for|\W*$)|passion|hobby|{ONE_OF}"

@@ -63,7 +63,7 @@ _CHANGES = [
         "decision",
         "chose",
         "(?:decided|picked(?! up)|chose|chosen|opted|settled on|agreed on|went with|standardi[sz]ed on)"
-        "(?: to use| to go with| on| for| to| that)?",
+        "(?: to use| to go with| on| for| to| that(?= we| i | the))?",
         proof="object",
     ),
     Frame("preference", "likes", "loved|liked|enjoyed|preferred", ".+(?= since)"),
@@ -74,22 +74,25 @@ _CHANGES = [
 _PASSING = any_of(r"""
     said told asked thought felt knew meant wanted needed hoped wondered forgot noticed reali[sz]ed heard
     guessed figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed
-    appreciated w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b)
-    got_(?:\w+_){0,3}\w*(?:error|exception|warning) changed updated added removed deleted restarted
-    (?:re)?installed ran_the re-?ran pushed pulled merged edited copied imported
+    appreciated started_(?:thinking|wondering|feeling)
+    w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b) got_(?:\w+_){0,3}\w*(?:error|exception|warning)
+    changed updated added removed deleted restarted (?:re)?installed ran_the re-?ran pushed pulled merged
+    edited copied imported
     (?:opened|started|stopped|joined)_the(?!_(?:\w+_)?(?:army|navy|team|board|club|gym))
 """)
 _IMPRESSION = (
-    "great|good|nice|amazing|awesome|crazy|wild|real|tough|rough|quiet|fun|blast|huge|wonderful|cool"
+    "great|good|nice|amazing|awesome|crazy|wild|real|tough|rough|quiet|fun|blast|huge|wonderful|cool|big"
+    "|unexpected|interesting"
 )
 _LIFE_EVENT = any_of(r"""
     graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died
     broke_up(?=_(?:with|last|in|yesterday)|\W*$) gave_birth was_(?:promoted|hired|accepted|laid_off)
 """)
 _MILESTONE = any_of("""
-    adopted bought founded launched published opened won enrolled_in signed_up_for earned started began
-    took_up joined got_a_new hired inherited rented got_into lost_my passed_my studied majored_in served_in
-    (?:lived|worked)_(?:in|at|for|as)
+    adopted bought founded launched published opened won enrolled_in signed_up_for earned
+    (?:started|began)(?!_with) took_up joined got_a_new hired inherited rented got_into
+    lost_my(?=_(?:job|home|business|mo[mt]|mum|dad|father|wife|husband|dog|cat|grand)) passed_my studied
+    majored_in served_in (?:lived|worked)_(?:in|at|for|as)
 """)
 PAST = [
     *_CHANGES,

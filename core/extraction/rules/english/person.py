@@ -97,7 +97,7 @@ WORK = [
     chatter(
         f"{BE} (?:working on|creating|building) (?:an?|my) (?:function|class|file|table|list|query|loop)"
     ),
-    Frame("project", "works on", f"{_WORKS} on|maintain|{BE} (?:{_MAKING}|{_WRITING})", proof="object"),
+    Frame("project", "works on", f"{_WORKS} on|maintain|{BE} (?:{_MAKING}|{_WRITING})", proof="precise"),
     Frame("preference", "", "(?:learn|work|study|focus|think|sleep) (?:best|better|well|most)"),
     Frame("work", "does", "", f"(?:work|teach|manage|lead|study|run an?|{BE} (?:studying|majoring)) .+"),
     Frame("work", "", f"{BE} in", f"{FEW}(?:grade|school|college|university|year (?:of|at)).*", "none"),

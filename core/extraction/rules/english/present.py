@@ -17,8 +17,9 @@ from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chat
 # What people "have" for the length of one request.
 _AT_HAND = any_of("""
     question problem issue error bug idea feeling doubt request list file function table string array class
-    script column variable look row pic picture photo lot few couple dataframe query headache cold csv json
-    spreadsheet dict dictionary object loop component method form button folder branch test task dataset text
+    script column variable look row screenshot pic picture photo lot few couple dataframe query headache cold
+    csv json spreadsheet dict dictionary object loop component method form button folder branch test task
+    dataset text
 """)
 _BELONGINGS = [
     Frame(
@@ -38,7 +39,7 @@ _BELONGINGS = [
     ),
     Frame("possession", "has", "own"),
     chatter(f"have (?:to|no|this|some|so|such|been|{FEW}{_AT_HAND}s?)"),
-    Frame("possession", "has", "have", rf"(?:{NUMBER} .+|{FEW}(?:skin|hair|eyes|feet)\b.*)", "object"),
+    Frame("possession", "has", "have", rf"(?:{NUMBER} .+|{FEW}(?:skin|hair|eyes|feet)\b.*)", "precise"),
     Frame("possession", "has", "have", "(?!the ).+", "routine"),
     chatter(r"use my|go (?:often|a few|once|twice)"),
     chatter(f"(?:use|be using) (?:an?|the) {FEW}(?:{_AT_HAND}|code|command|one)s?"),
@@ -83,8 +84,11 @@ _THE_REST = [
         proof="object",
     ),
     Frame("identity", "is", f"{BE} someone who", proof="words"),
-    chatter(f"been (?:{_MUSING}|hoping|dealing|struggling|waiting|doing my|putting|chasing|working hard)"),
-    Frame("habit", "does", "been", r"(?P<v>\w+ing (?P<o>.+))", "object"),
+    chatter(
+        f"been (?:{_MUSING}|hoping|finding|adding|spending|dealing|struggling|waiting|doing my|putting"
+        "|chasing|working hard)"
+    ),
+    Frame("habit", "does", "been", r"(?P<v>\w+ing (?P<o>.+))", "precise"),
     Frame("event", "", "been to", proof="anchor"),
     Frame("plan", "", r"be \w+ing", proof="date"),
     Frame(
@@ -127,16 +131,17 @@ HABITUAL = [
     Frame(
         "preference",
         "likes",
-        "(?:want|need|take|get|make|keep|look|try|stay|be (?:looking|willing|open))(?: to)?",
+        "(?:want|need|take|make|keep|look for|stay|be (?:looking|willing|open))(?: to)?",
         "(?!forward).+",
         "words",
     ),
 ]
+_UNWANTED = r"(?!(?:to|hurt|bother|sound|seem|lose|miss|break|waste|disappoint|mess|let)\b).+"
 NEGATED = [
     Frame("preference", "likes", r"(?:like|enjoy) the(?= \w+ \w+)", proof="words"),
     *PRESENT,
     _CAN,
-    Frame("preference", "likes", "(?:want|wish|be (?:willing|open))(?: to)?", proof="words"),
+    Frame("preference", "likes", "(?:want|wish|be (?:willing|open))(?: to)?", _UNWANTED, "words"),
 ]
 _MOOD = "sorry|fine|good|back|here|done|ready|sure|happy|glad|okay|tired|confused|lost|stuck"
 # "I'm Priya", but "I'm Dutch".

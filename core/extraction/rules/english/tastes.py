@@ -29,12 +29,14 @@ _IN_GENERAL = (
 )
 TASTES = [
     chatter(
-        "(?:like|love|enjoy|adore) (?:how|that|what|i|we|the (?:way|idea|sound|look|fact)|hearing|seeing)"
+        "(?:like|love|enjoy|adore) (?:how|that|what|i|we|the (?:way|idea|sound|look|fact|feeling|thought)"
+        "|hearing|seeing)"
     ),
     chatter(
         r"(?:like|love|hate) to (?:hear|see|know|ask|say|bother|admit)"
         r"|(?:like|love|hate)(?: it)? when (?:that|this)"
     ),
+    chatter("prefer to (?:wait|say|know|ask|see|think|leave it|keep it)"),
     chatter(r"(?:like|love|prefer) (?:option|version|number|choice|variant|draft) \w{1,2}|be against the"),
     # "I love the colours" is about what is being shown.
     Frame(
@@ -54,7 +56,8 @@ TASTES = [
         "preference",
         "",
         "find",
-        r"(?!out|that|myself).+ (?:too|hard|\w+(?:ing|ful|ive|ous|able|ant|ial|ult))\b.*",
+        r"(?!out|that|myself|it (?:help|use|import|reward|amaz|inspir)).+ (?:too|hard"
+        r"|\w+(?:ing|ful|ive|ous|able|ant|ial|ult))\b.*",
         "words",
     ),
     Frame(
@@ -74,6 +77,7 @@ _AIM = any_of("""
     become lose quit run_an? retire learn(?!_more|_about|_how) pursue save_(?:up|for) get_(?:fit|in_shape)
     cut_(?:down|back|out) (?:eat|drink|sleep|read|exercise|spend)_(?:less|more|fewer|better|healthier) gain
 """)
+_UNDERTAKING = "start|open|buy|sell|move|adopt|launch|build|study|apply|migrate|switch|marry|renovate"
 _APPOINTMENT = any_of("""
     meeting appointment interview exam flight deadline call presentation party wedding surgery trip test game
     show demo tournament race concert class date
@@ -86,10 +90,9 @@ AIMS = [
         "(?!that|how much|a lot|so much|to be).+",
     ),
     Frame("goal", "pursues", f"(?:want|aim|{BE} (?:trying|aiming|determined)) to", rf"{_AIM}\b.+"),
-    Frame("plan", "", f"plan|intend|{BE} planning", proof="words"),
-    Frame(
-        "plan", "", BE, r"(?:moving|relocating|flying|travell?ing|going|heading|visiting|off) .+", "anchor"
-    ),
+    Frame("plan", "", f"(?:plan|intend|{BE} planning) (?:to|on)", rf"(?:{_AIM}|{_UNDERTAKING})\b.+"),
+    Frame("plan", "", f"plan|intend|{BE} planning", "(?!to (?:return|come back|leave) ).+", "anchor"),
+    Frame("plan", "", BE, r"(?:moving|relocating|emigrating|off) to .+", "anchor"),
     Frame("plan", "", "start|begin|turn|leave|arrive|graduate|move|retire|come", proof="date"),
     Frame("plan", "", "have", f"(?:an?|my|our) {FEW}{_APPOINTMENT}.*", "date"),
 ]

@@ -15,8 +15,9 @@ _ADVERB, _HABITUAL, _PAST, _ACTIVITY = map(re.compile, (ADVERB, HABITUAL, PAST, 
 _RECENT = re.compile(r"\b(?:just|recently|finally|yesterday|ago|last|that)\b")  # "I read" may be either tense
 _AUXILIARY = re.compile(
     r"(?P<prefer>would (?=rather|prefer)(?:rather )?)"
-    r"|(?P<future>will |(?:am|is|are) going to (?=[a-z])(?!(?:the|an?|my|our|school|college)\b))"
-    r"|(?P<ended>(?:did use|used) to )|(?P<been>(?:ha(?:ve|s) |is )?been )|(?P<be>(?:am|is|are) )"
+    r"|(?P<future>will |(?:am|is|are) going to (?=[a-z])(?!(?:the|an?|my|our|this|that|school|college)\b))"
+    r"|(?P<ended>(?:did use|used) to )|(?P<been>(?:ha(?:ve|s) |is )?been |ha(?:ve|s) become )"
+    r"|(?P<be>(?:am|is|are) )"
     r"|(?P<have>ha(?:ve|s) (?:got |had (?=.* since )))"
     r"|(?P<do>do(?:es)? (?=(?:like|love|enjoy|have|prefer)\b))"
     r"|(?P<past>did (?=[a-z])(?!(?:an?|the|my|some)\b)"

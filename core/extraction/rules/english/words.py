@@ -107,7 +107,9 @@ EMPTY = stopwords.ENGLISH | word_set("""
     reason plan option word advice tip lol haha monday tuesday wednesday thursday friday saturday sunday crazy
     wild intense unexpected meaningful similar unique interest power potential attitude story project setback
     incident milestone major total load plenty enough usual bigger fair fan situation matter level side area
-    aspect stage bunch piece number chat conversation interesting funny anyway happen result
+    aspect stage bunch piece number chat conversation interesting funny anyway happen result rookie newbie
+    particular tasty successful field personal strong bond common platform adventure information detail hobby
+    hobbies rush january february march april june july august september october november december
 """)
 
 NOUNS = {
