@@ -42,7 +42,9 @@ _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|-{1,2}[a-z])""
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
 _SETTER = re.compile(r"(?i)(?:\b(?:put|set|setproperty|setenv|define)\([\"'][\w.]+|set_?password)$")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")
-_TYPE_NAME = re.compile(r"(?:[A-Z]+[a-z0-9]+)*(?:Types?|Str|String|Field|Value|Config|Bytes|Array|Buffer)")
+_TYPE_NAME = re.compile(
+    r"(?:\w+\.)?(?:[A-Z][A-Za-z0-9]*)?(?:PrivateKey|Types?|Str|String|Field|Value|Config|Bytes|Array|Buffer)"
+)
 _NAMES_A_SECRET = re.compile(r"pass(?!w0)|pwd|secret|token|key|cred|auth", re.IGNORECASE)
 
 
@@ -141,7 +143,7 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
 
 
 def _is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
-    if len(value) < 3 or MASK in value:
+    if len(value) < 3 or MASK in value or value.startswith(("{'", "(?", "([")):
         return False
     if holds is Holds.PIN:
         return value.isdigit() and len(value) <= 12
@@ -151,7 +153,7 @@ def _is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
     if shapes.is_stand_in(sample) or shapes.is_location(sample) or not any(map(str.isalnum, sample)):
         return False
     if shapes.is_code(sample) and (
-        not literal or _NAMES_A_SECRET.search(sample) or sample.islower() or "()" in sample
+        not literal or _NAMES_A_SECRET.search(sample) or sample.islower() or "()" in sample or "[" in sample
     ):
         return False
     if holds is Holds.MAYBE:

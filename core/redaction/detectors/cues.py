@@ -46,7 +46,7 @@ _KINDS = {
         r"code(?:(?<=the code)|(?<=new code)|(?<=\bmy code)|(?<=\ble code)|(?<=mon code)|(?<=eau code))"
         r"(?=(?:'s| is(?: now)?| est(?: le)?|,? c'est(?: le)?| ?:) [#*a-d]?\d[\da-d -]{3})",
     ),
-    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?= ?:| is| est"
+    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?<!to pass)(?= ?:| is| est"
     r"| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
     "key": _any_of(
         "(?:api|access|secret|licen[cs]e|encryption|signing|product|master|recovery)[ -]key",

@@ -25,7 +25,8 @@ _RULES = [
     (
         None,  # Named like a secret, but public or of no value to a thief.
         r"(?:^|_)(?:public|pub|publishable|site|next|prev|previous|page|paging|pagination|continuation|cursor"
-        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|evaluated|request|socket|row|object|dedup\w*"
+        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|evaluated|request|socket"
+        r"|row|object|dedup\w*"
         r"|s|gpg|host"
         r"|cancel\w*|issue|project)_(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first"
         r"|second)_(?:pass\w*|pin)",

@@ -22,7 +22,8 @@ _ISSUER = re.compile(
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?=((?:[ -]?[A-Za-z0-9]){11,30}))")
 _SSN = re.compile(rf"{_START}\d{{3}}(?P<g>[ .-]?)\d\d(?P=g)\d{{4}}{_END}")
 _NIR = re.compile(
-    rf"{_START}(?P<n>[1-478][ .-]?\d\d[ .-]?\d\d[ .-]?(?:\d\d|2[ABab])[ .-]?\d{{3}}[ .-]?\d{{3}})"
+    rf"{_START}(?!\d\.\d{{3}})(?P<n>[1-478][ .-]?\d\d[ .-]?\d\d[ .-]?(?:\d\d"
+    rf"|2[ABab])[ .-]?\d{{3}}[ .-]?\d{{3}})"
     rf"(?:(?:[ .-]?| ?[/|] ?| cl[eé] )(?P<key>\d\d))?{_END}"
 )
 _OTHER_NUMBER = re.compile(
