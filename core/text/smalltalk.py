@@ -23,6 +23,9 @@ _FORMULAS = re.compile(
     |that\ (?:helps|helped|works|worked)|no\ (?:problem|worries)|my\ (?:pleasure|bad)|of\ course|well\ done
     |go\ (?:on|ahead)|keep\ going|(?:happy|glad)\ (?:to|i\ could)\ help|anything\ else|let\ me\ know
     |how\ (?:can|may)\ i\ (?:help|assist)(?:\ you)?(?:\ today)?|keep\ (?:that|it|this)\ in\ mind
+    |(?:can|could|will)\ you\ help|i\ (?:need\ help|have\ a\ (?:quick\ )?question|(?:am|m)\ back)
+    |what\ time\ is\ it
+    |(?:how|what)\ (?:s|is)\ the\ weather(?:\ like)?(?:\ today)?|(?:peux\ tu|pouvez\ vous|tu\ peux)\ m\ aider
     |i\ (?:ll|will)\ remember|(?:comment\ )?(?:ca\ va|vas\ tu|allez\ vous|tu\ vas)(?:\ aujourd\ hui)?
     |bon(?:ne)?\ (?:journee|soiree|nuit|week\ end|courage|idee|chance)|quoi\ de\ neuf|au\ revoir|de\ rien
     |a\ (?:plus(?:\ tard)?|demain|bientot|tout\ a\ l\ heure)|ca\ (?:marche|roule)|bien\ (?:sur|recu|joue)
@@ -33,8 +36,9 @@ _FORMULAS = re.compile(
 _FILLER = """
 ok okay oki k kk yes yeah yep yup ya no nope nah sure fine good great nice cool awesome perfect excellent
 amazing wonderful brilliant lovely sweet neat right alright exactly indeed agreed absolutely definitely
-totally true correct interesting helpful thanks thank thx ty tysm cheers many much appreciate appreciated
-please pls sorry oops welcome np hi hello hey heya hiya yo howdy greetings sup morning bye goodbye goodnight
+totally true correct interesting funny helpful thanks thank thx ty tysm cheers many much appreciate
+appreciated please pls sorry oops welcome np hi hello hey heya hiya yo howdy greetings sup morning
+bye goodbye goodnight
 ciao later lol lmao rofl omg wow oh ah aw ugh um uh huh hm mm meh yay woah whoa brb afk ttyl gtg idk nvm btw
 noted understood gotcha done continue anyway anytime well maybe mate buddy friend u heartbeat ping pong
 oui ouais non nan merci beaucoup bien bon super genial parfait top nickel chouette dac daccord bonjour bonsoir

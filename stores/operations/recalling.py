@@ -95,14 +95,14 @@ def _contenders(
     if search.window:
         visible &= ~np.isin(columns["message"], search.window)
     scores = relevance(view, query, visible, by_words_alone=not profile.informative)
-    return pool(view, scores, 2 * search.k + 4)
+    return pool(view, scores, search.k)
 
 
 def _scored(engine: Engine, contender: Contender, now: datetime) -> Hit:
     record = engine.usage.current(contender.record)
     parts = engine.weights.parts(record, contender.relevance, now)
-    if contender.repeats:
-        parts["repetition"] = -engine.weights.relevance
+    if contender.repetition:
+        parts["repetition"] = -engine.weights.relevance * contender.repetition
     return Hit(record, sum(parts.values()), parts)
 
 

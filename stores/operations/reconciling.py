@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
@@ -23,18 +24,19 @@ _TRUST = {"inferred": 0, "agent": 1, "tool": 1, "user": 2}
 
 def fact_from(candidate: Candidate, evidence: Sequence[Record], origin: Origin, event: Event) -> Record:
     """A fact said where and when its evidence was. `settle` gives it an id."""
-    first, last = in_order(evidence)[0], in_order(evidence)[-1]
-    return replace(
-        stated(candidate, origin, first.said_at, event),
-        last_said_at=last.said_at,
-        user_id=last.user_id,
-        space=last.space,
-        speaker=last.speaker,
-        thread_id=last.thread_id,
-        message_ids=tuple(dict.fromkeys(i for episode in evidence for i in episode.message_ids)),
-        links=citing(episode.id for episode in evidence),
-        position=last.position,
-    )
+    where = _where_said(in_order(evidence))
+    fact = stated(candidate, origin, where["said_at"], event)
+    return replace(fact, links=citing(episode.id for episode in evidence), **where)
+
+
+def _where_said(evidence: Sequence[Record]) -> dict[str, Any]:
+    last = evidence[-1]
+    return {
+        **{name: getattr(last, name) for name in ("user_id", "space", "speaker", "thread_id", "position")},
+        "said_at": evidence[0].said_at,
+        "last_said_at": last.said_at,
+        "message_ids": tuple(dict.fromkeys(i for episode in evidence for i in episode.message_ids)),
+    }
 
 
 def stated(candidate: Candidate, origin: Origin, at: datetime, event: Event) -> Record:
@@ -67,6 +69,11 @@ def settle(draft: Draft, fact: Record, vector: Vector, replaces: Sequence[str] =
         return draft.add(replace(fact, id=_new_id(draft, fact)), vector)
     rivals = _rivals(draft, fact, vector, replaces)
     verdicts = {rival.id: _verdict(rival, fact, replaces) for rival in rivals}
+    interrupted = [
+        r for r in rivals if verdicts[r.id] == "replaces" and r.said_at < fact.said_at < r.last_said_at
+    ]
+    if [rival for rival in interrupted if _split(draft, rival, fact.said_at)]:
+        return settle(draft, fact, vector, replaces)
     for twin in rivals:
         if verdicts[twin.id] == "same" and _still_held(twin, fact, rivals, verdicts):
             fact = _reinforced(twin, fact, Event(now, "reinforced", actor))
@@ -117,13 +124,25 @@ def _same_voice(one: Record, other: Record) -> bool:
 
 def _verdict(rival: Record, fact: Record, replaces: Sequence[str]) -> str:
     verdict: str = "same" if rival.text == fact.text and rival.kind == fact.kind else compare(rival, fact)
-    if verdict != "same" and rival.id in replaces:
-        verdict = "replaces"
+    if verdict in ("unrelated", "contradicts") and rival.id in replaces:
+        verdict = "replaces" if _could_replace(rival, fact) else "contradicts"
     earlier, later = sorted([rival, fact], key=lambda record: record.last_said_at)
     # Neither an agent's note nor a guess can retire what the user said.
     return (
         "contradicts" if verdict == "replaces" and _TRUST[later.origin] < _TRUST[earlier.origin] else verdict
     )
+
+
+def _could_replace(old: Record, new: Record) -> bool:
+    """A model's word that one fact changes another is taken, unless their claims plainly say otherwise."""
+    if old.claim is None or new.claim is None:
+        return not old.vital
+    if old.claim.subject != new.claim.subject:
+        return False
+    if old.claim.negated != new.claim.negated:
+        return True
+    two_things = old.claim.single and new.claim.single and old.claim.attribute != new.claim.attribute
+    return not two_things and not (old.vital and not old.claim.single)
 
 
 def _still_held(twin: Record, fact: Record, rivals: list[Record], verdicts: dict[str, str]) -> bool:
@@ -132,6 +151,24 @@ def _still_held(twin: Record, fact: Record, rivals: list[Record], verdicts: dict
     if twin.valid_until is not None and fact.said_at >= twin.valid_until:
         return False
     return not any(verdicts[r.id] == "replaces" and start < r.said_at < end for r in rivals)
+
+
+def _split(draft: Draft, fact: Record, at: datetime) -> bool:
+    """Makes two facts of one that was said before and after another value, if its evidence allows."""
+    evidence = in_order(draft.get(fact.sources).values())
+    halves = [e for e in evidence if e.said_at <= at], [e for e in evidence if e.said_at > at]
+    if not all(halves):
+        return False
+    others = tuple(link for link in fact.links if link.type != "derived_from")
+    before, after = (
+        replace(fact, links=citing(e.id for e in half) + others, mentions=len(half), **_where_said(half))
+        for half in halves
+    )
+    draft.update(before)
+    draft.add(
+        replace(after, id=_new_id(draft, after), occurred_at=after.said_at), draft.vectors([fact.id])[fact.id]
+    )
+    return True
 
 
 def _reinforced(twin: Record, fact: Record, event: Event) -> Record:

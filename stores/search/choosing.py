@@ -12,54 +12,63 @@ from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.search.postings import Rows
+from langgraph_souvenir.stores.search.traits import is_excerpt
 from langgraph_souvenir.stores.search.view import View
 
-_ALIKE = 0.88  # cosine from which one memory only repeats another
+_REPEAT = 0.3  # the share of a full relevance that each further repeat loses
+_ALIKE = 0.82  # cosine from which one memory only repeats another
+_POOL = 1.5  # times k
 _ROUNDS = 4
 _LEAST_SPREAD, _MOST_SPREAD = 1.5, 6.0
-_SAYS_MORE = 25  # characters by which an episode must exceed its fact to be shown in its place
 
 
 @dataclass(frozen=True, slots=True)
 class Contender:
     record: Record
     relevance: float  # 0 to 1 within the pool
-    repeats: bool
+    repetition: float  # 0 for what is new, up to 1 for yet another repeat
 
 
-def pool(view: View, scores: Vector, size: int) -> list[Contender]:
+def pool(view: View, scores: Vector, k: int) -> list[Contender]:
     """The most relevant rows. Those that repeat a better one come beside the rest, not in their place."""
-    repeats: list[int] = []
-    distinct = scores.copy()
-    for _ in range(_ROUNDS):
-        rows = _best(distinct, size)
-        if len(rows) < 2:
-            break
-        vectors = view.vectors(rows)
-        alike = np.triu(vectors @ vectors.T > _ALIKE, 1)
-        echoes = rows[alike.any(axis=0)]
-        repeats += echoes.tolist()
-        distinct[echoes] = -np.inf
-        if len(echoes) < size / 4:
-            rows = rows[distinct[rows] > -np.inf]
-            break
-        leader = alike.sum(axis=1).argmax()
-        distinct[view.cosines(vectors[leader]) > _ALIKE] = -np.inf
-        distinct[rows[leader]] = scores[rows[leader]]
-    else:
-        rows = _best(distinct, size)
-    chosen = [*rows.tolist(), *repeats[:size]]
+    distinct, repeats = _sifted(view, scores, round(_POOL * k) + 2)
+    chosen = distinct + repeats
     if not chosen:
         return []
     # On raw scores recency would drown relevance, so the pool is stretched from 0 to 1.
-    values = scores[chosen]
-    spread = min(max(values.max() - values.min(), _LEAST_SPREAD), _MOST_SPREAD)
-    shares = np.maximum(0, 1 - (values.max() - values) / spread).tolist()
+    values = scores[chosen].tolist()
+    best = max(values)
+    spread = min(max(best - min(values), _LEAST_SPREAD), _MOST_SPREAD)
     return [
-        Contender(record, shares[n], repeats=n >= len(rows))
+        Contender(
+            record,
+            max(0.0, 1 - (best - values[n]) / spread),
+            min(1.0, _REPEAT * max(0, n + 1 - len(distinct))),
+        )
         for n, record in enumerate(_records(view, chosen))
         if record is not None
     ]
+
+
+def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]]:
+    """The best rows that each say something new, and the best of those that repeat them."""
+    left, shapes = scores, view.columns["shape"]
+    repeats: list[int] = []
+    for _ in range(_ROUNDS):
+        rows = _best(left, size)
+        vectors = view.vectors(rows)
+        alike = np.triu((vectors @ vectors.T > _ALIKE) | (shapes[rows] == shapes[rows, None]), 1)
+        is_repeat = alike.any(axis=0)
+        repeats += rows[is_repeat].tolist()
+        if is_repeat.sum() < size / 4:
+            break
+        # One thing fills the pool: set aside all that repeats it, and look again.
+        leader = alike.sum(axis=1).argmax()
+        left = np.where(
+            (view.cosines(vectors[leader]) > _ALIKE) | (shapes == shapes[rows[leader]]), -np.inf, left
+        )
+        left[rows] = np.where(is_repeat, -np.inf, scores[rows])
+    return rows[~is_repeat].tolist(), repeats[:size]
 
 
 def shown(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | None) -> list[Hit]:
@@ -104,8 +113,12 @@ def _merged(hits: list[Hit]) -> Iterator[Hit]:
 
 
 def _evidence_says_more(fact: Record, episode: Record) -> bool:
-    concluded = fact.kind == "procedural" or fact.origin == "inferred"
-    return not concluded and not episode.outdated and len(episode.text) > len(fact.text) + _SAYS_MORE
+    """True when the fact is a mere excerpt. One that concludes, dates a plan or marks a change is not."""
+    tells_change = fact.category == "plan" or any(link.type == "supersedes" for link in fact.links)
+    if not is_excerpt(fact) or tells_change or episode.outdated:
+        return False
+    kept, said = set(fact.text.lower().split()), episode.text.lower().split()
+    return sum(word not in kept for word in said) > max(1, len(said) / 8)
 
 
 def _best(scores: Vector, count: int) -> Rows:

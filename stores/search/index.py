@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ _COLUMNS = {
     "traits": np.uint16,
     "length": np.float32,
     "message": np.int64,  # a hash of the first message that it cites
+    "shape": np.int32,  # a hash of its words without their numbers
     "position": np.int32,
     "thread": np.int32,
     "speaker": np.int32,
@@ -143,6 +145,9 @@ class Index:
         self._vectors[row] = np.rint(vector / scale)
         columns = self._columns
         columns["scale"][row] = scale
+        columns["shape"][row] = (
+            crc32(" ".join(filter(str.isalpha, words)).encode() or record.id.encode()) >> 1
+        )
         columns["length"][row] = len(words)
         columns["position"][row] = record.position
         if record.message_ids:

@@ -20,6 +20,17 @@ _WHEN = re.compile(
     r"|combien de temps|quel(?:le)? (?:jour|date|année|mois|heure))\b"
 )
 _WHO_OR_WHERE = re.compile(r"\b(?:where|who|which|names?|called|où|qui|quel(?:le)?s?|nom|appelle)\b")
+_ADVICE = re.compile(
+    r"\b(?:i|my|we|our|for me|recommend\w*|suggest\w*|best|good|great|some|should|must|top|ideas?|tips?|plan"
+    r"|find|book|order|buy|options?|je|j|mon|ma|mes|nous|moi|conseill\w*|recommand\w*|propos\w*|meilleur\w*"
+    r"|idées?|bons?|bonnes?|trouve\w*|réserve\w*)\b"
+)
+_LOOKUP = re.compile(
+    r"\W*(?:(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)"
+    r"|(?:when|where|who|what|which|how (?:many|much|old))(?: \w+){0,2}"
+    r"(?: do| does| am| is| are|['’]s) (?:i|my|we|our)"
+    r"|(?:quel(?:le)?s?|qui|où) (?:est|sont) (?:mon|ma|mes|notre|nos))\b(?!.*\b(?:best|should|options?)\b)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +42,7 @@ class Query:
     asks_when: bool
     asks_name: bool
     asks_about_self: bool
+    asks_advice: bool
 
     @classmethod
     def read(cls, text: str, speakers: Iterable[str | None], now: datetime) -> Self:
@@ -57,8 +69,14 @@ class Query:
             ],
             asks_when=_WHEN.search(lowered) is not None,
             asks_name=_WHO_OR_WHERE.search(lowered) is not None,
+            asks_advice=not named and _asks_advice(lowered, len(terms)),
             asks_about_self=len(terms) < 4 and asks_about_self(text),
         )
+
+
+def _asks_advice(lowered: str, terms: int) -> bool:
+    """Whether tastes and constraints may bear on it. They do not on a question of fact."""
+    return not _LOOKUP.match(lowered) and (terms > 5 or (terms > 0 and _ADVICE.search(lowered) is not None))
 
 
 @lru_cache(maxsize=1_024)

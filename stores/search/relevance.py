@@ -1,5 +1,7 @@
 """How relevant each row is to a query, as log-odds. The weights were fitted on conversations."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,19 +14,20 @@ from langgraph_souvenir.stores.search.view import View
 Mask = NDArray[np.bool_]
 
 # Every record
-_SIMILARITY, _BM25, _EXACT, _SPEAKER, _DATE = 4.5, 1.2, 6.0, 2.4, 4.3
+_SIMILARITY, _BM25, _EXACT, _SPEAKER, _DATE = 4.5, 2.0, 6.0, 2.4, 4.3
 _TIME_WHEN_ASKED, _NAME_WHEN_ASKED = 1.9, 1.6
 _DATE_FADES = 7 * 86_400  # people tell of a thing in the days after it
 # Episodes: the turns around one often hold the words that it leaves out
-_IN_CONTEXT, _QUESTION_BEFORE, _TWO_BACK, _REPLY, _THREAD = 3.6, 0.2, 0.09, 0.06, 0.38
+_IN_CONTEXT, _QUESTION_BEFORE, _TWO_BACK, _REPLY, _THREAD = 3.6, 0.2, 0.09, 0.06, 0.36
 _LENGTH, _ENDS_ASKING, _TELLS_TIME = 0.24, -0.6, 0.5
 _SUMMARY = -2.0  # its sources say it better
 # Facts: a request seldom shares words with the preference that it needs
-_FACT_SIMILARITY, _FACT_BM25, _FACT, _PREFERENCE = 9.0, 2.5, 0.0, 1.5
+_FACT_SIMILARITY, _FACT_BM25, _FACT, _EXCERPT, _PREFERENCE = 9.0, 1.5, 0.5, -3.0, 2.3
 
 # Floors, in similarity on the default embedder's scale
 _ON_TOPIC = 0.35  # some episode must be this near, unless a rare term matches
-_NEAR = {"episode": 0.2, "fact": 0.25, "preference": 0.12}
+_EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.12, 0.25, 0.1
+_BEHIND = 7.0  # a row this far behind the best is noise
 
 
 def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
@@ -33,7 +36,7 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     row_traits = view.columns["traits"]
     is_fact = row_traits & traits.FACT > 0
     shared = _SIMILARITY * view.similarity + _BM25 * keywords.bm25 + _EXACT * keywords.exact
-    shared += _prior(query)[row_traits]
+    shared += _priors(query.asks_when, query.asks_name, query.asks_advice)[row_traits]
     if query.speakers:
         shared += _SPEAKER * view.by_named_speaker
     dated = in_period(view, query)
@@ -45,6 +48,7 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     if dated is not None and len(query.terms) <= 4:  # "What did I say yesterday?"
         passes |= dated == 1
     scores[~(visible & passes)] = -np.inf
+    scores[scores < scores.max() - _BEHIND] = -np.inf
     return scores
 
 
@@ -74,12 +78,13 @@ def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, by_
     if by_words_alone:
         return (keywords.bm25 > 0) | (similarity > 0)
     worded = (keywords.rare >= 0.5) | (keywords.exact > 0) | (keywords.bm25 >= 0.7)
-    fact_floor = np.where(row_traits & traits.PREFERENCE, _NEAR["preference"], _NEAR["fact"])
-    passes = worded | (is_fact & (similarity >= fact_floor))
+    passes = worded | (is_fact & (similarity >= _FACT_FLOOR))
+    if query.asks_advice:
+        passes |= (row_traits & (traits.PREFERENCE | traits.VITAL) > 0) & (similarity >= _ADVICE_FLOOR)
     if query.asks_about_self:
         return passes | is_fact
     if query.speakers or (visible & (worded | (similarity >= _ON_TOPIC))).any():
-        passes |= ~is_fact & ((similarity >= _NEAR["episode"]) | (keywords.in_context >= 0.3))
+        passes |= ~is_fact & ((similarity >= _EPISODE_FLOOR) | (keywords.in_context >= 0.2))
     return passes
 
 
@@ -96,11 +101,8 @@ def in_period(view: View, query: Query) -> Vector | None:
     return nearness
 
 
-def _prior(query: Query) -> Vector:
-    return _PRIORS[query.asks_when, query.asks_name]
-
-
-def _prior_table(asks_when: bool, asks_name: bool) -> Vector:
+@cache
+def _priors(asks_when: bool, asks_name: bool, asks_advice: bool) -> Vector:
     """What each combination of traits is worth before any word is compared."""
     every = np.arange(traits.COMBINATIONS)
 
@@ -108,11 +110,10 @@ def _prior_table(asks_when: bool, asks_name: bool) -> Vector:
         return every & trait > 0
 
     of_episodes = _ENDS_ASKING * has(traits.ENDS_ASKING) + _TELLS_TIME * has(traits.TELLS_TIME)
-    table = np.where(has(traits.FACT), _FACT + _PREFERENCE * has(traits.PREFERENCE), of_episodes)
+    table = np.where(has(traits.FACT), _FACT + _EXCERPT * has(traits.EXCERPT), of_episodes)
+    if asks_advice:
+        table = np.where(has(traits.PREFERENCE), _FACT + _PREFERENCE, table)
     table += _SUMMARY * has(traits.SUMMARY)
     table += _TIME_WHEN_ASKED * asks_when * has(traits.TELLS_TIME)
     table += _NAME_WHEN_ASKED * asks_name * has(traits.NAMES)
     return table.astype(np.float32)
-
-
-_PRIORS = {(when, name): _prior_table(when, name) for when in (False, True) for name in (False, True)}

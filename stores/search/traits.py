@@ -4,10 +4,10 @@ import re
 
 from langgraph_souvenir.core.records import Record
 
-EPISODE, FACT, SUMMARY, RULE, PREFERENCE, BY_USER, ASKS, ENDS_ASKING, TELLS_TIME, NAMES, VITAL = (
-    1 << bit for bit in range(11)
+EPISODE, FACT, SUMMARY, RULE, PREFERENCE, BY_USER, ASKS, ENDS_ASKING, TELLS_TIME, NAMES, VITAL, EXCERPT = (
+    1 << bit for bit in range(12)
 )
-COMBINATIONS = VITAL << 1
+COMBINATIONS = EXCERPT << 1
 ANY = EPISODE | FACT | SUMMARY  # a row without any of these is dead
 
 _TIME = re.compile(
@@ -17,7 +17,7 @@ _TIME = re.compile(
 )
 _NAME = re.compile(r"(?<=[a-zà-ÿ] )[\"“«]?[A-ZÀ-Þ][^\W\d]")
 # What a person wants or must avoid bears on requests that share no word with it.
-_STANDING = frozenset({"preference", "constraint", "health", "habit", "fact", ""})
+_STANDING = frozenset({"preference", "constraint", "health", "habit"})
 
 
 def traits(record: Record) -> int:
@@ -33,4 +33,14 @@ def traits(record: Record) -> int:
         | TELLS_TIME * (_TIME.search(text.lower()) is not None)
         | NAMES * (_NAME.search(text) is not None)
         | VITAL * (record.vital or record.pinned)
+        | EXCERPT * is_excerpt(record)
     )
+
+
+def is_excerpt(record: Record) -> bool:
+    """Whether the rules cut this fact from an episode, so that it says nothing that the episode does not."""
+    cut_by_rules = bool(record.trace) and (record.trace[0].action, record.trace[0].actor) == (
+        "extracted",
+        "rules",
+    )
+    return cut_by_rules and record.kind == "semantic" and not record.level

@@ -58,7 +58,7 @@ class View:
         return None
 
     def vectors(self, rows: Rows) -> Vector:
-        if len(self._parts) == 1:
+        if len(self._parts) == 1 or not len(rows):
             return self._parts[0].index.vectors(rows)
         homes = np.searchsorted(self._starts, rows, side="right") - 1
         order = np.argsort(homes, kind="stable")

@@ -1,0 +1,1 @@
+"""Agent templates, which `souvenir new` copies out."""
