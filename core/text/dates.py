@@ -65,25 +65,9 @@ _NEAR_DAYS = {
 }
 _SAME_LENGTH = str.maketrans("àâéèêîôûùİ’\u00a0", "aaeeeiouui' ")
 _TOKEN = re.compile(r"[a-z]+|\d{4}")
-_CUES = frozenset([*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS]).union(
-    [
-        "yesterday",
-        "today",
-        "tomorrow",
-        "tonight",
-        "night",
-        "morning",
-        "afternoon",
-        "evening",
-        "hier",
-        "demain",
-        "hui",
-        "matin",
-        "soir",
-        "midi",
-    ],
-    map(str, range(1900, 2100)),
-)
+_DAY_CUES = "yesterday today tomorrow tonight night morning afternoon evening hier demain hui matin soir midi"
+_CUES = {*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS, *_DAY_CUES.split(), "st", "nd", "rd", "th"}
+_CUES |= {str(year) for year in range(1900, 2100)}
 
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
 _SHORT_NAMES = ("may", "june", "july", "mars", "mai", "juin", "aout")  # the others are abbreviations
@@ -196,6 +180,12 @@ def _named(match: re.Match[str], parts: _Parts, context: _Context) -> _Days | No
     return next(days for days in reversed(options) if (days[1] if step else days[0]) <= today)
 
 
+def _day_of_month(match: re.Match[str], parts: _Parts, context: _Context) -> _Days:
+    today, day = context.today, int(parts["day"])
+    step = int(day < today.day) if context.ahead else -int(day > today.day)
+    return _day(_shifted(today, "month", step)[0].replace(day=day))
+
+
 def _slashed(match: re.Match[str], parts: _Parts, context: _Context) -> _Days:
     first, second = int(parts["first"]), int(parts["second"])
     around = context.text[max(0, match.start() - 80) : match.end() + 80]
@@ -260,6 +250,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], _Parts, _Context], 
             r"|(?<=\bby ))" + _FULL_MONTH,
             _named,
         ),
+        (r"(?<=\bon )the (?P<day>\d\d?)(?:st|nd|rd|th)(?=[.,!?]| at | in | and |$)", _day_of_month),
         (rf"(?<!\ble ){_FULL_WEEKDAY}", _named),
         (rf"{_YEAR}(?![-/]\w|[.,]\d)", _bare_year),
     ]

@@ -26,6 +26,7 @@ def days(text, **options):
     on the 7th of May, 2023 | 2023-05-07 | 1
     Sunday, 7 May 2023 | 2023-05-07 | 1
     December 1,2023 | 2023-12-01 | 1
+    on the 17th | 2022-02-17 | 1
     Sept. 5 | 2021-09-05 | 1
     le 1er août 2021 | 2021-08-01 | 1
     2021-04-05T10:00:00Z | 2021-04-05 | 1
@@ -92,6 +93,7 @@ def test_a_date_is_found(text, start, length):
         *(
             "every Tuesday",
             "on Mondays",
+            "on the 3rd floor",
             "le mardi",
             "my last week at work",
             "the last day of school",

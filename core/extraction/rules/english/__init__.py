@@ -129,7 +129,7 @@ ENGLISH = Language(
     listener=re.compile(r"\b(?:you|your|yours|ya|u|ur|y'all)\b"),
     pointer=re.compile(
         rf"\b(?:this|these|those)\b(?! (?:{_CALENDAR}|quarter|project|repo|codebase|with|who|that)\b)"
-        r"|\bthere\b(?! (?:is|are|was)\b|'s)|^that\b|^(?:ones?|some|both)\W*(?:$|too\b)"
+        r"|\bthere\b(?! (?:is|are|was)\b|'s)|^that\b|^(?:an? )?similar\b|^(?:ones?|some|both)\W*(?:$|too\b)"
         r"|^one (?:with|that|of th)"
         r"|\b(?:of|to|for|with|on|in|at|about|like|from|do|doing|did|off|up|out) that\b"
         r"|\bthe (?:same|other|one|former|latter)\b|\b(?:another|first|second|new|favou?rite) one\b"

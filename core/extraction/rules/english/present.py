@@ -71,7 +71,8 @@ _TALK = any_of("""
     suspect imagine reali[sz]e notice figure reckon mind care admire miss look sound seem want need would
     could should might may must shall can will let keep gotta be been have dunno cherish owe recommend suggest
     give take make find try wait love like stand second last dream start stay click press type open receive
-    select enter call pass add import return define declare loop print create set put check save load
+    select plan intend enter call pass add import return define declare loop print create set put check save
+    load
 """)
 _THE_REST = [
     Frame("identity", "", f"{BE} (?:{_SKILL})"),
