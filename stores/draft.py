@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from langgraph_souvenir.core.records import Record, digest
+from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.table import batches
@@ -90,9 +90,14 @@ class Draft:
         tombstones = [
             rows.tombstone_row(self.owner, list(ids)) for ids in batches(self._erased, rows.IDS_PER_TOMBSTONE)
         ]
+        self._library.leases.confirm(write_lease(self.owner))
         self.shelf.write([*changes, *tombstones])
-        self._library.finish_erasures(tombstones)
+        rows.finish_erasures(self._library.table, tombstones)
         self._changed, self._vectors, self._erased = {}, {}, []
+
+
+def write_lease(owner: Owner) -> str:
+    return f"write:{owner.key}"
 
 
 def redacted(record: Record, redactor: Redactor) -> Record:

@@ -10,10 +10,12 @@ from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
-from langgraph_souvenir.stores.draft import Draft
+from langgraph_souvenir.stores.draft import Draft, write_lease
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.library import Library
 from langgraph_souvenir.stores.usage import Usage
+
+_PATIENCE = 30.0  # seconds to wait for another worker's write
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,7 +42,8 @@ class Engine:
 
         Call no model inside it: the owner's recall waits.
         """
-        with self.library.leases.hold(f"write:{owner.key}"), self.library.reading(owner) as shelf:
+        lease = self.library.leases.hold(write_lease(owner), patience=_PATIENCE)
+        with lease, self.library.reading(owner) as shelf:
             draft = Draft(self.library, shelf, self.redactor, self.embedder)
             try:
                 yield draft

@@ -11,11 +11,14 @@ from weakref import WeakValueDictionary
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.connection import Connection, Location, identity
+from langgraph_souvenir.stores.chroma.connection import Connection
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.ledger import Ledger
-from langgraph_souvenir.stores.chroma.manifest import open_manifest
-from langgraph_souvenir.stores.chroma.table import Row, Table
+from langgraph_souvenir.stores.chroma.location import Access, Location, identity
+from langgraph_souvenir.stores.chroma.manifest import REEMBEDDING, drop_copies, open_manifest
+from langgraph_souvenir.stores.chroma.migrations import migrated
+from langgraph_souvenir.stores.chroma.repair import connect
+from langgraph_souvenir.stores.chroma.table import Table
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.shelf import Shelf
 
@@ -31,18 +34,15 @@ class Library:
     """The connection, its tables, and a cache of shelves within a budget."""
 
     @classmethod
-    def open(cls, location: Location, embedder: Embedder) -> "Library":
+    def open(cls, location: Location, embedder: Embedder, access: Access | None = None) -> "Library":
         """Each call needs one `release`."""
-        key = (os.getpid(), identity(location))
+        key = (os.getpid(), identity(location, access or Access()))
         with _opening:
-            library = _open.get(key) or cls(key, Connection(location), embedder)
-            _open[key] = library
-            library._users += 1
-            try:
+            if library := _open.get(key):
                 library.manifest.check(embedder, library.connection.name)
-            except BaseException:
-                library.release()
-                raise
+            else:
+                library = _open[key] = cls(key, connect(location, access), embedder)
+            library._users += 1
             return library
 
     def __init__(self, key: object, connection: Connection, embedder: Embedder) -> None:
@@ -56,10 +56,12 @@ class Library:
         self._guard = threading.Lock()
         try:
             self.ledger = Ledger(connection)
-            self.manifest = open_manifest(self.ledger, embedder)
             self.leases = Leases(self.ledger)
+            self.manifest = migrated(self.ledger, open_manifest(self.ledger, embedder))
             self.table = Table(connection, self.manifest.collection, self.manifest.embedder.dimensions)
-            self.finish_erasures(list(self.table.scan(rows.ERASING)))
+            if self.ledger.get(REEMBEDDING):
+                connection.before_erasure = self._drop_copies
+            rows.finish_erasures(self.table)
         except BaseException:
             connection.close()
             raise
@@ -71,6 +73,10 @@ class Library:
                 del _open[self._key]
                 self._recent.clear()
                 self.connection.close()
+
+    def table_named(self, collection: str) -> Table:
+        """Another collection with vectors of this store's embedder."""
+        return Table(self.connection, self.manifest.named(collection), self.table.dimensions)
 
     @contextmanager
     def reading(self, owner: Owner) -> Iterator[Shelf]:
@@ -109,10 +115,12 @@ class Library:
         named = (row.body for row in self.table.scan(rows.HEADS))
         return sorted((Owner(*body) for body in named if body), key=lambda owner: (owner.type, owner.name))
 
-    def finish_erasures(self, tombstones: list[Row]) -> None:
-        """Removes the rows that these tombstones name. After a crash, the next opening does it."""
-        self.table.erase([erased for tombstone in tombstones for erased in tombstone.body])
-        self.table.update([Row(tombstone.id, {"queue": ""}) for tombstone in tombstones])
+    def _drop_copies(self) -> None:
+        """An interrupted re-embedding holds a copy of the text that is being erased, so it starts again."""
+        with self.leases.hold(REEMBEDDING, wait=False) as held:
+            if held:
+                drop_copies(self.ledger)
+                self.connection.before_erasure = None
 
     def _is_large(self, owner: Owner) -> bool:
         where = rows.on_shelf(owner, "hot")
@@ -135,3 +143,12 @@ class Library:
             self._recent[shelf] = size
             while self._cached > self.cache_bytes and len(self._recent) > 1:
                 self._cached -= self._recent.popitem(last=False)[1]
+
+
+def _unlock_after_fork() -> None:
+    global _opening
+    _opening = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_after_fork)

@@ -2,9 +2,10 @@
 
 import asyncio
 import atexit
+import logging
 import os
+import ssl
 from collections.abc import Callable, Coroutine, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import wraps
@@ -23,15 +24,26 @@ from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Status
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
+from langgraph_souvenir.core.sleep.cards import Card
 from langgraph_souvenir.core.text.files import read_text
 from langgraph_souvenir.stores.background import Background
-from langgraph_souvenir.stores.chroma.connection import Location
+from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.library import Library
-from langgraph_souvenir.stores.operations import curating, erasing, observing, outbox, recalling, threads
+from langgraph_souvenir.stores.operations import (
+    curating,
+    erasing,
+    observing,
+    outbox,
+    recalling,
+    reviewing,
+    threads,
+)
+from langgraph_souvenir.stores.tracing import traced
 from langgraph_souvenir.stores.usage import Usage
 
+logger = logging.getLogger("langgraph_souvenir")
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -59,6 +71,12 @@ class Memory:
         clock: Returns the present, as an aware datetime.
         instructions: Added to the model's instructions for extraction.
         extractor: Your own extraction, in place of the model's: it takes episodes and returns facts.
+        cache_mb: The most that the search indexes of a store may take in this process. The default is 256.
+        headers: Sent with each request to a URL, such as `{"Authorization": ...}`.
+        tenant: The tenant on that server.
+        database: The database on that server, which must exist.
+        verify: Which certificates to trust: a file of them, an `ssl.SSLContext`, or `False` for any.
+        timeout: The seconds to wait for a server, when connecting and for each answer.
 
     Wherever a method takes `user_id`, `space` names a shared space instead.
     """
@@ -74,10 +92,21 @@ class Memory:
         clock: Callable[[], datetime] | None = None,
         instructions: str = "",
         extractor: outbox.OwnExtractor | None = None,
+        cache_mb: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        tenant: str | None = None,
+        database: str | None = None,
+        verify: bool | str | Path | ssl.SSLContext = True,
+        timeout: float = 5.0,
     ) -> None:
+        if cache_mb is not None:
+            limits.check_count("cache_mb", cache_mb, 10_000_000)
+        access = Access(headers=headers, tenant=tenant, database=database, verify=verify, timeout=timeout)
         chat = None if model is None else Model(model)
         embedder, scoring = Embedder(embeddings), Weights.of(weights)
-        library = Library.open(location, embedder)
+        library = Library.open(location, embedder, access)
+        if cache_mb is not None:
+            library.cache_bytes = cache_mb * 2**20
         self._engine = Engine(
             library=library,
             embedder=embedder,
@@ -92,6 +121,7 @@ class Memory:
         self._process: int | None = os.getpid()
         atexit.register(self._close_at_exit)
 
+    @traced("observe")
     def observe(
         self,
         messages: Any,
@@ -116,6 +146,7 @@ class Memory:
             self._background.wake()
         return stored
 
+    @traced("remember")
     def remember(
         self,
         text: str,
@@ -139,6 +170,7 @@ class Memory:
             note = replace(note, importance=limits.check_share("importance", importance))
         return curating.remember(self._engine, owner, [note])[0]
 
+    @traced("recall")
     def recall(
         self,
         query: str,
@@ -256,6 +288,19 @@ class Memory:
         rules = recalling.standing_rules(self._engine, Owner.of(user_id, space))
         return format_rules([rule.text for rule in rules])
 
+    def due_reviews(
+        self, *, user_id: str | None = None, space: str | None = None, limit: int = 20
+    ) -> list[Card]:
+        """The cards to review now: overdue ones first, then new ones by importance."""
+        return reviewing.due_cards(self._engine, Owner.of(user_id, space), limit)
+
+    def review(
+        self, card_id: str, grade: int, *, user_id: str | None = None, space: str | None = None
+    ) -> Card:
+        """Grades a card from 0 (forgotten) to 5 (perfect). If its fact is wrong, `correct` or `forget` it."""
+        return reviewing.grade(self._engine, Owner.of(user_id, space), card_id, grade)
+
+    @traced("forget")
     def forget(
         self, ids: Iterable[str] | str, *, user_id: str | None = None, space: str | None = None
     ) -> int:
@@ -263,6 +308,7 @@ class Memory:
         owner, wanted = Owner.of(user_id, space), set(limits.check_names("ids", ids))
         return erasing.forget(self._engine, owner, lambda record: record.id in wanted)
 
+    @traced("forget_thread")
     def forget_thread(
         self,
         thread_id: str,
@@ -274,6 +320,7 @@ class Memory:
         """Erases what was learnt in a thread, and given the checkpointer the thread itself."""
         return erasing.forget_thread(self._engine, Owner.of(user_id, space), thread_id, checkpointer)
 
+    @traced("forget_all")
     def forget_all(
         self, *, user_id: str | None = None, space: str | None = None, checkpointer: Any = None
     ) -> int:
@@ -315,6 +362,8 @@ class Memory:
     aapprove = _twin(approve)
     apin = _twin(pin)
     alink = _twin(link)
+    adue_reviews = _twin(due_reviews)
+    areview = _twin(review)
     aforget = _twin(forget)
     aforget_thread = _twin(forget_thread)
     aforget_all = _twin(forget_all)
@@ -323,8 +372,10 @@ class Memory:
 
     def _close_at_exit(self) -> None:
         """A model may take minutes to answer, so the outbox waits for the next start."""
-        with suppress(StoreError):
+        try:
             self._close(outbox=False, patience=2.0)
+        except StoreError as error:
+            logger.warning("The store was not closed cleanly: %s", error)
 
     def _close(self, *, outbox: bool, patience: float | None) -> None:
         process, self._process = self._process, None
@@ -334,6 +385,10 @@ class Memory:
         try:
             self._background.stop(patience)
             self._background.flush(outbox=outbox)
+        except StoreError as error:
+            logger.warning(
+                "The latest use counts are lost, and extraction waits for the next start: %s", error
+            )
         finally:
             self._engine.library.release()
 

@@ -1,5 +1,6 @@
 """One owner's records as this process sees them, kept in step with Chroma."""
 
+import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,10 +13,12 @@ from langgraph_souvenir.stores.chroma.table import Row, Table, batches
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.search.index import Index
 
+logger = logging.getLogger("langgraph_souvenir")
 _CACHED_RECORDS = 4_000
 _BYTES_PER_RECORD = 1_500
 _CACHED_CHAINS = 500
-_MOST_VERSIONS_BEHIND = 250
+_VERSIONS_A_QUERY = 8  # Chroma Cloud allows no more terms in a filter
+_CATCH_UPS = 3
 
 
 class Shelf:
@@ -31,6 +34,7 @@ class Shelf:
         self.warming = False
         self.changes = 0  # counts what has been shown, so that a caller can tell that nothing was
         self._table = table
+        self._run = ""
         self._clear()
 
     @property
@@ -42,17 +46,21 @@ class Shelf:
         """Loads the index, or on a server fetches what other workers have changed."""
         if not self.loaded:
             return self._load()
-        if not self._table.connection.shared or (head := self._read_head()) == self.head:
+        if not self._table.connection.shared:
             return None
-        if not 0 < head.version - self.head.version <= _MOST_VERSIONS_BEHIND:
-            return self._load()
-        missed = rows.changed_in(self.owner, range(self.head.version + 1, head.version + 1))
-        changes = list(self._table.get(self._listed(missed), vectors=True))
-        self.drop([erased for row in changes if rows.is_tombstone(row) for erased in row.body])
-        vectors = {row.id: row.vector for row in changes}
-        for record in in_order(self._own(changes)):
-            self.apply(record, vectors[record.id])
-        self.head = head
+        head = self._read_head()
+        # A row that is written again meanwhile moves to a later version, so the head is read once more.
+        for _ in range(_CATCH_UPS):
+            if self._run != self._table.connection.run:
+                return self._load()
+            if head == self.head:
+                break
+            if (
+                not head.follows(self.head)
+                or head.version - self.head.version > 100 + len(self.index.rows) // 20
+            ):
+                return self._load()
+            head = self._catch_up(head)
         return None
 
     def unload(self) -> None:
@@ -70,12 +78,12 @@ class Shelf:
         return {record_id: found[record_id] for record_id in wanted if record_id in found}
 
     def vectors(self, ids: Iterable[str]) -> dict[str, Vector]:
-        return {row.id: row.vector for row in self._table.get(ids, vectors=True) if row.vector is not None}
+        return {row.id: row.vector for row in self._table.rounded(ids) if row.vector is not None}
 
     def all(self, *tiers: Tier) -> list[Record]:
         """Every record of these tiers (both by default), oldest first, read from Chroma."""
         where = rows.on_shelf(self.owner, *(tiers or ("hot", "cold")))
-        return in_order(self._own(self._table.get(self._listed(where))))
+        return in_order(self._own(self._table.scan(where)))
 
     def known(self, ids: Sequence[str]) -> set[str]:
         """Those of the ids that are stored, or were and have been erased."""
@@ -86,7 +94,7 @@ class Shelf:
         """For each summary, an index of its sources."""
         closed = self.get(summary_id for summary_id in summary_ids if summary_id not in self._chains)
         wanted = [source for summary in closed.values() for source in summary.sources]
-        found = {row.id: row for row in self._table.get(wanted, vectors=True)}
+        found = {row.id: row for row in self._table.rounded(wanted)}
         for summary in closed.values():
             self._chains[summary.id] = self.index_of([found[s] for s in summary.sources if s in found])
         opened = []
@@ -147,7 +155,7 @@ class Shelf:
         for batch in batches(changes, self._table.connection.batch_size - 1) if changes else [()]:
             announce = shared or self.head.listed != listed
             head = self.head.next(listed=listed) if announce else self.head
-            stamped = [rows.stamped(row, self.owner, head.version if shared else 0) for row in batch]
+            stamped = [rows.stamped(row, self.owner, head.version) for row in batch] if shared else batch
             only_keys = self.head.version > 0 and all(rows.is_record(r) and r.vector is None for r in batch)
             send = self._table.update if only_keys else self._table.upsert
             send([*stamped, head.row(self.owner)] if announce else stamped)
@@ -163,17 +171,32 @@ class Shelf:
         self._chains: OrderedDict[str, Index] = OrderedDict()
 
     def _load(self) -> None:
-        head = self._read_head()
-        ids = self._listed(rows.on_shelf(self.owner, "hot")) if head.version else []
+        head, run = self._read_head(), self._table.connection.run
+        ids = self._table.ids(rows.on_shelf(self.owner, "hot")) if head.version else []
         self.loaded = False
         self._clear(capacity=len(ids) + len(ids) // 50 + 8)
         if head.version:
             self.load_erasures()
         for batch in batches(ids, 2_000):
-            self._fill(self.index, list(self._table.get(batch, vectors=True)))
+            self._fill(self.index, list(self._table.rounded(batch)))
         self.index.link_turns()
         self.index.postings.settle()
-        self.head, self.loaded = head, True
+        self.head, self.loaded, self._run = head, True, run
+
+    def _catch_up(self, head: Head) -> Head:
+        """Shows the changes up to this head, and returns the head that stands afterwards."""
+        missed = range(self.head.version + 1, head.version + 1)
+        filters = (rows.changed_in(self.owner, versions) for versions in batches(missed, _VERSIONS_A_QUERY))
+        ids = [changed for where in filters for changed in self._table.ids(where)]
+        changes = {row.id: row for row in self._table.rounded([*ids, Head.id_of(self.owner)])}
+        latest = changes.pop(Head.id_of(self.owner), None)
+        self.drop([erased for row in changes.values() if rows.is_tombstone(row) for erased in row.body])
+        for record in in_order(self._own(changes.values())):
+            self.apply(record, changes[record.id].vector)
+        if self.head.listed and not head.listed:
+            self.scratch.clear()  # the owner was erased, with the notes on their threads
+        self.head = head
+        return Head.of(latest) if latest else Head()
 
     def _fill(self, index: Index, stored: Sequence[Row]) -> None:
         vectors: Mapping[str, Vector | None] = {row.id: row.vector for row in stored}
@@ -185,17 +208,12 @@ class Shelf:
         prefix = f"{self.owner.key}:"
         for row in stored:
             if rows.is_record(row) and row.keys["shelf"].startswith(prefix) and row.id not in self.erased:
-                yield rows.record_of(row)
-
-    def _listed(self, where: Mapping[str, Any]) -> list[str]:
-        """Pages shift while another worker writes, so a long list is read until two readings agree."""
-        connection = self._table.connection
-        ids = self._table.ids(where)
-        while connection.shared and len(ids) >= connection.batch_size:
-            earlier, ids = ids, self._table.ids(where)
-            if ids[: len(earlier)] == earlier:
-                break
-        return ids
+                if record := rows.readable(row):
+                    yield record
+                else:  # one bad row must not cost the owner the rest
+                    logger.warning(
+                        "The record %s is unreadable, and was skipped. See `souvenir doctor`.", row.id
+                    )
 
     def _read_head(self) -> Head:
         return next((Head.of(row) for row in self._table.get([Head.id_of(self.owner)])), Head())

@@ -47,6 +47,7 @@ class Usage:
             for record in best:
                 companions = self._unwritten[record.id].companions
                 companions += [r.id for r in best if r is not record and r.space == record.space]
+                del companions[:-_MOST_COMPANIONS]
 
     def current(self, record: Record) -> Record:
         """The record with the uses that are not written yet."""
@@ -85,11 +86,13 @@ class Usage:
     def _flush_uses(self, owner: Owner, ids: list[str]) -> None:
         shelf = self._library.shelf(owner)
         with shelf.lock:
+            if self._unwritten.keys().isdisjoint(ids):  # another thread has written them
+                return
+            # Read again, since other workers count too. If the store is away, the counts wait.
+            stored = [rows.record_of(row) for row in self._library.table.get(set(ids) - shelf.erased)]
             with self._lock:
                 unwritten = {i: self._unwritten.pop(i) for i in ids if i in self._unwritten}
-            # Read again, since other workers count too.
-            stored = map(rows.record_of, self._library.table.get(set(unwritten) - shelf.erased))
-            used = {record.id: unwritten[record.id].added_to(record) for record in stored}
+            used = {r.id: unwritten[r.id].added_to(r) for r in stored if r.id in unwritten}
             self._library.table.update([rows.usage_row(record) for record in used.values()])
             for record in used.values():
                 shelf.cache(record)

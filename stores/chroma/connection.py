@@ -1,123 +1,144 @@
-"""A Chroma client for a folder, a URL or a caller's own client, behind one error type."""
+"""One face for Chroma in this process and on a server, behind one error type."""
 
 import os
-import sqlite3
+import threading
+import time
 from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma.folder import Folder
+from langgraph_souvenir.stores.chroma import embedded
+from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD, Embedded
+from langgraph_souvenir.stores.chroma.files import PREFIX
+from langgraph_souvenir.stores.chroma.folder import Folder, Ticket, enter
+from langgraph_souvenir.stores.chroma.location import Access, folder_of, is_http_client, is_path, is_url
+from langgraph_souvenir.stores.chroma.location import Location as Location
 
 T = TypeVar("T")
-Location = Any  # a folder, a URL or a Chroma client
-SYNC_THRESHOLD = 100
 _CLOUD_BATCH = 300
 
 
-def identity(location: Location) -> object:
-    """Equal for two locations that are one store."""
-    if is_url(location):
-        return location.rstrip("/")
-    folder = _folder_of(location)
-    return id(location) if folder is None else folder
-
-
-def is_url(location: Location) -> bool:
-    return isinstance(location, str) and "://" in location
-
-
 class Connection:
-    def __init__(self, location: Location) -> None:
-        import chromadb
+    """Get one from `repair.connect`. As `location` it also takes a `Folder`, which then stays locked."""
 
+    def __init__(self, location: Location, access: Access) -> None:
+        self.folder: Folder | None = None
+        self.embedded: Embedded | None = None
+        self.shared = False  # whether other processes write too
+        self.scrubs_vectors = False  # whether deleted vectors are overwritten in the files later
+        self.batch_size = _CLOUD_BATCH
+        self.name = "the Chroma client"
+        self.before_erasure: Callable[[], None] | None = None
         self._process = os.getpid()
-        self._closed = False
-        self._owns_client = isinstance(location, str | os.PathLike)
-        path = None if is_url(location) else _folder_of(location)
-        self.folder = Folder(path) if path else None
-        self.name = str(path or (urlsplit(location).hostname if is_url(location) else "the Chroma client"))
-        self._collections: list[Any] = []
+        self.closed = threading.Event()
+        self._calls: list[None] = []  # one for each call under way; a list needs no lock
+        self._cleanup = ExitStack()
         try:
-            settings = chromadb.config.Settings(anonymized_telemetry=False)
-            if is_url(location):
-                self.client: Any = self.call(chromadb.HttpClient, host=location, settings=settings)
-            elif self._owns_client:
-                self.client = self.call(chromadb.PersistentClient, path=str(path), settings=settings)
-            else:
-                self.client = location
-            self.shared: bool = self.client.get_settings().chroma_server_host is not None
-            self.batch_size: int = _CLOUD_BATCH if self.shared else self.call(self.client.get_max_batch_size)
+            self._client: Any = self._open(location, access)
+            if not self.shared:
+                self.batch_size = self.call(self._client.get_max_batch_size)
         except BaseException:
-            if self.folder:
-                self.folder.release()
+            self._cleanup.close()
             raise
+
+    @property
+    def run(self) -> str:
+        """Changes when a folder's server restarts. Meanwhile, a process may have written unannounced."""
+        return self._client.run if self.shared else ""
 
     def check_usable(self) -> None:
         """Called before any lock is taken: a lock that was held during a fork is never released."""
         if os.getpid() != self._process:
             raise StoreError("This memory was opened before a fork. Open it in each worker, after the fork.")
-        if self._closed:
+        if self.closed.is_set():
             raise StoreError("This memory is closed. Open it again with Memory(...).")
 
     def call(self, operation: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-        self.check_usable()
+        self._calls.append(None)
         try:
-            return operation(*args, **kwargs)
-        except Exception as error:  # Chroma raises its own errors, httpx's, ValueError and bare Exception
-            raise StoreError(f"The store at {self.name} failed: {error}") from error
+            self.check_usable()
+            return self._guarded(operation, *args, **kwargs)
+        finally:
+            self._calls.pop()
 
-    def collection(self, name: str) -> Any:
+    def collection(self, name: str, dimensions: int) -> Any:
         configuration = {"hnsw": {"space": "cosine", "sync_threshold": SYNC_THRESHOLD}}
-        opened = self.call(
-            self.client.get_or_create_collection, name, configuration=configuration, embedding_function=None
-        )
-        self._collections.append(opened)
+        opener = self._client.get_or_create_collection
+        opened = self.call(opener, name, configuration=configuration, embedding_function=None)
+        if self.embedded:
+            self.call(self.embedded.prepare, opened, dimensions)
         return opened
 
+    def collections(self) -> list[str]:
+        names = (collection.name for collection in self.call(self._client.list_collections))
+        return sorted(name for name in names if name.startswith(PREFIX))
+
+    def drop(self, name: str) -> None:
+        if name in self.collections():
+            self._ask_for_scrub()
+            self.call(self._client.delete_collection, name)
+
     def note_erasure(self) -> None:
-        if self.folder:
-            self.folder.needs_scrub = True
+        """Called before anything is erased."""
+        self._ask_for_scrub()
+        if self.before_erasure:
+            self.before_erasure()
 
     def close(self) -> None:
-        scrub = self.folder is not None and self.folder.needs_scrub
+        self.closed.set()
+        while self.embedded and self._calls:  # the files must be at rest before they are scrubbed
+            time.sleep(0.005)
+        self._cleanup.close()
+
+    def _open(self, location: Location, access: Access) -> Any:
+        if isinstance(location, Folder):
+            return self._embed(location, None)
+        if is_url(location) or is_http_client(location):
+            return self._reach(location, access)
+        if (path := folder_of(location)) is None:
+            embedded.refuse_after_fork()
+            return location
+        entry = enter(path) if is_path(location) else Folder(path)
+        if isinstance(entry, Ticket):
+            self.scrubs_vectors = True
+            return self._reach(entry, access)
+        self._cleanup.callback(entry.close)
+        return self._embed(entry, None if is_path(location) else location)
+
+    def _reach(self, server: Any, access: Access) -> Any:
+        from langgraph_souvenir.stores.chroma.remote import Remote
+
+        remote = Remote(server, access)
+        self._cleanup.callback(remote.close)
+        self.name, self.shared = remote.name, True
+        return remote
+
+    def _embed(self, folder: Folder, client: Any) -> Any:
+        embedded.refuse_after_fork()
+        self.folder, self.name = folder, str(folder.path)
+        self.embedded = opened = self._guarded(Embedded, folder.path, client)
+        self.scrubs_vectors = not opened.in_use  # a client that stays open could write them back
+
+        def close() -> None:
+            self._guarded(opened.close, scrub=folder.needs_scrub)
+            folder.needs_scrub = False
+
+        self._cleanup.callback(close)
+        return opened.client
+
+    def _ask_for_scrub(self) -> None:
+        if self.folder:
+            self.call(setattr, self.folder, "needs_scrub", True)
+
+    def _guarded(self, operation: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         try:
-            if scrub:
-                self._flush_logs()
-        finally:
-            self._closed = True
-            if self._owns_client:
-                self.client.close()
-            if self.folder:
-                try:
-                    if scrub:
-                        _vacuum(self.folder)
-                finally:
-                    self.folder.release()
-
-    def _flush_logs(self) -> None:
-        """Chroma drops its log, which holds every text, only once enough operations have piled up."""
-        for collection in self._collections:
-            self.call(collection.delete, ids=[f"none-{n}" for n in range(SYNC_THRESHOLD + 1)])
-
-
-def _vacuum(folder: Folder) -> None:
-    with closing(sqlite3.connect(folder.path / "chroma.sqlite3", isolation_level=None)) as database:
-        database.execute("VACUUM")
-    folder.needs_scrub = False
-
-
-def _folder_of(location: Location) -> Path | None:
-    if isinstance(location, str | os.PathLike):
-        if not os.fspath(location).strip():
-            raise ValueError('location is empty. Pass a folder, such as Memory("./memory").')
-        return Path(location).expanduser().resolve()
-    if not hasattr(location, "get_or_create_collection"):
-        raise TypeError(
-            f"location must be a folder, a URL or a Chroma client, not {type(location).__name__}."
-        )
-    settings = location.get_settings()
-    embedded = settings.is_persistent and settings.chroma_server_host is None
-    return Path(settings.persist_directory).resolve() if embedded else None
+            return operation(*args, **kwargs)
+        except StoreError:
+            raise
+        except BaseException as error:
+            # Chroma raises its own errors, built-in ones, and for a panic one that is no Exception.
+            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+                raise
+            cause = embedded.explain(error, self.folder.path if self.folder else None)
+        raise StoreError(f"The store at {self.name} failed: {cause}.")

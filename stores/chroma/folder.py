@@ -1,11 +1,36 @@
-"""An embedded store's folder: one process at a time."""
+"""A store's folder: one process holds it, and may serve it to the others."""
 
+import json
 import os
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
+
+SERVER_LOCK = "souvenir.server.lock"
+PATIENCE = 300.0  # seconds to wait for a server that is repairing or scrubbing its folder
+_ADDRESS = "souvenir.server"
+_CLIENTS = "souvenir.clients"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """Where a folder is served. Without a URL, the server is starting or stopping."""
+
+    url: str = ""
+    run: str = ""  # differs after each restart
+
+    @classmethod
+    def of(cls, path: Path) -> "Address | None":
+        try:
+            return cls(**json.loads((path / _ADDRESS).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
 
 
 class Folder:
@@ -16,9 +41,7 @@ class Folder:
         self._lock = FileLock(path / "souvenir.lock", thread_local=False)
         self._scrub_marker = path / "souvenir.scrub"
         try:
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not os.access(path, os.W_OK):
-                raise PermissionError(13, "Permission denied")
+            make(path)
             self._lock.acquire(timeout=0)
         except Timeout:
             raise StoreLockedError(
@@ -26,9 +49,13 @@ class Folder:
                 f"run `souvenir serve --store {path}` first, and every process will use that server."
             ) from None
         except OSError as error:
-            raise StoreError(
-                f"Cannot keep a memory in {path}: {error.strerror}. Choose a folder that you can write to."
-            ) from error
+            raise _unwritable(path, error) from error
+        try:
+            self.announce(None)
+            self._outwait_server()
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def needs_scrub(self) -> bool:
@@ -42,5 +69,91 @@ class Folder:
         else:
             self._scrub_marker.unlink(missing_ok=True)
 
-    def release(self) -> None:
+    def announce(self, address: Address | None) -> None:
+        if address is None:
+            return (self.path / _ADDRESS).unlink(missing_ok=True)
+        draft = self.path / f"{_ADDRESS}.new"
+        draft.write_text(json.dumps(asdict(address)))
+        draft.replace(self.path / _ADDRESS)
+        return None
+
+    def has_clients(self) -> bool:
+        """Whether a living process holds a `Ticket`. Those of dead ones are cleared away."""
+        for ticket in (self.path / _CLIENTS).glob("*"):
+            try:
+                with FileLock(ticket, timeout=0):
+                    if time.time() - ticket.stat().st_mtime > 60:  # a new one may be about to be locked
+                        ticket.unlink()
+            except Timeout:
+                return True
+            except FileNotFoundError:
+                continue
+        return False
+
+    def close(self) -> None:
         self._lock.release()
+
+    def _outwait_server(self) -> None:
+        """A server whose supervisor was killed stops by itself, in a moment."""
+        if (self.path / SERVER_LOCK).exists():
+            try:
+                with FileLock(self.path / SERVER_LOCK, timeout=10):
+                    pass
+            except Timeout:
+                raise StoreLockedError(f"A Chroma server is still running on {self.path}.") from None
+
+
+class Ticket:
+    """Tells a folder's server that this process needs it. `revive` starts one again if it has died."""
+
+    def __init__(self, path: Path, revive: Callable[[], None] | None = None) -> None:
+        self.path = path
+        self.revive = revive
+        self._file = path / _CLIENTS / uuid.uuid4().hex
+        self._lock = FileLock(self._file, thread_local=False)
+        try:
+            make(path)
+            self._file.parent.mkdir(exist_ok=True)
+            self._lock.acquire()
+        except OSError as error:
+            raise _unwritable(path, error) from error
+
+    def close(self) -> None:
+        self._lock.release()
+        self._file.unlink(missing_ok=True)
+
+
+reserved: dict[tuple[int, Path], Ticket] = {}  # by process and folder, for the next `enter`
+
+
+def enter(path: Path) -> Folder | Ticket:
+    """The folder itself, or if it is served a ticket for its server."""
+    ticket, deadline = reserved.pop((os.getpid(), path), None), time.monotonic() + PATIENCE
+    try:
+        while True:
+            try:
+                return Folder(path)
+            except StoreLockedError:
+                if Address.of(path) is None or time.monotonic() > deadline:
+                    raise
+            # The ticket comes first: an idle server withdraws its address, then looks for tickets.
+            ticket = ticket or Ticket(path)
+            if (address := Address.of(path)) and address.url:
+                granted, ticket = ticket, None
+                return granted
+            time.sleep(0.05)
+    finally:
+        if ticket:
+            ticket.close()
+
+
+def make(path: Path) -> None:
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.access(path, os.W_OK):
+        raise PermissionError(13, "Permission denied")
+
+
+def _unwritable(path: Path, error: OSError) -> StoreError:
+    return StoreError(
+        f"Cannot keep a memory in {path}: {error.strerror}. Choose a folder that you can write to."
+    )

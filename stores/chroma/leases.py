@@ -1,17 +1,22 @@
 """Named locks that hold across threads and, on a server, across machines."""
 
+import math
+import random
 import threading
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.stores.chroma.ledger import Ledger
+from langgraph_souvenir.stores.chroma.table import Row, matching
 
-LIFETIME = 15.0
-_PATIENCE = 2 * LIFETIME
+LIFETIME = 10.0
+_TRUSTED = 0.7  # the share of it that a holder relies on; the rest allows for clocks and slow requests
 
 
 class _Mutex:
@@ -19,18 +24,44 @@ class _Mutex:
         self.lock = threading.Lock()
 
 
+@dataclass(slots=True, eq=False)
+class _Claim:
+    name: str
+    holder: str = field(default_factory=lambda: uuid.uuid4().hex)
+    made_at: float = -math.inf  # when the server was last told, by this machine's steady clock
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def id(self) -> str:
+        return f"lease:{digest(self.name)}"
+
+    @property
+    def age(self) -> float:
+        """In lifetimes."""
+        return (time.monotonic() - self.made_at) / LIFETIME
+
+    def row(self, row_id: str) -> Row:
+        return Row(row_id, {"topic": "lease", "holder": self.holder, "until": time.time() + LIFETIME})
+
+
 class Leases:
-    """A holder renews its lease while it lives; a dead holder's lease expires."""
+    """A holder renews its lease while it lives; a dead holder's lease expires.
+
+    Chroma's `add` keeps the first of several rows with one id, so adding and reading back elects a holder.
+    """
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+        self._table = ledger.table
         self._connection = ledger.table.connection
-        self._holder = uuid.uuid4().hex
         self._mutexes: WeakValueDictionary[str, _Mutex] = WeakValueDictionary()
         self._guard = threading.Lock()
+        self._held: dict[str, _Claim] = {}
+        self._unreleased: set[_Claim] = set()  # the server was away
+        if self._connection.shared:
+            threading.Thread(target=self._keep, name="souvenir-leases", daemon=True).start()
 
     @contextmanager
-    def hold(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+    def hold(self, name: str, *, wait: bool = True, patience: float = math.inf) -> Iterator[bool]:
         """Yields whether the lease is held, which it always is with `wait`. Not re-entrant."""
         self._connection.check_usable()
         with self._guard:
@@ -39,57 +70,106 @@ class Leases:
             yield False
             return
         try:
-            if not self._connection.shared:
-                yield True
-            elif self._acquire(name, wait):
-                with self._renewing(name):
-                    yield True
+            if self._connection.shared:
+                with self._claiming(_Claim(name), wait, patience) as held:
+                    yield held
             else:
-                yield False
+                yield True
         finally:
             mutex.lock.release()
 
-    def _acquire(self, name: str, wait: bool) -> bool:
-        deadline = time.monotonic() + _PATIENCE
-        while not self._try(name):
-            if not wait:
-                return False
-            if time.monotonic() > deadline:
-                raise StoreError(f"Another worker has been writing this memory for {_PATIENCE:.0f} seconds.")
-            time.sleep(0.02)
-        return True
-
-    def _try(self, name: str) -> bool:
-        lease, key = self._ledger.put_if_absent("lease", self._claim(), name), name
-        # Of all who find a lease expired, only the first to say so takes it over.
-        while lease and lease["holder"] != self._holder and lease["until"] < time.time():
-            key = f"{name}/{lease['holder']}/{lease['until']}"
-            lease = self._ledger.put_if_absent("lease", self._claim(), key)
-        if not lease or lease["holder"] != self._holder:
-            return False
-        if key != name or lease["until"] < time.time() + LIFETIME / 2:
-            self._ledger.put("lease", self._claim(), name)
-        return True
+    def confirm(self, name: str) -> None:
+        """Called before a write: a holder that was paused or cut off may have lost its lease."""
+        claim = self._held.get(name)
+        if claim and claim.age > _TRUSTED and not self._renew(claim):
+            raise StoreError("This worker was stalled, and another took its turn to write. Try again.")
 
     @contextmanager
-    def _renewing(self, name: str) -> Iterator[None]:
-        done = threading.Event()
-
-        def renew() -> None:
-            while not done.wait(LIFETIME / 4):
-                with suppress(StoreError):
-                    self._ledger.put("lease", self._claim(), name)
-
-        renewer = threading.Thread(target=renew, name="souvenir-lease", daemon=True)
-        renewer.start()
+    def _claiming(self, claim: _Claim, wait: bool, patience: float) -> Iterator[bool]:
+        deadline = time.monotonic() + patience
+        for earlier in self._unreleased.copy():
+            if earlier.name == claim.name:
+                self._release(earlier)
         try:
-            yield
+            held = self._take(claim, free=True)
+            while wait and not held:
+                if time.monotonic() > deadline:
+                    raise StoreError(f"Another worker has been writing this memory for {patience:g} seconds.")
+                time.sleep(random.SystemRandom().uniform(0.005, 0.03))
+                held = self._take(claim, free=False)
+        except BaseException:
+            self._unreleased.add(claim)  # the request may have arrived all the same
+            raise
+        if not held:
+            yield False
+            return
+        self._held[claim.name] = claim
+        try:
+            yield True
         finally:
-            done.set()
-            renewer.join()
-            with suppress(StoreError):  # then it expires by itself
-                if (self._ledger.get("lease", name) or {}).get("holder") == self._holder:
-                    self._ledger.remove("lease", name)
+            del self._held[claim.name]
+            self._release(claim)
 
-    def _claim(self) -> dict[str, object]:
-        return {"holder": self._holder, "until": time.time() + LIFETIME}
+    def _take(self, claim: _Claim, *, free: bool) -> bool:
+        """`free` is a guess, which saves a request when it is right."""
+        lease = None if free else self._read(claim.id)
+        if lease is None:
+            claim.made_at = time.monotonic()
+            lease = self._elect(claim, claim.id)
+        if lease and lease.keys["holder"] == claim.holder:
+            return True
+        return lease is not None and lease.keys["until"] < time.time() and self._succeed(claim, lease)
+
+    def _succeed(self, claim: _Claim, lease: Row) -> bool:
+        """Of all who would replace a lease, only the first to say so does; if it dies, the next in line."""
+        started, heir = time.monotonic(), self._elect(claim, f"lease:after:{lease.keys['holder']}")
+        while heir and heir.keys["until"] < time.time() and heir.keys["holder"] != claim.holder:
+            heir = self._elect(claim, f"lease:after:{heir.keys['holder']}")
+        if not heir or heir.keys["holder"] != claim.holder:
+            return False
+        # It may have been released, and taken afresh, since it was read.
+        standing = self._read(claim.id)
+        if not standing or standing.keys["holder"] != lease.keys["holder"]:
+            claim.holder = uuid.uuid4().hex
+            return False
+        claim.made_at = started
+        self._table.upsert([claim.row(claim.id)])
+        return True
+
+    def _renew(self, claim: _Claim) -> bool:
+        with claim.lock:
+            started = time.monotonic()
+            if claim.age <= _TRUSTED:
+                self._table.update([Row(claim.id, {"until": time.time() + LIFETIME})])
+                claim.made_at = started
+                return True
+            lease, heir = self._read(claim.id), _Claim(claim.name)
+            if not lease or lease.keys["holder"] != claim.holder or not self._succeed(heir, lease):
+                return False
+            claim.holder, claim.made_at = heir.holder, heir.made_at
+            return True
+
+    def _release(self, claim: _Claim) -> None:
+        """An old claim is left to expire: deleting it could race with its successor."""
+        self._unreleased.discard(claim)
+        try:
+            if claim.age <= _TRUSTED:
+                self._table.delete([claim.id], matching(holder=claim.holder))
+        except StoreError:
+            self._unreleased.add(claim)
+
+    def _keep(self) -> None:
+        while not self._connection.closed.wait(LIFETIME / 40):
+            for claim in self._unreleased.copy():
+                self._release(claim)
+            for claim in list(self._held.values()):
+                if claim.age > _TRUSTED / 3:
+                    with suppress(StoreError):
+                        self._renew(claim)
+
+    def _elect(self, claim: _Claim, row_id: str) -> Row | None:
+        self._table.add([claim.row(row_id)])
+        return self._read(row_id)
+
+    def _read(self, row_id: str) -> Row | None:
+        return next(self._table.get([row_id]), None)

@@ -1,19 +1,46 @@
 """What a store says about itself: its format, its embedder and where its records are."""
 
+import re
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.stores.chroma import formats
 from langgraph_souvenir.stores.chroma.ledger import Ledger
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Profile
 
-FORMAT = 1
+RECORDS = "souvenir-records"
+ITEMS = "souvenir-items"
+REEMBEDDING = "reembedding"  # a note with the manifest to come, and the lease of whoever works on it
 
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
     format: int
     embedder: Profile
-    collection: str = "souvenir-records"
+    collection: str = RECORDS
+    restoring: str = ""  # the fingerprint of a backup that is not wholly restored yet
+
+    @classmethod
+    def of(cls, stored: Any, store: str) -> "Manifest":
+        formats.refuse_newer(stored["format"], store)
+        return cls(**{**stored, "embedder": Profile(**stored["embedder"])})
+
+    @classmethod
+    def read(cls, ledger: Ledger) -> "Manifest | None":
+        stored = ledger.get("manifest")
+        return stored and cls.of(stored, ledger.table.connection.name)
+
+    def write(self, ledger: Ledger) -> None:
+        ledger.put("manifest", asdict(self))
+
+    def named(self, collection: str) -> str:
+        """The live collection of this kind. Each re-embedding gives the names another ending."""
+        return collection + self.collection.removeprefix(RECORDS)
+
+    def check_whole(self, store: str) -> None:
+        if self.restoring:
+            raise StoreError(f"The store at {store} is only partly restored. Run `souvenir restore` again.")
 
     def check(self, embedder: Embedder, store: str) -> None:
         if not embedder.matches(self.embedder):
@@ -24,14 +51,23 @@ class Manifest:
             )
 
 
+def drop_copies(ledger: Ledger, *, but: Manifest | None = None) -> None:
+    """Removes the collections that a re-embedding has left. Hold the lease `REEMBEDDING`."""
+    connection = ledger.table.connection
+    kept = {each.named(kind) for each in (Manifest.read(ledger), but) if each for kind in (RECORDS, ITEMS)}
+    for name in connection.collections():
+        if re.fullmatch(f"({RECORDS}|{ITEMS})(-[0-9a-f]{{8}})?", name) and name not in kept:
+            connection.drop(name)
+    if but is None:
+        ledger.remove(REEMBEDDING)
+
+
 def open_manifest(ledger: Ledger, embedder: Embedder) -> Manifest:
     """The stored manifest, or a new one for a new store."""
-    stored = ledger.get("manifest")
-    if stored is None:
-        stored = ledger.put_if_absent("manifest", asdict(Manifest(FORMAT, embedder.profile())))
-    if stored["format"] > FORMAT:
-        raise StoreError(
-            f"The store at {ledger.table.connection.name} has format {stored['format']}, and this version "
-            f"of Souvenir reads up to {FORMAT}. Upgrade langgraph-souvenir. Nothing was changed."
-        )
-    return Manifest(**{**stored, "embedder": Profile(**stored["embedder"])})
+    store, manifest = ledger.table.connection.name, Manifest.read(ledger)
+    if manifest is None:
+        new = asdict(Manifest(formats.FORMAT, embedder.profile()))
+        manifest = Manifest.of(ledger.put_if_absent("manifest", new), store)
+    manifest.check_whole(store)
+    manifest.check(embedder, store)
+    return manifest

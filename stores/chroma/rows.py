@@ -9,7 +9,7 @@ from typing import Literal
 
 from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.core.serial import from_json, to_json
-from langgraph_souvenir.stores.chroma.table import Row, Where, matching, packed
+from langgraph_souvenir.stores.chroma.table import Row, Table, Where, matching, packed
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
 Tier = Literal["hot", "cold", "erased"]
@@ -17,6 +17,7 @@ HEADS = matching(shelf="heads")
 PENDING = matching(queue="pending")
 ERASING = matching(queue="erasing")
 IDS_PER_TOMBSTONE = 2_000
+_MARK, _MARKS = 4, 64  # the length of a version's random mark, and how many a head keeps
 _USAGE = ("uses", "last_used_at", "used_with")
 
 
@@ -29,7 +30,7 @@ def on_shelf(owner: Owner, *tiers: Tier) -> Where:
     return matching(shelf=[f"{owner.key}:{tier}" for tier in tiers])
 
 
-def changed_in(owner: Owner, versions: range) -> Where:
+def changed_in(owner: Owner, versions: Sequence[int]) -> Where:
     return matching(change=[f"{owner.key}:{version}" for version in versions])
 
 
@@ -69,6 +70,17 @@ def record_of(row: Row) -> Record:
     )
 
 
+def readable(row: Row) -> Record | None:
+    try:
+        return record_of(row)
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def is_head(row: Row) -> bool:
+    return row.id.startswith("head:")
+
+
 def is_tombstone(row: Row) -> bool:
     return row.id.startswith("erased:")
 
@@ -82,6 +94,13 @@ def tombstone_row(owner: Owner, ids: Sequence[str]) -> Row:
     return Row(f"erased:{digest(*ids)}", {"shelf": f"{owner.key}:erased", "queue": "erasing", **packed(ids)})
 
 
+def finish_erasures(table: Table, tombstones: Sequence[Row] | None = None) -> None:
+    """Removes the rows that these tombstones name. By default, those of every erasure that was cut short."""
+    tombstones = list(table.scan(ERASING)) if tombstones is None else tombstones
+    table.erase([erased for tombstone in tombstones for erased in tombstone.body])
+    table.update([Row(tombstone.id, {"queue": ""}) for tombstone in tombstones])
+
+
 def stamped(row: Row, owner: Owner, version: int) -> Row:
     return replace(row, keys={**row.keys, "change": f"{owner.key}:{version}"})
 
@@ -91,7 +110,7 @@ class Head:
     """An owner's entry in the directory. On a server, its version tells workers what they have missed."""
 
     version: int = 0
-    token: str = ""
+    token: str = ""  # the marks of the latest versions
     listed: bool = False  # False before the first write, and once the owner is erased
 
     @staticmethod
@@ -103,7 +122,12 @@ class Head:
         return cls(row.keys["version"], row.keys["token"], row.body is not None)
 
     def next(self, *, listed: bool) -> "Head":
-        return Head(self.version + 1, uuid.uuid4().hex, listed)
+        return Head(self.version + 1, (self.token + uuid.uuid4().hex[:_MARK])[-_MARK * _MARKS :], listed)
+
+    def follows(self, earlier: "Head") -> bool:
+        """False if history has forked: a write that timed out came in late, or a backup was restored."""
+        steps = self.version - earlier.version
+        return steps > 0 and earlier.token.endswith(self.token[: -_MARK * steps])
 
     def row(self, owner: Owner) -> Row:
         keys = {"shelf": "heads", "version": self.version, "token": self.token}

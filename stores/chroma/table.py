@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ _VALUE_BYTES = 8_000  # Chroma Cloud allows 8,182 bytes a value
 _MAX_PARTS = 24  # and 32 keys a row
 _ID_PAGE = 30_000  # an embedded `get` fails at 32,766 ids
 _READ_BATCH = 2_000
+_OVERLAP = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,13 @@ class Row:
     @property
     def body(self) -> Any:
         return json.loads("".join(self.keys[f"body{n}"] for n in range(self.keys["parts"])))
+
+    def with_kept_vector(self) -> "Row":
+        """With the rounded copy of its vector that a row keeps, from which an index can be rebuilt."""
+        if not (kept := self.keys.get("vector")):
+            return self
+        vector = np.frombuffer(b64decode(kept), np.int8).astype(np.float32)
+        return Row(self.id, self.keys, vector / (np.sqrt(vector @ vector) or np.float32(1)))
 
 
 def packed(body: Any) -> dict[str, Any]:
@@ -54,7 +63,7 @@ def matching(**keys: Any) -> Where:
 class Table:
     def __init__(self, connection: Connection, name: str, dimensions: int) -> None:
         self.connection = connection
-        self.collection = connection.collection(name)
+        self.collection = connection.collection(name, dimensions)
         self.dimensions = dimensions
 
     def get(self, ids: Iterable[str], *, vectors: bool = False) -> Iterator[Row]:
@@ -64,6 +73,10 @@ class Table:
             found = self.connection.call(self.collection.get, ids=list(batch), include=include)
             yield from _rows(found["ids"], found["metadatas"], found["embeddings"] if vectors else None)
 
+    def rounded(self, ids: Iterable[str]) -> Iterator[Row]:
+        """Like `get` with vectors, but with the copy that each row keeps: quicker, and within 1%."""
+        return (row.with_kept_vector() for row in self.get(ids))
+
     def existing(self, ids: Iterable[str]) -> set[str]:
         return {
             found
@@ -72,15 +85,20 @@ class Table:
         }
 
     def ids(self, where: Where | None = None) -> list[str]:
-        page = self.connection.batch_size if self.connection.shared else _ID_PAGE
-        ids: list[str] = []
+        """Every id that matches throughout, even while other threads or workers write."""
+        size = self.connection.batch_size if self.connection.shared else _ID_PAGE
+        ids: dict[str, None] = {}
+        offset, get = 0, self.collection.get
         while True:
-            found = self.connection.call(
-                self.collection.get, where=where, limit=page, offset=len(ids), include=[]
-            )["ids"]
-            ids += found
-            if len(found) < page:
-                return ids
+            page = self.connection.call(get, where=where, limit=size, offset=offset, include=[])["ids"]
+            # Pages overlap. One that starts with a new id has slid past others, as earlier rows went.
+            if offset and not (page and page[0] in ids):
+                offset = max(0, offset - size // 2)
+                continue
+            ids |= dict.fromkeys(page)
+            if len(page) < size:
+                return list(ids)
+            offset += size - _OVERLAP
 
     def scan(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Row]:
         return self.get(self.ids(where), vectors=vectors)
@@ -110,16 +128,22 @@ class Table:
                 self.collection.update, ids=[row.id for row in batch], metadatas=[row.keys for row in batch]
             )
 
-    def delete(self, ids: Sequence[str]) -> None:
+    def reindex(self, rows: Sequence[Row]) -> None:
+        """Writes the vectors of stored rows, and leaves their keys alone."""
+        for batch in batches(rows, self.connection.batch_size):
+            ids = [row.id for row in batch]
+            self.connection.call(self.collection.upsert, ids=ids, embeddings=self._vectors(batch))
+
+    def delete(self, ids: Sequence[str], where: Where | None = None) -> None:
         for batch in batches(ids, self.connection.batch_size):
-            self.connection.call(self.collection.delete, ids=list(batch))
+            self.connection.call(self.collection.delete, ids=list(batch), where=where)
 
     def erase(self, ids: Sequence[str]) -> None:
-        """Deletes for good. A deleted vector would stay in the index file, so it is overwritten first."""
+        """Deletes for good. A deleted vector stays in the index file, so it is overwritten, now or later."""
         if ids:
             self.connection.note_erasure()
         for batch in batches(ids, self.connection.batch_size):
-            if self.dimensions > 1:
+            if self.dimensions > 1 and not self.connection.scrubs_vectors:
                 blanks = [self._filler(row_id) for row_id in batch]
                 self.connection.call(self.collection.update, ids=list(batch), embeddings=blanks)
             self.delete(batch)
@@ -129,14 +153,24 @@ class Table:
             self.connection.call(
                 operation,
                 ids=[row.id for row in batch],
-                metadatas=[row.keys for row in batch],
-                embeddings=[self._filler(row.id) if row.vector is None else row.vector for row in batch],
+                metadatas=[{**row.keys, "vector": _kept(row.vector)} for row in batch],
+                embeddings=self._vectors(batch),
             )
+
+    def _vectors(self, rows: Sequence[Row]) -> list[Vector]:
+        return [self._filler(row.id) if row.vector is None else row.vector for row in rows]
 
     def _filler(self, row_id: str) -> Vector:
         """For rows without meaning. Equal vectors would make Chroma's graph degenerate."""
         random = np.random.default_rng(zlib.crc32(row_id.encode()))
         return unit(random.standard_normal(self.dimensions, dtype=np.float32))
+
+
+def _kept(vector: Vector | None) -> str:
+    if vector is None:
+        return ""
+    scale = float(np.abs(vector).max()) / 127 or 1.0
+    return b64encode(np.rint(vector / scale).astype(np.int8).tobytes()).decode()
 
 
 def _rows(ids: list[str], keys: list[Any], vectors: Any) -> Iterator[Row]:

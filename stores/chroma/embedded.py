@@ -1,0 +1,139 @@
+"""Chroma inside this process, on a folder that it has locked."""
+
+import os
+import shutil
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.stores.chroma import files, formats
+from langgraph_souvenir.stores.chroma.files import Files, Unfit
+
+SYNC_THRESHOLD = 100
+_PRIMER = "primer:"
+_LITTLE_ROOM = 4 * 2**20
+_forked_after_use = False
+
+
+class Embedded:
+    """Opening discards unfit vector indexes, before Chroma can load them. `repair.connect` rebuilds them."""
+
+    def __init__(self, path: Path, client: Any = None) -> None:
+        import chromadb
+
+        running = _settings_in_use(path)
+        self.in_use = client is not None or running is not None  # by a client that is not ours to close
+        self._files = Files(path, in_use=self.in_use)
+        self.discarded: list[Unfit] = self._files.unfit_indexes()
+        if self.discarded:
+            formats.refuse_newer(self._files.stored_format(), str(path))
+        for index in self.discarded:
+            files.discard(index.folder)
+        self._prepared: set[object] = set()
+        self._preparing = threading.Lock()
+        self._owns_client = client is None
+        if running:
+            self.client: Any = client or chromadb.Client(running)
+        else:
+            settings = chromadb.config.Settings(
+                anonymized_telemetry=False, chroma_api_impl="chromadb.api.rust.RustBindingsAPI"
+            )
+            self.client = client or _new_client(path, settings)
+
+    def prepare(self, collection: Any, dimensions: int) -> None:
+        """Makes Chroma create or load the index now, so that what it leaks into the files can be blanked."""
+        with self._preparing:
+            if collection.id in self._prepared:
+                return
+            if collection.get_model().dimension is None:
+                collection.add(ids=[_PRIMER], embeddings=[[dimensions**-0.5] * dimensions])
+            if collection.get(ids=[_PRIMER], include=[])["ids"]:
+                collection.delete(ids=[_PRIMER])
+            self._files.blank_unused(str(collection.id), dimensions)
+            self._prepared.add(collection.id)
+
+    def close(self, *, scrub: bool) -> None:
+        try:
+            if scrub:
+                self._flush_logs()
+        finally:
+            if self._owns_client:
+                self.client.close()
+        if scrub:
+            self._files.scrub()
+
+    def _flush_logs(self) -> None:
+        """Chroma drops its log, which holds every text, only once enough operations have piled up."""
+        for collection in self.client.list_collections():
+            if collection.name.startswith(files.PREFIX):
+                collection.delete(ids=[f"none-{n}" for n in range(SYNC_THRESHOLD + 1)])
+
+
+def refuse_after_fork() -> None:
+    if _forked_after_use:
+        raise StoreError(
+            "Chroma was used before this process forked, and would hang here. Open the memory only after "
+            'the fork, start workers with multiprocessing\'s "spawn", or run `souvenir serve` on the folder.'
+        )
+
+
+def explain(error: BaseException, path: Path | None) -> str:
+    """The cause of a failure. Chroma's checks of its arguments quote them, so those go by their type."""
+    text = str(error)
+    if path and _lacks_room(path, text):
+        return "the disk is full, or a limit on file size is reached. All that was stored is safe"
+    if "malformed" in text or "not a database" in text:
+        return "its database file is damaged. Restore a backup with `souvenir restore`"
+    quotable = isinstance(error, OSError) or type(error).__name__ in ("InternalError", "OperationalError")
+    return text if quotable else type(error).__name__
+
+
+def _lacks_room(path: Path, message: str) -> bool:
+    if any(sign in message for sign in ("disk is full", "No space left", "File too large", "quota exceeded")):
+        return True
+    with suppress(OSError):
+        if shutil.disk_usage(path).free < _LITTLE_ROOM:
+            return True
+        if sys.platform != "win32":
+            import resource
+
+            most = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+            largest = max((each.stat().st_size for each in path.rglob("*")), default=0)
+            return most != resource.RLIM_INFINITY and most - largest < _LITTLE_ROOM
+    return False
+
+
+def _new_client(path: Path, settings: Any) -> Any:
+    import chromadb
+
+    try:
+        return chromadb.PersistentClient(str(path), settings)
+    except BaseException:
+        # Chroma keeps a system that failed to start, and would hand it to the next client.
+        _systems().pop(str(path), None)
+        raise
+
+
+def _settings_in_use(path: Path) -> Any:
+    """Those of a client that the application has opened on this folder, however it spelt the path."""
+    known = (system.settings for system in list(_systems().values()))
+    return next((s for s in known if s.is_persistent and Path(s.persist_directory).resolve() == path), None)
+
+
+def _systems() -> dict[str, Any]:
+    from chromadb.api.shared_system_client import SharedSystemClient
+
+    return SharedSystemClient._identifier_to_system
+
+
+def _note_fork() -> None:
+    """The threads of Chroma's engine do not survive a fork, even if its client was closed."""
+    global _forked_after_use
+    _forked_after_use = "chromadb.api.rust" in sys.modules
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
