@@ -1,47 +1,80 @@
 """What compaction keeps of LoCoMo: python -m benchmarks.compaction PATH/locomo10.json"""
 
 import argparse
+import json
+import re
 import tempfile
 import time
 from collections import Counter
 from datetime import timedelta
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import Conversation, read_locomo
 from benchmarks.locomo import CachedEmbeddings, evaluate, load, recall_of, recaller
 from langgraph_souvenir import Memory, Record, compaction_graph
+from langgraph_souvenir.core.sleep.extractive import Line
 from langgraph_souvenir.core.text.terms import terms
 
 LATER = timedelta(days=60)
+Observation = tuple[str, list[str]]  # a fact, and the turns that it was drawn from
+Kept = dict[str, str]  # for each turn, what is left of it
 
 
-def supported(conversation: Conversation, passages: list[str]) -> int:
-    """How many observations have half of their terms in one passage, the speakers' names aside."""
+def read_observations(path: Path) -> dict[str, list[Observation]]:
+    return {
+        sample["sample_id"]: [
+            (fact[0], re.findall(r"D\d+:\d+", str(fact[1:])))
+            for session in sample["observation"].values()
+            for facts in session.values()
+            for fact in facts
+        ]
+        for sample in json.loads(path.read_text())
+    }
+
+
+def supported(conversation: Conversation, observations: list[Observation], kept: Kept) -> int:
+    """How many have half of their terms, names aside, in what is left of their own turns.
+
+    Words from elsewhere do not count: a long text shares half of a short fact's words by chance.
+    """
     names = set(terms(" ".join({turn.speaker for turn in conversation.turns})))
-    held = [set(terms(passage)) for passage in passages]
-    wanted = (set(terms(observation)) - names for observation in conversation.observations)
-    return sum(any(2 * len(words & passage) >= len(words) for passage in held) for words in wanted)
+    count = 0
+    for fact, turns in observations:
+        wanted = set(terms(fact)) - names
+        count += 2 * len(wanted & {t for turn in turns for t in terms(kept.get(turn, ""))}) >= len(wanted)
+    return count
 
 
-def passages_of(records: list[Record]) -> list[str]:
-    """A summary counts two lines at a time, about a turn's worth, so that its length gains it nothing."""
-    return [f"{a} {b}" for record in records for a, b in pairwise([*record.text.split("\n"), ""])]
+def kept_by(conversation: Conversation, records: list[Record]) -> Kept:
+    kept = {}
+    for turn in conversation.turns:
+        citing = [record for record in records if turn.id in record.message_ids]
+        lines = [
+            Line.read(line).words for record in citing if record.level for line in record.text.split("\n")
+        ]
+        quoted = [line for line in lines if line in " ".join(turn.text.split())]
+        kept[turn.id] = " ".join([*quoted, *(record.text for record in citing if not record.level)])
+    return kept
 
 
-def longest_turns(conversation: Conversation, characters: int) -> list[str]:
-    taken = []
+def longest_turns(conversation: Conversation, characters: int) -> Kept:
+    kept = {}
     for turn in sorted(conversation.turns, key=lambda turn: -len(turn.text)):
         if characters > 0:
-            taken.append(turn.text)
+            kept[turn.id] = turn.text
             characters -= len(turn.text)
-    return taken
+    return kept
 
 
-def measure(conversation: Conversation, embeddings: CachedEmbeddings) -> tuple[Counter, dict[str, list]]:
+def measure(
+    conversation: Conversation, observations: list[Observation], embeddings: CachedEmbeddings
+) -> tuple[Counter, dict[str, list]]:
     now, name = conversation.turns[-1].at + LATER, conversation.name
-    with tempfile.TemporaryDirectory() as path, Memory(path, embeddings=embeddings, clock=lambda: now) as memory:
+    with (
+        tempfile.TemporaryDirectory() as path,
+        Memory(path, embeddings=embeddings, clock=lambda: now) as memory,
+    ):
         load(memory, conversation)
         whole = memory.records(user_id=name)
         lists = {"before": evaluate(conversation, recaller(memory, conversation, track=False))}
@@ -55,8 +88,10 @@ def measure(conversation: Conversation, embeddings: CachedEmbeddings) -> tuple[C
     counts = Counter(records=len(whole), text=_size(whole), active=len(active), active_text=_size(active))
     counts["observations"] = len(conversation.observations)
     for label, records in (("active records", active), ("summaries alone", summaries)):
-        counts[label] = supported(conversation, passages_of(records))
-        counts[f"{label}, turns"] = supported(conversation, longest_turns(conversation, _size(records)))
+        counts[label] = supported(conversation, observations, kept_by(conversation, records))
+        counts[f"{label}, turns"] = supported(
+            conversation, observations, longest_turns(conversation, _size(records))
+        )
     return counts, lists
 
 
@@ -91,8 +126,9 @@ def _size(records: list[Record]) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
-    embeddings = CachedEmbeddings()
-    measured = [measure(each, embeddings) for each in read_locomo(parser.parse_args().locomo)]
+    path = parser.parse_args().locomo
+    observations, embeddings = read_observations(path), CachedEmbeddings()
+    measured = [measure(each, observations[each.name], embeddings) for each in read_locomo(path)]
     show("Tuning conversations", measured[:5])
     show("Held-out conversations", measured[5:])
 

@@ -75,7 +75,8 @@ class CompactionScheduler:
         self._scheduler: Any = None
         self._stopping = threading.Event()
         self._switch = threading.Lock()
-        self._one_run = threading.RLock()
+        self._worker: threading.Thread | None = None
+        self._one_run = threading.Lock()
 
     @property
     def running(self) -> bool:
@@ -106,7 +107,11 @@ class CompactionScheduler:
         with self._switch:
             scheduler, self._scheduler = self._scheduler, None
             self._stopping.set()
-        if scheduler is not None:
+        if scheduler is None:
+            return
+        if threading.current_thread() is self._worker:  # from `on_report`: a thread cannot wait for itself
+            threading.Thread(target=scheduler.shutdown, daemon=True).start()
+        else:
             scheduler.shutdown()
 
     def __enter__(self) -> Self:
@@ -117,6 +122,7 @@ class CompactionScheduler:
 
     def _run(self, choose: Callable[[], list[Owner]], stopping: threading.Event) -> None:
         with self._one_run:
+            self._worker = threading.current_thread()
             try:
                 if stopping.is_set() or not (owners := choose()):
                     return

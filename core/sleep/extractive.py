@@ -11,17 +11,19 @@ from dataclasses import dataclass
 
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.passages import text_at
-from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.records import Origin, Record
 from langgraph_souvenir.core.sleep.salience import term_weights, worth
 from langgraph_souvenir.core.text.dates import find_periods
 from langgraph_souvenir.core.text.sentences import sentence_spans, sentences, shortened
 
-_SHARE, _LEAST_ROOM = 0.3, 240
+NOTHING = "[…]"  # the summary of a chain that is all outdated, and kept only to answer for the past
+_SHARE, _LEAST_ROOM = 0.36, 240
 _MOST_ROOM = (600, 1_000, 1_200)  # by level
 _LONGEST_LINE = 320
-_BREVITY = 0.6  # how much a line's length counts against it
-_WORTH_A_LINE = 0.25  # of the best line's value; room is left empty rather than filled with less
-_ROLES = {"user": "User", "agent": "Assistant", "tool": "Tool", "inferred": "Note"}
+_BREVITY = 0.4  # how much a line's length counts against it
+_SUBJECT, _SAID = 0.5, 0.5  # a term counts for more if several sources have it, and for less once it is in
+_WORTH_A_LINE = 0.2  # of the best line's value; room is left empty rather than filled with less
+_ROLES: dict[Origin, str] = {"user": "User", "agent": "Assistant", "tool": "Tool", "inferred": "Note"}
 _PRIORS = {"user": 1.0, "agent": 0.6, "tool": 0.6, "inferred": 1.0}
 _QUOTING = "quoting"
 _LABEL = re.compile(r"(?P<voice>[\w@' -]{1,60})(?: \((?P<notes>[^()]{1,30})\))?: ")
@@ -44,14 +46,14 @@ class Line:
 
 
 def extract_summary(sources: Sequence[Record]) -> str:
-    """Whole sentences in their order, each chosen for what it adds. Empty if all are outdated."""
+    """Whole sentences in their order, each chosen for what it adds."""
     said = [(number, line) for number, source in enumerate(sources) for line in lines_of(source)]
     texts = [str(line) for _, line in said]
     weights = [term_weights(line.words) for _, line in said]
-    values = [_value(line, sources[n]) / (len(str(line)) + 30) ** _BREVITY for n, line in said]
+    values: list[float] = [_value(line, sources[n]) / (len(str(line)) + 30) ** _BREVITY for n, line in said]
     # What several sources speak of is the subject. A name that is only called out is not.
     spread = Counter(term for _, term in {(n, t) for (n, _), w in zip(said, weights, strict=True) for t in w})
-    fresh = {term: 1 + 0.3 * math.log(count) for term, count in spread.items()}
+    fresh = {term: 1 + _SUBJECT * math.log(count) for term, count in spread.items()}
     fresh |= {term: 0.0 for voice in {line.voice for _, line in said} for term in term_weights(voice)}
 
     def gain(n: int) -> float:
@@ -62,10 +64,10 @@ def extract_summary(sources: Sequence[Record]) -> str:
     while left and (gain(best := max(left, key=gain)) > least or not chosen):
         least = least or _WORTH_A_LINE * gain(best)
         chosen.append(best)
-        fresh |= {term: 0.2 * fresh[term] for term in weights[best]}
+        fresh |= {term: _SAID * fresh[term] for term in weights[best]}
         room -= len(texts[best]) + 1
         left = [n for n in left if len(texts[n]) <= room and said[n][1].words != said[best][1].words]
-    return "\n".join(texts[n] for n in sorted(chosen))
+    return "\n".join(texts[n] for n in sorted(chosen)) or NOTHING
 
 
 def room_for(sources: Sequence[Record]) -> int:
@@ -80,6 +82,10 @@ def voice_of(episode: Record) -> str:
     name = " ".join(re.findall(r"[\w@'-]+", episode.speaker or ""))[:40].strip()
     role = _ROLES[episode.origin]
     return role if not name else name if episode.origin == "user" else f"{role} {name}"
+
+
+def role_in(voice: str) -> Origin:
+    return next((origin for origin, role in _ROLES.items() if voice.partition(" ")[0] == role), "user")
 
 
 def lines_of(source: Record) -> Iterator[Line]:
@@ -105,6 +111,5 @@ def lines_of(source: Record) -> Iterator[Line]:
 
 
 def _value(line: Line, source: Record) -> float:
-    role = next((origin for origin, name in _ROLES.items() if line.voice.startswith(name)), "user")
-    prior = _PRIORS[role] * (0.5 if _QUOTING in line.notes else 1.0)
+    prior = _PRIORS[role_in(line.voice)] * (0.5 if _QUOTING in line.notes else 1.0)
     return prior * worth(line.words) * (0.5 + source.importance)

@@ -18,6 +18,7 @@ CATEGORY = "recurring"
 _OCCASIONS = 3
 _FEWEST_TERMS, _LONGEST = 3, 240
 _ALIKE = 0.5  # the share of their terms that two sentences must have in common
+_SUPPORT = 0.7  # the share of a fact's terms that each episode it cites must hold
 _RIVALS = 40  # groups tried for each term, so that the work stays linear
 _DAY = re.compile(
     r"(?i),? ?\b(?:today|tonight|yesterday|(?:this|last) (?:morning|afternoon|evening|night|week(?:end)?)"
@@ -89,9 +90,11 @@ def _new_fact(said: Sequence[Saying]) -> Iterator[Candidate]:
         return
     sample = said[:20]
     typical = sorted(sample, key=lambda one: -sum(map(one.likeness, sample)))[:4]
-    quoted = max((_shared_wording(each, sample) for each in typical), key=lambda s: len(_supporting(sample, s)))
+    quoted = max(
+        (_shared_wording(each, sample) for each in typical), key=lambda s: len(_supporting(sample, s))
+    )
     if _occasions(agreeing := _supporting(said, quoted)) >= _OCCASIONS:
-        text = f"Revient souvent : « {quoted} »" if is_french(quoted) else f"Said repeatedly: “{quoted}”"
+        text = f"Revient souvent : « {quoted} »" if is_french(quoted) else f"Comes up repeatedly: “{quoted}”"
         speaker = said[0].record.speaker
         yield Candidate(
             text=f"{speaker}: {text}" if speaker else text,
@@ -112,7 +115,7 @@ def _supporting(said: Sequence[Saying], sentence: str) -> list[Saying]:
     return [
         each
         for each in said
-        if 2 * len(wanted.intersection(terms(each.sentence))) >= len(wanted)
+        if len(wanted.intersection(terms(each.sentence))) >= _SUPPORT * len(wanted)
         and not unsupported(sentence, [replace(each.record, text=each.sentence)])
     ]
 

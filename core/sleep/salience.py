@@ -6,14 +6,15 @@ from langgraph_souvenir.core.text.terms import fold, stem, terms
 
 # Words of praise, feeling and filling: a conversation is full of them, and a reader learns nothing.
 _FAINT_ENGLISH = """
-absolutely actually agree always amazing anything anyway appreciate awesome beautiful believe best better big
-bit can certainly check come cool cute day definitely enjoy especially even ever every everything exactly
-excited exciting fantastic feel feeling felt forward fun get give glad go going gonna good gorgeous got gotta
-great guess haha happy hard hear hello help hey hi hope huge important incredible inspire inspiring keep kind
-know let life like little look lot lovely luck lucky make man many maybe mean means moment much nice oh ok okay
-one please pretty proud real reminder right said say see seem share something sorry sound special still stuff
-super support sure sweet take talk tell thank thanks thing think thought time together totally tough true truly
-wait way well wonderful world worth wow yay yeah yep yes
+absolutely actually agree always amazing anything anyway appreciate awesome beautiful believe best bet better
+big bit bye can certainly chat check come congrats cool cute day definitely else enjoy especially even ever
+every everything exactly excited exciting fantastic feel feeling felt forward fun get give glad go going gonna
+good gorgeous got gotta great guess haha happen happy hard hear hello help hey hi hope huge idea important
+incredible inspire inspiring keep kind know later let life like little long look lot lovely luck lucky make
+man many matter maybe mean means moment much nice oh ok okay one please pretty proud quite real reminder right
+said say see seem share since something soon sorry sound special spoke still stuff super support sure sweet
+take talk tell thank thanks thing think thought time together totally tough true truly wait way well wonderful
+world worth wow ya yay yeah yep yes
 """
 _FAINT_FRENCH = """
 accord beau beaucoup belle bien bon bonjour bonne chose content contente dire espere exactement faire genial
@@ -25,6 +26,14 @@ _FAINT = frozenset(
     | {stem(word, "french") for word in _FAINT_FRENCH.split()}
 )
 _FAINT_WEIGHT, _NAME_WEIGHT = 0.1, 1.8
+_TIMES = """
+yesterday today tonight tomorrow ago last next recently just currently hier demain depuis dernier derniere
+prochaine? recemment
+"""
+_TURNS = """
+decided? agreed chose chosen switched instead because caused? fixed fix failed deadline must never correction
+turns_out started finished joined decidee? choisi finalement parce corrige echoue jamais commence termine
+"""
 _NAME = re.compile(r"(?<=[^\W\d_] )[\"“«']?[A-ZÀ-Þ][\w-]+|\w*\d[\w./:-]*")
 
 
@@ -36,26 +45,17 @@ def _any_of(words: str) -> str:
 _CUES = [
     (re.compile(pattern), factor)
     for pattern, factor in (
-        (_any_of("i my me we our je j mon ma mes nous notre nos ich mein\\w* wir unser\\w*"), 1.6),
-        (_any_of("you your yours tu ton ta tes vous votre vos"), 0.6),
-        (r"[?？]\W*$", 0.45),
-        (r"[:\]]$", 0.5),  # it announces something, or is an attachment's caption
+        (_any_of("i my me we our je j mon ma mes nous notre nos ich mein\\w* wir unser\\w*"), 1.5),
+        (_any_of("my mon ma mes"), 1.25),
+        (r"^\W*" + _any_of("i my we je j mon ma mes nous"), 1.25),
+        (_any_of("you your yours tu ton ta tes vous votre vos"), 0.7),
+        (r"[?？]\W*$", 0.6),
+        (r":$|^\[.*\]$", 0.2),  # it only announces something, or stands for an attachment
         # Out of its place, it would point at nothing.
-        (r"^\W*" + _any_of("it its that this they these those he she ca cela c il elle ils elles"), 0.7),
-        (
-            _any_of(
-                "yesterday today tonight tomorrow ago last next recently just since hier demain depuis "
-                "dernier derniere prochaine? recemment"
-            ),
-            1.3,
-        ),
-        (
-            _any_of(
-                "decided? agreed chose chosen switched instead because caused? fixed fix failed deadline must "
-                "never correction turns_out let.s decidee? choisi finalement parce corrige echoue jamais"
-            ),
-            1.3,
-        ),
+        (r"^\W*" + _any_of("it its that this they these those he she ca cela c il elle ils elles"), 0.75),
+        (_any_of("it them"), 0.8),
+        (_any_of(_TIMES), 1.4),
+        (_any_of(_TURNS), 1.3),
     )
 ]
 

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from langgraph_souvenir.core.records import Event, Record, citing, digest
+from langgraph_souvenir.core.records import Event, Outdated, Record, citing, digest
+from langgraph_souvenir.core.sleep.extractive import NOTHING
 from langgraph_souvenir.core.text.terms import terms
 
 # A record's JSON is limited to 192 KB.
 _KEY_TERM_BYTES = 140_000
 _MESSAGE_ID_BYTES = 8_000
 _MOST_ENTITIES = 12
+THREAD_TAG = "thread of "
 
 
 def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
@@ -37,6 +39,7 @@ def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
         position=max(source.position for source in sources),
         links=citing(source.id for source in sources),
         key_terms=key_terms_of(sources),
+        outdated=(Outdated(0, len(text), first.said_at),) if text == NOTHING else (),
         trace=(event,),
     )
 
@@ -44,7 +47,13 @@ def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
 def key_terms_of(sources: Sequence[Record]) -> tuple[str, ...]:
     """Every term under a summary, outdated ones too, for `as_of`. If some must go, the common ones do."""
     held = Counter(term for s in sources for term in dict.fromkeys([*s.key_terms, *terms(s.text)]))
-    return _within(sorted(held, key=held.__getitem__), _KEY_TERM_BYTES)
+    words = (term for term in held if not term.startswith(THREAD_TAG))
+    return _within(sorted(words, key=held.__getitem__), _KEY_TERM_BYTES)
+
+
+def thread_tag(thread_id: str | None) -> str:
+    """A key term that says: an episode of this thread was summarised here, and has been deleted since."""
+    return f"{THREAD_TAG}{int(digest(thread_id)[:10], 16)}"
 
 
 def _within(items: Iterable[str], size: int) -> tuple[str, ...]:

@@ -40,10 +40,7 @@ def generalise(run: Run, owner: Owner) -> None:
         with run.engine.writing(owner) as draft:
             found = [each for each in found if _store(run, draft, each, episodes)]
     run.counts["facts"] += len({each.text for each in found} - {fact.text for fact in known})
-    if not run.dry_run:
-        with library.leases.hold(f"write:{owner.key}"), library.reading(owner) as shelf:
-            if shelf.head.listed:  # else the owner has just been erased, notes and all
-                library.ledger.put(_TOPIC, mark, owner=owner)
+    run.note(owner, _TOPIC, mark)
 
 
 def _latest_archived(shelf: Shelf) -> list[Record]:
@@ -64,11 +61,12 @@ def _is_covered(candidate: Candidate, facts: Sequence[Record]) -> bool:
     for fact in facts:
         shared = len(cited.intersection(fact.sources))
         if fact.text == candidate.text:
-            if shared == len(cited):
-                return True
-        elif (2 * shared > len(cited) or (shared and fact.valid_until)) and fact.category != CATEGORY:
-            if Statement(fact).in_evidence(candidate.text):
-                return True
+            covers = shared == len(cited)
+        else:
+            overlaps = 2 * shared > len(cited) or (shared > 0 and fact.valid_until is not None)
+            covers = overlaps and bool(Statement(fact).in_evidence(candidate.text))
+        if covers:
+            return True
     return False
 
 

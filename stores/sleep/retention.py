@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from langgraph_souvenir.core.records import Owner, Record, revised
-from langgraph_souvenir.core.sleep.summaries import key_terms_of
+from langgraph_souvenir.core.sleep.summaries import THREAD_TAG, key_terms_of, thread_tag
 from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.draft import Draft
 from langgraph_souvenir.stores.sleep.run import Run
@@ -35,10 +35,16 @@ def _is_expired(run: Run, record: Record) -> bool:
     return is_old and record.kind == "episodic" and record.status == "archived" and not record.pinned
 
 
-def _drop_key_terms(run: Run, draft: Draft, changed: Sequence[Record]) -> None:
-    """The words of a deleted episode must not live on in the summaries above it."""
+def _drop_key_terms(run: Run, draft: Draft, deleted: Sequence[Record]) -> None:
+    """The words of a deleted episode must not live on in the summaries above it.
+
+    Its thread is noted instead, so that `forget_thread` can still find what was said in it.
+    """
     event = run.event("trimmed", "episodes under it passed the retention period")
-    while changed := list(draft.get({record.parent for record in changed if record.parent}).values()):
+    changed = deleted
+    while changed := list(draft.get(sorted({record.parent for record in changed if record.parent})).values()):
         for summary in changed:
-            left = list(draft.get(summary.sources).values())
-            draft.update(revised(summary, event, key_terms=key_terms_of(left)))
+            tags = [term for term in summary.key_terms if term.startswith(THREAD_TAG)]
+            tags += [thread_tag(episode.thread_id) for episode in deleted if episode.parent == summary.id]
+            left = key_terms_of(list(draft.get(summary.sources).values()))
+            draft.update(revised(summary, event, key_terms=tuple(dict.fromkeys([*tags, *left]))))

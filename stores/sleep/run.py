@@ -12,7 +12,10 @@ from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.engine import Engine
 
-_COUNTS = ("owners", "busy", "summaries", "facts", "archived", "deleted", "deferred", "levels")
+_COUNTS = (
+    *("owners", "busy", "summaries", "facts", "archived", "deleted", "deferred", "levels"),
+    *("links", "strengthened", "pruned", "themes", "suggested", "faded", "revived"),
+)
 _ERRORS_IN_A_ROW = 3
 READ_AT_ONCE = 500
 
@@ -98,8 +101,16 @@ class Run:
     def fail(self, owner: Owner, step: str, error: BaseException) -> None:
         whose = "user_id" if owner.type == "user" else "space"
         failure = {whose: owner.name, "step": step, "error": cause_of(error)}
-        if failure not in self.failures[-3:]:
+        if failure not in self.failures[-10:]:  # many chains may fail for one cause
             self.failures.append(failure)
+
+    def note(self, owner: Owner, topic: str, body: Any) -> None:
+        """Keeps a note in the ledger for the next run, unless the owner has just been erased."""
+        library = self.engine.library
+        if not self.dry_run:
+            with library.leases.hold(f"write:{owner.key}"), library.reading(owner) as shelf:
+                if shelf.head.listed:
+                    library.ledger.put(topic, body, owner=owner)
 
     def tally_model_usage(self) -> None:
         if self.model and not self.dry_run:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.stores.sleep.fading import fade
 from langgraph_souvenir.stores.sleep.generalising import generalise
+from langgraph_souvenir.stores.sleep.linking import link
 from langgraph_souvenir.stores.sleep.retention import expire
 from langgraph_souvenir.stores.sleep.run import Run
 from langgraph_souvenir.stores.sleep.summarising import summarise
@@ -12,4 +14,6 @@ STEPS: dict[str, Callable[[Run, Owner], None]] = {
     "generalise": generalise,
     "summarise": summarise,
     "expire": expire,
+    "link": lambda run, owner: run.counts.update(link(run.engine, owner, dry_run=run.dry_run)),
+    "fade": lambda run, owner: run.counts.update(fade(run.engine, owner, dry_run=run.dry_run)),
 }
