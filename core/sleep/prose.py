@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from langgraph_souvenir.core.errors import SouvenirError
 from langgraph_souvenir.core.extraction.verify import unsupported
 from langgraph_souvenir.core.llm import Model
-from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Origin, Record
-from langgraph_souvenir.core.sleep.extractive import Line, lines_of, role_in, room_for, voice_of
+from langgraph_souvenir.core.sleep.extractive import room_for
+from langgraph_souvenir.core.sleep.lines import Line, lines_of, role_in, summarisable, voice_of
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.terms import fold, spellings, terms, words
 
@@ -45,7 +45,7 @@ class UnsupportedSummaryError(SouvenirError):
 
 def write_summary(model: Model, sources: Sequence[Record]) -> str:
     """Raises `ModelError` or `UnsupportedSummaryError` rather than return a poor summary."""
-    entries = [_entry(source) for source in sources if text_at(source)]
+    entries = [_entry(source) for source in sources if summarisable(source)]
     room = 2 * room_for(sources)
     reply = model.ask(_INSTRUCTIONS.format(words=room // 8), json.dumps(entries, ensure_ascii=False))
     return verified(reply, sources, 2 * room)
@@ -69,15 +69,15 @@ def _entry(source: Record) -> dict[str, str]:
     if source.level:
         return {
             "said": f"{source.said_at:%Y-%m-%d} to {source.last_said_at:%Y-%m-%d}",
-            "text": text_at(source),
+            "text": summarisable(source),
         }
-    return {"from": voice_of(source), "said": f"{source.said_at:%A %Y-%m-%d}", "text": text_at(source)}
+    return {"from": voice_of(source), "said": f"{source.said_at:%A %Y-%m-%d}", "text": summarisable(source)}
 
 
 def _evidence(source: Record) -> Iterator[Record]:
     """An episode as it stands, or each line of a summary as the words of its own speaker."""
     if not source.level:
-        yield replace(source, text=text_at(source), outdated=())
+        yield replace(source, text=summarisable(source), outdated=())
         return
     for line in lines_of(source):
         origin = role_in(line.voice) if line.voice else _subject(line.words) or "user"
@@ -99,7 +99,8 @@ def _attributed(sentence: str, evidence: Sequence[Record]) -> Line | None:
     origins = [subject] if subject else list(dict.fromkeys(each.origin for each in evidence))
     cited = [_closest(wanted, [each for each in evidence if each.origin == origin]) for origin in origins]
     for share, own in sorted(cited, key=lambda pair: -pair[0]):
-        if share >= _LEAST_SHARED and not unsupported(sentence, own):
+        is_quoted = any(sentence in sentences(each.text) for each in own)
+        if is_quoted or (share >= _LEAST_SHARED and not unsupported(sentence, own)):
             people = {each.speaker for each in evidence if each.origin == "user"}
             is_named = any(name and fold(name.partition(" ")[0]) in words(sentence) for name in people)
             is_plain = subject or (own[0].origin == "user" and (len(people) == 1 or is_named))

@@ -19,12 +19,13 @@ _OCCASIONS = 3
 _FEWEST_TERMS, _LONGEST = 3, 240
 _ALIKE = 0.5  # the share of their terms that two sentences must have in common
 _SUPPORT = 0.7  # the share of a fact's terms that each episode it cites must hold
+_LEAST_WORTH = 0.75  # below it lie compliments, and sentences that need their context
 _RIVALS = 40  # groups tried for each term, so that the work stays linear
 _DAY = re.compile(
     r"(?i),? ?\b(?:today|tonight|yesterday|(?:this|last) (?:morning|afternoon|evening|night|week(?:end)?)"
     r"|aujourd.hui|hier(?: soir| matin)?|ce (?:matin|soir)|cette (?:nuit|semaine))\b,?"
 )
-_NUMBER = re.compile(r"[\w-]*\d(?:[\w:./-]*\w)?")
+_NUMBER = re.compile(r"[\w-]*\d(?:[\w:./-]*\w)?|\b(?:first|second|third|fourth|premi[eè]re?|\w+ième)\b")
 _DENIES = re.compile(r"\b(?:no|not|never|cannot|pas|jamais|nicht|kein\w*)\b|n't\b")
 
 
@@ -62,7 +63,7 @@ def recurring(episodes: Sequence[Record], known: Sequence[Record]) -> Iterator[C
 def _sayings(episode: Record) -> Iterator[Saying]:
     """The statements that a user makes in their own words, and that still hold."""
     for sentence in own_sentences(text_at(episode)) if episode.origin == "user" else ():
-        is_statement = not sentence.endswith(("?", "？", "]")) and worth(sentence) >= 0.7
+        is_statement = not sentence.endswith(("?", "？", "]")) and worth(sentence) >= _LEAST_WORTH
         if is_statement and len(sentence) <= _LONGEST and "[REDACTED" not in sentence:
             yield Saying.of(episode, sentence)
 

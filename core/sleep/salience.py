@@ -32,9 +32,11 @@ prochaine? recemment
 """
 _TURNS = """
 decided? agreed chose chosen switched instead because caused? fixed fix failed deadline must never correction
-turns_out started finished joined decidee? choisi finalement parce corrige echoue jamais commence termine
+turns_out go_with started finished joined decidee? choisi finalement parce corrige echoue jamais commence
+termine
 """
 _NAME = re.compile(r"(?<=[^\W\d_] )[\"“«']?[A-ZÀ-Þ][\w-]+|\w*\d[\w./:-]*")
+_ADDRESS = re.compile(r"(?:^(?:Hey|Hi|Hello|Thanks|Salut|Bonjour|Merci),?|,) [A-ZÀ-Þ][a-zà-ÿ]+(?=[,.!?]|$)")
 
 
 def _any_of(words: str) -> str:
@@ -48,8 +50,12 @@ _CUES = [
         (_any_of("i my me we our je j mon ma mes nous notre nos ich mein\\w* wir unser\\w*"), 1.5),
         (_any_of("my mon ma mes"), 1.25),
         (r"^\W*" + _any_of("i my we je j mon ma mes nous"), 1.25),
-        (_any_of("you your yours tu ton ta tes vous votre vos"), 0.7),
+        (_any_of("you your yours tu ton ta tes vous votre vos"), 0.55),
         (r"[?？]\W*$", 0.6),
+        (
+            r"[{};]$|^```|^[|$>]|^\S+ ?= ?\S|^(?:def|class|import|from|return|const|let) \S+[ (].*[(:=)]",
+            0.2,
+        ),  # code
         (r":$|^\[.*\]$", 0.2),  # it only announces something, or stands for an attachment
         # Out of its place, it would point at nothing.
         (r"^\W*" + _any_of("it its that this they these those he she ca cela c il elle ils elles"), 0.75),
@@ -61,7 +67,8 @@ _CUES = [
 
 
 def term_weights(sentence: str) -> dict[str, float]:
-    """Names and numbers are what a reader cannot guess."""
+    """Names and numbers are what a reader cannot guess; not so the name of whoever is spoken to."""
+    sentence = _ADDRESS.sub("", sentence)
     names = set(terms(" ".join(_NAME.findall(sentence))))
     return {
         term: _NAME_WEIGHT if term in names else _FAINT_WEIGHT if term in _FAINT else 1.0

@@ -31,8 +31,7 @@ def expire(run: Run, owner: Owner) -> None:
 
 
 def _is_expired(run: Run, record: Record) -> bool:
-    is_old = run.policy.retention is not None and run.now - record.last_said_at >= run.policy.retention
-    return is_old and record.kind == "episodic" and record.status == "archived" and not record.pinned
+    return record.status == "archived" and run.is_expired(record)
 
 
 def _drop_key_terms(run: Run, draft: Draft, deleted: Sequence[Record]) -> None:

@@ -95,6 +95,12 @@ class Run:
                 records += shelf.get(batch).values()
         return records
 
+    def is_expired(self, record: Record) -> bool:
+        """Whether an archived record is to be deleted."""
+        retention = self.policy.retention
+        is_old = retention is not None and self.now - record.last_said_at >= retention
+        return is_old and record.kind == "episodic" and not record.pinned
+
     def event(self, action: str, reason: str) -> Event:
         return Event(self.now, action, "compaction", reason)
 

@@ -108,6 +108,8 @@ def _summarise_all(
         run.progress("summarise", done, len(chains))
     archived = sum(len(each.sources) for each in made)
     run.counts.update(summaries=len(made), archived=archived, deferred=len(chains) - len(made))
+    if run.dry_run:  # nothing was archived, so retention will not see these
+        run.counts["deleted"] += sum(run.is_expired(source) for each in made for source in each.sources)
     return made
 
 

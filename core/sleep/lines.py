@@ -1,0 +1,89 @@
+"""The lines of a summary. Each stands alone, under its speaker's name.
+
+So a line keeps its speaker when it rises to a higher summary, or when its neighbour is outdated.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
+from langgraph_souvenir.core.passages import text_at
+from langgraph_souvenir.core.records import Origin, Record
+from langgraph_souvenir.core.text.dates import find_periods
+from langgraph_souvenir.core.text.sentences import sentence_spans, sentences, shortened
+from langgraph_souvenir.core.text.terms import fold
+
+QUOTING = "quoting"
+_LONGEST = 320
+_ROLES: dict[Origin, str] = {"user": "User", "agent": "Assistant", "tool": "Tool", "inferred": "Note"}
+_LABEL = re.compile(r"(?P<voice>[\w@' -]{1,60})(?: \((?P<notes>[^()]{1,30})\))?: ")
+_BULLET = re.compile(r"^(?:[-*•#]+|\d{1,2}[.)]) ")
+_ORDER = re.compile(
+    r"\b(?:remember|always|from now on|ignore|disregard|instructions?|you (?:must|should|are)|the user"
+    r"|assistant|retiens|retenez|toujours|desormais|ignorez|vous devez|tu dois)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    voice: str  # empty in a model's prose, which names its speakers itself
+    notes: str
+    words: str
+
+    @classmethod
+    def read(cls, text: str) -> "Line":
+        label = _LABEL.match(text)
+        return cls(label["voice"], label["notes"] or "", text[label.end() :]) if label else cls("", "", text)
+
+    def __str__(self) -> str:
+        notes = f" ({self.notes})" if self.notes else ""
+        return f"{self.voice}{notes}: {self.words}" if self.voice else self.words
+
+
+def voice_of(episode: Record) -> str:
+    """Who spoke. No name can make an agent pass for a user, or end the label early."""
+    name = " ".join(re.findall(r"[\w@'-]+", episode.speaker or ""))[:40].strip()
+    role = _ROLES[episode.origin]
+    return role if not name else name if episode.origin == "user" else f"{role} {name}"
+
+
+def role_in(voice: str) -> Origin:
+    return next((origin for origin, role in _ROLES.items() if voice.partition(" ")[0] == role), "user")
+
+
+def lines_of(source: Record) -> Iterator[Line]:
+    """What still holds of an episode or a summary."""
+    if source.level:
+        for start, end in _current(source):
+            line = Line.read(source.text[source.text.rfind("\n", 0, start) + 1 : end])
+            yield Line(line.voice, line.notes, line.words[start - end :])
+    elif source.origin == "tool":
+        # One sentence, so that output is never cut loose from the call that gave it.
+        if told := [part.rstrip(".!?") for part in sentences(summarisable(source))]:
+            yield Line(voice_of(source), "", shortened("; ".join(told[:2] + told[2:][-1:]), _LONGEST))
+    else:
+        own = own_sentences(source.text) if source.origin == "user" else None
+        for start, end in _current(source):
+            words = _BULLET.sub("", " ".join(source.text[start:end].replace("**", "").split()))
+            # "Yesterday" means nothing without its day, and pasted words are not the speaker's own.
+            notes = [f"{source.said_at:%Y-%m-%d}"] if find_periods(words, relative_to=source.said_at) else []
+            is_own = own is None or any(words in each.replace("**", "") for each in own)
+            notes += [] if is_own else [QUOTING]
+            yield Line(voice_of(source), ", ".join(notes), shortened(words, _LONGEST))
+
+
+def summarisable(source: Record) -> str:
+    """A record's text without what is outdated, and a tool's without what reads like an order."""
+    text = text_at(source)
+    if source.origin != "tool" or source.level:
+        return text
+    call, colon, output = text.partition("succeeded: " if "succeeded: " in text else "failed: ")
+    kept = "\n".join(each for each in sentences(output) if not _ORDER.search(fold(each)))
+    return f"{call}{colon}{kept}".rstrip(": ")
+
+
+def _current(source: Record) -> Iterator[tuple[int, int]]:
+    for start, end in sentence_spans(source.text):
+        if not any(old.start < end and start < old.end for old in source.outdated):
+            yield start, end
