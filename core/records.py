@@ -27,6 +27,7 @@ class Link:
     target: str
     weight: float = 1.0
     suggested: bool = False
+    grown: int = field(default=0, repr=False)  # the period in which sleep last weighed it, if sleep made it
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,14 +31,14 @@ class Weights:
                 raise ValueError(f"The weight of {name} must be a number of 0 or more, not {weight!r}.")
         return cls(**(changes or {}))
 
-    def parts(self, record: Record, relevance: float, now: datetime) -> dict[str, float]:
-        """The weighted terms of a record's score."""
+    def parts(self, record: Record, relevance: float, uses: int, now: datetime) -> dict[str, float]:
+        """The weighted terms of a record's score. Saying a thing again counts as a use of it."""
         # From when it was last said: counted from the last recall, recency would feed on itself.
         age = max(0.0, (now - record.last_said_at) / HALF_LIFE)
         return {
             "relevance": self.relevance * relevance,
             "recency": self.recency * 0.5**age,
-            "frequency": self.frequency * frequency(record.uses + record.mentions - 1),
+            "frequency": self.frequency * frequency(uses + record.mentions - 1),
             "importance": self.importance * record.importance,
         }
 

@@ -58,9 +58,7 @@ def is_small_talk(text: str) -> bool:
     if len(text) > _LONGEST:
         return not any(character.isalnum() for character in text)
     plain = " ".join(words(text))
-    if asks_about_self(plain):
-        return False
-    return all(_is_filler(word) for word in _FORMULAS.sub(" ", plain).split())
+    return all(map(_is_filler, _FORMULAS.sub(" ", plain).split())) and not _ABOUT_SELF.search(plain)
 
 
 def asks_about_self(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -63,6 +63,7 @@ def identifiers(text: str) -> list[str]:
     return whole
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str, language: str) -> str:
     """The stem of a folded word. Cyrillic and Arabic script choose their own stemmer."""
     if "\u0400" <= word[0] <= "\u04ff":

@@ -12,7 +12,7 @@ from langgraph_souvenir.core.extraction.verify import unsupported
 from langgraph_souvenir.core.passages import Span, Statement, cut
 from langgraph_souvenir.core.records import Event, Owner, Record, digest, revised
 from langgraph_souvenir.core.sleep.extractive import extract_summary
-from langgraph_souvenir.core.sleep.summaries import summary_of
+from langgraph_souvenir.core.sleep.summaries import THREAD_TAG, summary_of, thread_tag
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.draft import Draft
@@ -24,7 +24,7 @@ from langgraph_souvenir.stores.operations import threads
 def forget(engine: Engine, owner: Owner, wanted: Callable[[Record], bool], *, echoes: bool = True) -> int:
     """Returns how many records went. With `echoes`, others lose the sentences that state an erased fact."""
     with engine.writing(owner) as draft:
-        erasure = Erasure(draft, Event(engine.now(), "rebuilt", "erasure", "some of its words were erased"))
+        erasure = _erasure(engine, draft)
         return erasure.run([record for record in erasure.records.values() if wanted(record)], echoes=echoes)
 
 
@@ -33,14 +33,14 @@ def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer:
     if thread_id is None or not (thread := str(thread_id)):
         raise ValueError("thread_id must name a thread.")
 
-    def is_from_thread(record: Record) -> bool:
-        mine = owner.type == "space" or record.user_id == owner.name
-        return mine and record.thread_id == thread and not record.sources
-
     if checkpointer is not None:
         checkpointer.delete_thread(thread)
-    homes = [owner, *spaces_written_for(engine, owner)]
-    erased = sum(forget(engine, home, is_from_thread, echoes=False) for home in homes)
+    erased = 0
+    for home in [owner, *spaces_written_for(engine, owner)]:
+        with engine.writing(home) as draft:
+            erasure = _erasure(engine, draft)
+            found = [r for r in erasure.of_thread(thread) if home == owner or r.user_id == owner.name]
+            erased += erasure.run(found, echoes=False)
     if checkpointer is not None:
         threads.unregister(engine, thread, owner)
     return erased
@@ -68,6 +68,10 @@ def spaces_written_for(engine: Engine, owner: Owner) -> set[Owner]:
     return {rows.owner_of(rows.record_of(row)) for row in written}
 
 
+def _erasure(engine: Engine, draft: Draft) -> "Erasure":
+    return Erasure(draft, Event(engine.now(), "rebuilt", "erasure", "some of its words were erased"))
+
+
 class Erasure:
     """Works on all of an owner's records at once, since words can be repeated anywhere.
 
@@ -81,6 +85,7 @@ class Erasure:
         self._event = event
         self._gone: set[str] = set()
         self._rewritten: dict[str, Record] = {}  # by the old id
+        self._stale: set[str] = set()  # summaries to rebuild from the sources that they still have
         self._statements: list[Statement] = []
         turns = sorted(self._where(lambda r: r.kind == "episodic"), key=lambda r: r.thread_id or "")
         self._replies = {
@@ -104,8 +109,19 @@ class Erasure:
             id=digest(record.id, text),
             text=text,
             entities=entities_in(text)[:12],
+            themes=(),
             outdated=(),
         )
+
+    def of_thread(self, thread_id: str) -> list[Record]:
+        """What was said in a thread; and where retention has deleted that, what was made of it."""
+        tag, found = thread_tag(thread_id), []
+        for record in self.records.values():
+            if not self._sources(record) and (record.thread_id == thread_id or tag in record.key_terms):
+                found.append(record)
+            elif tag in record.key_terms:
+                self._stale.add(record.id)
+        return found
 
     def _where(self, test: Callable[[Record], bool]) -> list[Record]:
         return [record for record in self.records.values() if record.id not in self._gone and test(record)]
@@ -166,7 +182,7 @@ class Erasure:
         touched = any(source.id in self._gone or source.id in self._rewritten for source in sources)
         complete = len(sources) == len(summary.sources)
         finders = [s.in_any if complete else s.in_evidence for s in self._statements]
-        if not touched and not any(find(summary.text) for find in finders):
+        if not touched and summary.id not in self._stale and not any(find(summary.text) for find in finders):
             return
         left = [self._rewritten.get(source.id, source) for source in sources if source.id not in self._gone]
         if left and (text := extract_summary(left) or left[0].text):
@@ -178,8 +194,9 @@ class Erasure:
         elif sources:
             self._gone.add(summary.id)
         else:  # retention has deleted its sources, so the summary is all there is
+            tags = tuple(term for term in summary.key_terms if term.startswith(THREAD_TAG))
             for find in finders:
-                self._cut(replace(summary, key_terms=()), find)
+                self._cut(replace(summary, key_terms=tags), find)
 
     def _write(self) -> None:
         draft, gone = self._draft, self._gone

@@ -99,10 +99,10 @@ def _contenders(
 
 
 def _scored(engine: Engine, contender: Contender, now: datetime) -> Hit:
-    record = engine.usage.current(contender.record)
-    parts = engine.weights.parts(record, contender.relevance, now)
+    record = contender.record
+    parts = engine.weights.parts(record, contender.relevance, engine.usage.count(record), now)
     if contender.repetition:
-        parts["repetition"] = -engine.weights.relevance * contender.repetition
+        parts["repetition"] = -sum(parts.values()) * contender.repetition
     return Hit(record, sum(parts.values()), parts)
 
 

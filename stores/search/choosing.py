@@ -1,8 +1,9 @@
 """From the relevance of every row to the few hits that are worth a place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,17 @@ from langgraph_souvenir.stores.search.postings import Rows
 from langgraph_souvenir.stores.search.traits import is_excerpt
 from langgraph_souvenir.stores.search.view import View
 
-_REPEAT = 0.3  # the share of a full relevance that each further repeat loses
+_REPEAT = 0.75  # the share of its score that a repeat keeps; the next keeps that share of it
 _ALIKE = 0.82  # cosine from which one memory only repeats another
 _POOL = 1.5  # times k
 _ROUNDS = 4
 _LEAST_SPREAD, _MOST_SPREAD = 1.5, 6.0
 
 
-@dataclass(frozen=True, slots=True)
-class Contender:
+class Contender(NamedTuple):
     record: Record
     relevance: float  # 0 to 1 within the pool
-    repetition: float  # 0 for what is new, up to 1 for yet another repeat
+    repetition: float  # the share of its score that it loses for repeating another
 
 
 def pool(view: View, scores: Vector, k: int) -> list[Contender]:
@@ -43,7 +43,7 @@ def pool(view: View, scores: Vector, k: int) -> list[Contender]:
         Contender(
             record,
             max(0.0, 1 - (best - values[n]) / spread),
-            min(1.0, _REPEAT * max(0, n + 1 - len(distinct))),
+            1 - _REPEAT ** max(0, n + 1 - len(distinct)),
         )
         for n, record in enumerate(_records(view, chosen))
         if record is not None
@@ -56,8 +56,8 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
     repeats: list[int] = []
     for _ in range(_ROUNDS):
         rows = _best(left, size)
-        vectors = view.vectors(rows)
-        alike = np.triu((vectors @ vectors.T > _ALIKE) | (shapes[rows] == shapes[rows, None]), 1)
+        vectors, shape, rank = view.vectors(rows), shapes[rows], np.arange(len(rows))
+        alike = ((vectors @ vectors.T > _ALIKE) | (shape == shape[:, None])) & (rank > rank[:, None])
         is_repeat = alike.any(axis=0)
         repeats += rows[is_repeat].tolist()
         if is_repeat.sum() < size / 4:
@@ -122,9 +122,10 @@ def _evidence_says_more(fact: Record, episode: Record) -> bool:
 
 
 def _best(scores: Vector, count: int) -> Rows:
-    rows = np.argpartition(-scores, count)[:count] if len(scores) > count else np.arange(len(scores))
+    rows = scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
     rows = rows[scores[rows] > -np.inf]
-    return rows[np.argsort(-scores[rows], kind="stable")]
+    rows.sort()
+    return rows[(-scores[rows]).argsort(kind="stable")]
 
 
 def _records(view: View, rows: list[int]) -> list[Record | None]:

@@ -22,17 +22,17 @@ _COLUMNS = {
     "message": np.int64,  # a hash of the first message that it cites
     "shape": np.int32,  # a hash of its words without their numbers
     "position": np.int32,
-    "thread": np.int32,
+    "thread": np.intp,
     "speaker": np.int32,
-    "previous": np.int32,  # the row of the turn before, or -1
-    "next": np.int32,
+    "previous": np.intp,  # the row of the turn before, or -1
+    "next": np.intp,
     "said": np.float64,
     "last_said": np.float64,
     "occurred": np.float64,
     "until": np.float64,
 }
-_BYTES_PER_ID = 150
-_CHUNK = 1_024  # rows widened to floats at a time: few enough to stay in the CPU's cache
+_BYTES_PER_ID = 140
+_CHUNK = 192  # rows widened to floats at a time: few enough to stay in the CPU's cache
 _PAUSE = 24 * 3600  # turns further apart than this do not answer each other
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.search.postings import Rows
 from langgraph_souvenir.stores.search.query import Query
 from langgraph_souvenir.stores.search.view import View
 
@@ -27,36 +28,47 @@ class Keywords:
 
     @classmethod
     def match(cls, view: View, query: Query) -> "Keywords":
-        size, columns = view.size, view.columns
-        previous, following = columns["previous"], columns["next"]
-        saturation = _K1 * (1 - _B) + columns["length"] * (_K1 * _B / (columns["length"].mean() + 1e-6))
-        # One cell more than there are rows: "no neighbour" is -1, and lands in it.
-        bm25, in_context, rare, exact = np.zeros((4, size + 1), np.float32)
-        total = identifiers = 1e-6
-        for forms, holders in zip(query.terms, view.holders, strict=True):
-            is_identifier = _is_identifier(forms[0])
-            identifiers += is_identifier
-            if not len(holders):
-                total += _UNSEEN * _idf(1, size)
-                continue
-            counts = np.bincount(holders)
-            rows = counts.nonzero()[0]
-            counts = counts[rows]
-            idf = _idf(len(rows), size)
-            total += idf
-            bm25[rows] += counts * (idf * (_K1 + 1)) / (counts + saturation[rows])
-            near = np.zeros(size + 1, np.float32)
-            replies = following[rows]
-            near[previous[rows]] = _FROM_NEXT * idf
-            near[following[replies[replies >= 0]]] = _FROM_TWO_BACK * idf
-            near[replies] = _FROM_PREVIOUS * idf
-            near[rows] = idf
-            in_context += near
-            if len(rows) <= 3 + _RARE * size:
-                rare[rows] += idf
-            if is_identifier:
-                exact[rows] += 1
-        return cls(bm25[:-1] / total, in_context[:-1] / total, rare[:-1] / total, exact[:-1] / identifiers)
+        # All terms at once, in a grid of a line a term. Each line has a spare cell for "no neighbour".
+        size, width, columns = view.size, view.size + 1, view.columns
+        found = [holders + n * width for n, holders in enumerate(view.holders) if len(holders)]
+        if not found:
+            nothing = np.zeros(size, np.float32)
+            return cls(nothing, nothing, nothing, nothing)
+        cells, counts = _counted(np.concatenate(found))
+        term, rows = np.divmod(cells, width)
+        holders = np.bincount(term, minlength=len(query.terms)).tolist()
+        idfs = [_idf(count, size) if count else _UNSEEN * _idf(1, size) for count in holders]
+        identifiers = [_is_identifier(forms[0]) for forms in query.terms]
+        total, few = sum(idfs), 3 + _RARE * size
+        shares = np.array([idf / total for idf in idfs], np.float32)
+        rare = np.array([idf / total * (count <= few) for idf, count in zip(idfs, holders, strict=True)])
+        exact = np.array([is_one / max(1, sum(identifiers)) for is_one in identifiers])
+
+        lengths = columns["length"]
+        saturation = _K1 * (1 - _B) + lengths[rows] * (_K1 * _B * size / (float(lengths.sum()) + 1e-6))
+        bm25 = shares[term] * (_K1 + 1) * counts / (counts + saturation)
+
+        near, line = np.zeros(len(idfs) * width, np.float32), cells - rows
+        replies = columns["next"][rows]
+        near[line + columns["previous"][rows]] = _FROM_NEXT  # -1 falls in the spare cell of the line before
+        near[(line + columns["next"][replies])[replies >= 0]] = _FROM_TWO_BACK
+        near[line + replies] = _FROM_PREVIOUS
+        near[cells] = 1
+        return cls(
+            np.bincount(rows, bm25, size).astype(np.float32),
+            (shares @ near.reshape(-1, width))[:size],
+            np.bincount(rows, rare[term], size).astype(np.float32),
+            np.bincount(rows, exact[term], size).astype(np.float32),
+        )
+
+
+def _counted(values: Rows) -> tuple[Rows, Rows]:
+    """Like `np.unique` with counts, in a fraction of its time on short arrays."""
+    values.sort()
+    is_last = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_last[:-1])
+    distinct = values[is_last]
+    return distinct, is_last.nonzero()[0] + 1 - values.searchsorted(distinct)
 
 
 def _idf(holders: int, size: int) -> float:

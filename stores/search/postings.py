@@ -41,7 +41,7 @@ class Postings:
             for n, (a, b) in enumerate(recent.searchsorted(edges).reshape(-1, 2).tolist()):
                 if a < b:
                     found[n] = np.concatenate((found[n], recent[a:b]))
-        return [entries & _ROW_MASK for entries in found]
+        return [entries & _ROW_MASK if len(entries) else entries for entries in found]
 
     def renumber(self, new_rows: Rows) -> None:
         """Moves each row to its new number, and drops those whose new number is negative."""

@@ -27,7 +27,7 @@ _FACT_SIMILARITY, _FACT_BM25, _FACT, _EXCERPT, _PREFERENCE = 9.0, 1.5, 0.5, -3.0
 # Floors, in similarity on the default embedder's scale
 _ON_TOPIC = 0.35  # some episode must be this near, unless a rare term matches
 _EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.12, 0.25, 0.1
-_BEHIND = 7.0  # a row this far behind the best is noise
+_BEHIND, _SURELY = 7.0, 0.45  # a row this far behind the best is noise, unless it is this near
 
 
 def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
@@ -38,7 +38,7 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     shared = _SIMILARITY * view.similarity + _BM25 * keywords.bm25 + _EXACT * keywords.exact
     shared += _priors(query.asks_when, query.asks_name, query.asks_advice)[row_traits]
     if query.speakers:
-        shared += _SPEAKER * view.by_named_speaker
+        shared += _SPEAKER * view.spoken_by(query.speakers)
     dated = in_period(view, query)
     if dated is not None:
         shared += _DATE * dated
@@ -48,7 +48,7 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     if dated is not None and len(query.terms) <= 4:  # "What did I say yesterday?"
         passes |= dated == 1
     scores[~(visible & passes)] = -np.inf
-    scores[scores < scores.max() - _BEHIND] = -np.inf
+    scores[(scores < scores.max() - _BEHIND) & (view.similarity < _SURELY)] = -np.inf
     return scores
 
 
@@ -58,7 +58,8 @@ def _from_context(view: View, keywords: Keywords) -> Vector:
     is_episode = columns["traits"] & traits.EPISODE > 0
     own = np.zeros(view.size + 1, np.float32)  # the last cell answers for "no neighbour"
     own[:-1] = np.maximum(0, 4 * keywords.bm25 + 9 * view.similarity - 1.8) * is_episode
-    before = np.append(own[previous], np.float32(0))
+    before = np.zeros_like(own)
+    before[:-1] = own[previous]
     asked = columns["traits"][previous] & traits.ASKS > 0
     best = np.zeros(thread.max() + 1, np.float32)
     np.maximum.at(best, thread, own[:-1])

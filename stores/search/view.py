@@ -39,12 +39,11 @@ class View:
         self._starts = [0, *accumulate(len(part.similarity) for part in parts)]
         self.size = self._starts[-1]
         self.similarity: Vector = _joined([part.similarity for part in parts])
-        self.holders: list[Rows] = [
-            _joined([part.holders[n] + start for part, start in zip(parts, self._starts, strict=False)])
-            for n in range(len(query.terms))
-        ]
+        self.holders = parts[0].holders if len(parts) == 1 else self._merged_holders(len(query.terms))
         self.columns = parts[0].index.columns if len(parts) == 1 else self._merged_columns()
-        self.by_named_speaker = _joined([_spoken_by(part.index, query.speakers) for part in parts])
+
+    def spoken_by(self, speakers: list[str]) -> Vector:
+        return _joined([_spoken_by(part.index, speakers) for part in self._parts])
 
     def place(self, row: int) -> tuple[Shelf, str]:
         """The shelf and the id of the record at a row."""
@@ -68,6 +67,10 @@ class View:
     def cosines(self, vector: Vector) -> Vector:
         return _joined([part.index.cosines(vector) for part in self._parts])
 
+    def _merged_holders(self, terms: int) -> list[Rows]:
+        placed = list(zip(self._parts, self._starts, strict=False))
+        return [_joined([part.holders[n] + start for part, start in placed]) for n in range(terms)]
+
     def _merged_columns(self) -> Columns:
         each = [part.index.columns for part in self._parts]
         shelves = list(dict.fromkeys(part.shelf for part in self._parts))
@@ -82,10 +85,12 @@ class View:
 
 
 def _spoken_by(index: Index, speakers: list[str]) -> Vector:
-    wanted = np.zeros(len(index.speakers) + 1, np.float32)
-    wanted[[index.speakers[name] for name in speakers if name in index.speakers]] = 1
-    return wanted[index.speaker_numbers]
+    spoken = np.zeros(len(index.ids), np.float32)
+    for name in speakers:
+        spoken[index.speaker_numbers == index.speakers.get(name, -1)] = 1
+    return spoken
 
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    filled = [array for array in arrays if len(array)] or arrays[:1]
+    return filled[0] if len(filled) == 1 else np.concatenate(filled)

@@ -112,3 +112,13 @@ def test_forget_all_needs_a_name(memory, user_id):
     with pytest.raises(ValueError, match="user_id"):
         memory.forget_all(user_id=user_id)
     assert everything(memory)
+
+
+def test_a_thread_is_forgotten_after_its_episodes_have_expired(memory, clock):
+    memory.observe([*THREAD, *ERRANDS[:4]], user_id="ann", thread_id="1")
+    for _ in range(2):
+        clock.advance(days=60)
+        compaction_graph(memory, retention=timedelta(days=30)).invoke({})
+    kept = memory.remember("I speak Dutch.", user_id="ann")
+    assert memory.forget_thread("1", user_id="ann") > 0
+    assert texts(everything(memory)) == [kept.text]

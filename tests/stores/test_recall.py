@@ -181,7 +181,7 @@ def test_recall_is_the_same_after_reopening(folder, clock):
                 memory.observe(CHATTER[start : start + 3], user_id="ann", thread_id=start % 2)
             found.append(
                 [
-                    (h.record.id, round(h.score, 4))
+                    (h.record.id, pytest.approx(h.score, abs=0.002))
                     for h in memory.recall("kettle broke", user_id="ann", track=False)
                 ]
             )

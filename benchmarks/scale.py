@@ -1,0 +1,114 @@
+"""Recall time and memory as a store grows: python -m benchmarks.scale locomo10.json FOLDER
+
+Stores are built once in FOLDER, and each is measured in a new process. A memory is a LoCoMo turn with a
+serial number, and its vector is that turn's, blurred. Queries are LoCoMo's, embedded every time.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import time
+import tracemalloc
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.datasets import read_locomo
+from benchmarks.speed import percentiles, race
+from langgraph_souvenir import Memory
+from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.embedding.embedder import unit
+from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
+from langgraph_souvenir.stores.memory import engine_of
+from langgraph_souvenir.stores.shelf import Shelf
+
+SHAPES = ["1x1000", "1x10000", "1x100000", "10000x100"]  # users x memories of each
+QUERIES = 200
+
+
+def build(store: Path, users: int, each: int, texts: list[str], vectors: np.ndarray) -> None:
+    random, start = np.random.default_rng(0), datetime(2023, 1, 1, tzinfo=UTC)
+    with Memory(store) as memory:
+        for user in range(users):
+            for first in range(0, each, 2_000):
+                with engine_of(memory).writing(Owner.of(f"user {user}")) as draft:
+                    for n in range(first, min(each, first + 2_000)):
+                        turn, at = (user * each + n) % len(texts), start + timedelta(minutes=5 * n)
+                        record = Record(
+                            id=digest(user, n),
+                            text=f"{texts[turn]} (note {n})",
+                            kind="episodic",
+                            origin="user",
+                            user_id=f"user {user}",
+                            thread_id=str(n // 20),
+                            position=n,
+                            **dict.fromkeys(("occurred_at", "said_at", "last_said_at"), at),
+                        )
+                        blur = random.normal(0, 0.03, vectors.shape[1]).astype(np.float32)
+                        draft.add(record, unit(vectors[turn] + blur))
+    (store / "built").touch()
+
+
+def measure(store: Path, users: int, queries: list[str]) -> str:
+    embeddings = LocalEmbeddings()
+    with Memory(store) as memory:
+        library = engine_of(memory).library
+        asks = [(f"user {n * 37 % users}", query) for n, query in enumerate(queries)]
+
+        def recall(ask):
+            return memory.recall(ask[1], user_id=ask[0])
+
+        def chroma(ask):
+            where = rows.on_shelf(Owner.of(ask[0]), "hot")
+            return library.table.collection.query([embeddings.embed_query(ask[1])], where=where, n_results=8)
+
+        began, first = time.perf_counter(), Owner.of(asks[0][0])
+        cold = race({"cold": recall}, asks[: len(asks) if users > 1 else 1])["cold"]
+        while library.is_warming(first):
+            time.sleep(0.05)
+        warm_after = time.perf_counter() - began if users == 1 else np.median(cold) / 1000
+        warm = race({"warm": recall}, asks)["warm"]
+        process = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        theirs = race({"chroma": chroma}, asks[:20])["chroma"]
+        tracemalloc.start()
+        shelf = Shelf(first, library.table)
+        shelf.refresh()
+        index = tracemalloc.get_traced_memory()[0] / 2**20
+    figures = f"{np.median(theirs):,.0f} | {np.median(cold):,.0f} | {warm_after:.2f} | {index:,.1f} | {process:,.0f}"
+    return f"{percentiles(warm)} | {figures}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("locomo", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--shapes", nargs="+", default=SHAPES)
+    parser.add_argument("--only", choices=["build", "measure"])
+    options = parser.parse_args()
+    conversations = read_locomo(options.locomo)
+    if options.only == "measure":
+        queries = [question.text for each in conversations for question in each.questions][::7][:QUERIES]
+        for shape in options.shapes:
+            print(f"| {shape} | {measure(options.folder / shape, int(shape.split('x')[0]), queries)} |")
+        return
+    texts = [turn.text for conversation in conversations for turn in conversation.turns]
+    if missing := [shape for shape in options.shapes if not (options.folder / shape / "built").exists()]:
+        vectors = np.array(LocalEmbeddings().embed_documents(texts), np.float32)
+        for shape in missing:
+            build(options.folder / shape, *map(int, shape.split("x")), texts, vectors)
+    if options.only is None:
+        print(
+            "| Store | Warm p50, ms | p95 | Chroma's query | Cold, ms | Warm after, s | Index, MB | Process, MB |"
+        )
+        for shape in options.shapes:
+            paths = [str(options.locomo), str(options.folder)]
+            subprocess.run(
+                [sys.executable, "-m", __spec__.name, *paths, "--only=measure", "--shapes", shape], check=True
+            )
+
+
+if __name__ == "__main__":
+    main()
