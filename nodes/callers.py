@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from inspect import iscoroutinefunction
 from typing import Any
 from uuid import UUID
 
 from langgraph.config import get_config
 from langgraph.runtime import Runtime, get_runtime
 
+from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.nodes.failures import logger, turn_goes_on
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations import threads
 
@@ -22,7 +25,8 @@ _NO_USER = (
 )
 _TWO_USERS = (
     "The run's user_id differs from the identity that the server authenticated. Leave user_id out; or, "
-    "if one credential serves many users, settle it with user_id=lambda runtime: ... on the nodes."
+    "if one credential serves many users, settle it with "
+    "user_id=lambda runtime: ... on the nodes or the middleware."
 )
 # What a function of the context raises once the context is gone.
 _CONTEXT_GONE = (AttributeError, KeyError, TypeError)
@@ -49,17 +53,31 @@ class Callers:
 
     def __post_init__(self) -> None:
         for name, function in (("user_id", self.user_of), ("spaces", self.spaces_of)):
-            if function is not None and not callable(function):
-                raise TypeError(f"{name} must be a function of the runtime, such as lambda runtime: ...")
+            if function is not None and (not callable(function) or iscoroutinefunction(function)):
+                raise TypeError(f"{name} must be a plain function of the runtime: lambda runtime: ...")
 
     def at_start(self) -> Caller:
-        """For a new turn, which must say who it is for."""
+        """For a new turn, which must say who it is for. The thread is put on record as that user's."""
         runtime = _runtime()
-        user_id = (self.user_of or _named_user)(runtime)
-        if user_id is None:
-            raise ValueError(_NO_USER)
-        spaces = check_names("spaces", self.spaces_of(runtime)) if self.spaces_of else []
-        return Caller(_checked(user_id), tuple(spaces), _thread_id())
+        if _is_nested():  # it may be starting in a run that has resumed
+            caller = self.midway()
+        else:
+            user_id = checked_user(_unless_gone(self.user_of or _named_user, runtime))
+            spaces = self.spaces_of(runtime) if self.spaces_of else ()
+            caller = Caller(user_id, _checked_spaces(spaces), _thread_id())
+        if caller.thread_id is not None:
+            with turn_goes_on("Noting whose thread this is"):
+                let_in = caller.spaces if self.spaces_of else None
+                threads.register(self.engine, caller.thread_id, caller.user_id, let_in)
+        return caller
+
+    def unless_store_is_down(self, *, starting: bool = False) -> Caller | None:
+        """None when only the store could say who the caller is, and it does not answer."""
+        try:
+            return self.at_start() if starting else self.midway()
+        except StoreError as error:
+            logger.warning("Finding the user failed, and the turn goes on without memory: %s", error)
+            return None
 
     def midway(self) -> Caller:
         """For a later step. A run that resumes has lost its context, so the thread's record speaks for it."""
@@ -72,7 +90,7 @@ class Callers:
                 raise ValueError(_NO_USER)
             user_id = next(iter(known)) if user_id is None else user_id
             spaces = known.get(user_id, []) if spaces is None else spaces
-        return Caller(_checked(user_id), tuple(check_names("spaces", spaces)), thread_id)
+        return Caller(checked_user(user_id), _checked_spaces(spaces), thread_id)
 
 
 def _unless_gone(function: Callable[[Runtime[Any]], Any], runtime: Runtime[Any]) -> Any:
@@ -99,13 +117,24 @@ def _named_user(runtime: Runtime[Any]) -> Any:
     return user.identity
 
 
-def _checked(user_id: Any) -> str:
+def _checked_spaces(spaces: Any) -> tuple[str, ...]:
+    return tuple(Owner.of(space=space).name for space in check_names("spaces", spaces or ()))
+
+
+def checked_user(user_id: Any) -> str:
+    if user_id is None:
+        raise ValueError(_NO_USER)
     is_key = isinstance(user_id, int | UUID) and not isinstance(user_id, bool)
     return Owner.of(str(user_id) if is_key else user_id).name
 
 
 def _runtime() -> Runtime[Any]:
     return get_runtime() or Runtime()
+
+
+def _is_nested() -> bool:
+    """Whether this is a subgraph, or an agent that a tool or a node calls."""
+    return "|" in get_config().get("configurable", {}).get("checkpoint_ns", "")
 
 
 def _thread_id() -> str | None:

@@ -1,16 +1,12 @@
 """The node that stores a turn."""
 
-import logging
 from typing import Any
 
-from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.nodes.base import Node, Update
 from langgraph_souvenir.nodes.callers import Callers, UserOf
+from langgraph_souvenir.nodes.recording import Recorder
 from langgraph_souvenir.nodes.state import messages_in
-from langgraph_souvenir.nodes.turns import Recorder
 from langgraph_souvenir.stores.memory import Memory, engine_of
-
-logger = logging.getLogger("langgraph_souvenir")
 
 
 class ExtractNode(Node):
@@ -30,10 +26,6 @@ class ExtractNode(Node):
 
     def _step(self, state: Any) -> Update:
         messages = messages_in(state, self._key)
-        try:
-            caller = self._callers.midway()
-        except StoreError as error:
-            logger.warning("Storing the turn failed, and the turn goes on without it: %s", error)
-        else:
+        if caller := self._callers.unless_store_is_down():
             self._recorder.record(caller, messages)
         return {}

@@ -1,13 +1,19 @@
 """The node that brings memories into a turn."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from langgraph_souvenir.core.messages import role_of
+from langchain_core.messages import BaseMessage
+
+from langgraph_souvenir.core.messages import as_messages, role_of
+from langgraph_souvenir.nodes import marks
 from langgraph_souvenir.nodes import state as thread
 from langgraph_souvenir.nodes.base import Node, Update
 from langgraph_souvenir.nodes.callers import Callers, SpacesOf, UserOf
 from langgraph_souvenir.nodes.turns import Recaller
 from langgraph_souvenir.stores.memory import Memory, engine_of
+
+Window = Callable[[list[BaseMessage]], Sequence[BaseMessage]]
 
 
 class RecallNode(Node):
@@ -21,6 +27,8 @@ class RecallNode(Node):
         output_key: Write the section, as a string, to this state key and leave the messages alone.
         user_id: A function of the runtime that says who the user is, in place of the usual places.
         spaces: A function of the runtime that names the shared spaces that the run may read.
+        window: If your model node trims its prompt, the function that does it. What it leaves out can
+            then be recalled.
         messages_key: The state key that holds the messages.
     """
 
@@ -33,34 +41,43 @@ class RecallNode(Node):
         output_key: str | None = None,
         user_id: UserOf | None = None,
         spaces: SpacesOf | None = None,
+        window: Window | None = None,
         messages_key: str = "messages",
     ) -> None:
         self._engine = engine_of(memory)
         self._recaller = Recaller(memory, k, max_tokens)
         self._callers = Callers(self._engine, user_id, spaces)
         self._output_key = output_key
+        self._window: Window = window or list
         self._key = messages_key
 
     def _step(self, state: Any) -> Update:
         given = thread.messages_in(state, self._key)
-        is_new_turn = bool(given) and role_of(given[-1]) == "user"
-        caller = self._callers.at_start() if is_new_turn else self._callers.midway()
+        # In a tool loop the model has seen this turn already, and a section would change what it saw.
+        is_new_turn = next(filter(None, map(role_of, reversed(given))), None) == "user"
+        caller = self._callers.unless_store_is_down(starting=is_new_turn)
         if self._output_key is not None:
-            section = self._recaller.section(caller, given, shown=())
+            section = caller and self._recaller.section(caller, self._seen(given), shown=())
             return {self._output_key: section.text if section else ""}
         if not thread.can_rewrite(self._key):
             raise ValueError(
                 f"RecallNode can only insert into {self._key!r} under the add_messages reducer. Use "
                 'MessagesState, or RecallNode(memory, output_key="memories") and put that key in your prompt.'
             )
-        messages = thread.purged(self._engine, given)
-        # In a tool loop the model has seen this turn already, and a section would change what it saw.
-        if is_new_turn and not (len(messages) > 1 and thread.section_in(messages[-2])):
-            sections = filter(None, map(thread.section_in, messages))
-            shown = {record_id for section in sections for _, record_id in section.entries}
-            if section := self._recaller.section(caller, messages, shown):
-                *history, latest = messages
-                return {
-                    self._key: thread.rewritten([*history, thread.section_message(section, latest), latest])
-                }
-        return {} if thread.is_unchanged(given, messages) else {self._key: thread.rewritten(messages)}
+        messages: list[Any] = _in_place(marks.purged(self._engine, given, caller.user_id if caller else None))
+        at = thread.latest_user_message(messages)
+        if caller and is_new_turn and at is not None:
+            seen = self._seen(messages)
+            if section := self._recaller.section(caller, seen, marks.shown_in(seen)):
+                messages.insert(at, marks.section_message(section, marks.place_before(messages[at])))
+        return thread.update_to(self._key, given, messages)
+
+    def _seen(self, messages: list[BaseMessage]) -> list[BaseMessage]:
+        return as_messages(self._window(list(messages)))
+
+
+def _in_place(messages: list[BaseMessage]) -> list[BaseMessage]:
+    """A parent graph appends a subgraph's section after the user's message. This puts it back."""
+    places = {marks.place_before(message) for message in messages if role_of(message) == "user"}
+    sections = [message for message in messages if marks.place_of(message) in places]
+    return marks.placed(sections, (message for message in messages if marks.place_of(message) not in places))

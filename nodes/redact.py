@@ -3,20 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
-from langgraph.channels import LastValue
-from langgraph.types import Overwrite
+from langchain_core.messages import AIMessage
 
-from langgraph_souvenir.core.limits import check_names
-from langgraph_souvenir.core.redaction.structures import redact_message
-from langgraph_souvenir.nodes import state as thread
 from langgraph_souvenir.nodes.base import Node, Update
-from langgraph_souvenir.stores.memory import Memory, engine_of
+from langgraph_souvenir.nodes.state import messages_in, update_to
+from langgraph_souvenir.nodes.turns import Cleaner, guard_call
+from langgraph_souvenir.stores.memory import Memory
 
 
 class RedactNode(Node):
     """Replaces the secrets in the state's messages, and takes erased memories out of earlier sections.
 
-    Put it first, and between your tools and the model. If redaction fails, so does the run.
+    Put it first, and between your tools and the model. Between the model and the tools, it redacts the
+    model's output, and a call that holds a placeholder then fails. If redaction fails, so does the run.
 
     Args:
         exempt_tools: Tools whose calls and results stay whole in the thread. Never in the memory.
@@ -26,16 +25,13 @@ class RedactNode(Node):
     def __init__(
         self, memory: Memory, *, exempt_tools: Iterable[str] = (), messages_key: str = "messages"
     ) -> None:
-        self._engine = engine_of(memory)
-        self._exempt = check_names("exempt_tools", exempt_tools)
+        self._cleaner = Cleaner(memory, exempt_tools)
         self._key = messages_key
 
     def _step(self, state: Any) -> Update:
-        messages = thread.messages_in(state, self._key)
-        clean = [redact_message(self._engine.redactor, each, exempt_tools=self._exempt) for each in messages]
-        clean = thread.purged(self._engine, clean)
-        if thread.is_unchanged(messages, clean):
-            return {}
-        if thread.can_rewrite(self._key):
-            return {self._key: thread.rewritten(clean)}
-        return {self._key: clean if isinstance(thread.channel_of(self._key), LastValue) else Overwrite(clean)}
+        messages = messages_in(state, self._key)
+        clean = self._cleaner.cleaned(messages)
+        if clean and isinstance(clean[-1], AIMessage):
+            for call in clean[-1].tool_calls:
+                guard_call(call)
+        return update_to(self._key, messages, clean)

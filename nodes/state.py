@@ -3,19 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage
+from langgraph.channels import LastValue
 from langgraph.config import get_config
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from langgraph.types import Overwrite
 
-from langgraph_souvenir.core.messages import SECTION_PREFIX, as_messages
-from langgraph_souvenir.core.records import digest
-from langgraph_souvenir.core.section import Section
-from langgraph_souvenir.nodes.turns import erased_in
-from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.core.messages import SECTION_PREFIX, as_messages, role_of
 
 M = TypeVar("M")
-MARKS = "souvenir"  # the key, in a message's additional_kwargs, of the records that it shows
-# A dict, like the section: LangGraph streams the new message objects that a node returns, but no dicts.
+# A dict: LangGraph streams the new message objects that a node returns, but no dicts.
 _REMOVE_ALL = {"role": "remove", "id": REMOVE_ALL_MESSAGES, "content": ""}
 
 
@@ -35,56 +32,43 @@ def messages_in(state: Any, key: str) -> list[BaseMessage]:
     return as_messages(messages)
 
 
-def section_in(message: BaseMessage) -> Section | None:
-    marks = message.additional_kwargs.get(MARKS)
-    return Section.read(message.content, marks) if marks else None
+def latest_user_message(messages: Sequence[BaseMessage]) -> int | None:
+    return next((n for n in reversed(range(len(messages))) if role_of(messages[n]) == "user"), None)
 
 
-def section_message(section: Section, before: BaseMessage) -> dict[str, Any]:
-    """In the user's role, since some models refuse a system message after the first."""
-    message_id = SECTION_PREFIX + digest(before.id, section.text)
-    return {"role": "user", "content": section.text, "id": message_id, MARKS: section.marks}
+def is_delegated(message: BaseMessage) -> bool:
+    """Whether an agent wrote this message in the user's role, and said so with `"origin": "agent"`."""
+    return role_of(message) == "user" and message.additional_kwargs.get("origin") == "agent"
 
 
-def purged(engine: Engine, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """The messages without the lines of erased memories. Those that stay whole are the same objects."""
-    sections = {n: section for n, message in enumerate(messages) if (section := section_in(message))}
-    erased = erased_in(engine, sections.values())
-    kept = []
-    for n, message in enumerate(messages):
-        if erased and n in sections and (left := sections[n].without(erased)) != sections[n]:
-            if not left.entries and isinstance(message, HumanMessage):
-                continue
-            extra = {**message.additional_kwargs, MARKS: left.marks}
-            message = message.model_copy(update={"content": left.text, "additional_kwargs": extra})
-        kept.append(message)
-    return kept
+def update_to(key: str, before: Sequence[BaseMessage], after: Sequence[Any]) -> dict[str, Any]:
+    """The update that turns one list of messages into another, whatever the key's reducer."""
+    if len(before) == len(after) and all(old is new for old, new in zip(before, after, strict=True)):
+        return {}
+    if not can_rewrite(key):
+        return {key: after if isinstance(_channel_of(key), LastValue) else Overwrite(after)}
+    ids = [message.id for message in before]
+    if all(ids) and ids == [getattr(message, "id", None) for message in after]:
+        # Just the changed ones, so that what a parallel branch adds in this step is kept.
+        return {key: [new for old, new in zip(before, after, strict=True) if new is not old]}
+    return {key: [_REMOVE_ALL, *after]}
 
 
-def is_unchanged(before: Sequence[BaseMessage], after: Sequence[BaseMessage]) -> bool:
-    return len(before) == len(after) and all(old is new for old, new in zip(before, after, strict=True))
+def can_rewrite(key: str) -> bool:
+    """Whether the key's reducer behaves like `add_messages`, tried on an empty copy of its channel."""
+    if (channel := _channel_of(key)) is None:
+        return True
+    try:
+        trial = channel.from_checkpoint([])  # empty, since a reducer may change its list in place
+        trial.update([[_REMOVE_ALL, {"role": "user", "content": "", "id": "trial"}]])
+        return [message.id for message in trial.get()] == ["trial"]
+    except Exception:  # noqa: BLE001  The reducer is the application's, and may raise anything.
+        return False
 
 
-def rewritten(messages: Sequence[Any]) -> list[Any]:
-    """The update that, under `add_messages`, makes these the whole list."""
-    return [_REMOVE_ALL, *messages]
-
-
-def channel_of(key: str) -> Any:
+def _channel_of(key: str) -> Any:
     """The running graph's channel for a state key, or None if LangGraph no longer keeps it there."""
     read = get_config().get("configurable", {}).get("__pregel_read")
     return next(
         (held[key] for held in getattr(read, "args", ()) if isinstance(held, dict) and key in held), None
     )
-
-
-def can_rewrite(key: str) -> bool:
-    """Whether the key's reducer behaves like `add_messages`, tried on a copy of its channel."""
-    if (channel := channel_of(key)) is None:
-        return True
-    trial = channel.copy()
-    try:
-        trial.update([rewritten([{"role": "user", "content": "", "id": "trial"}])])
-        return [message.id for message in trial.get()] == ["trial"]
-    except Exception:  # noqa: BLE001  The reducer is the application's, and may raise anything.
-        return False

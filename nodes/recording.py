@@ -1,0 +1,105 @@
+"""Storing a thread's turns, each once and under its true author."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
+
+import numpy as np
+from langchain_core.messages import AIMessage, BaseMessage
+
+from langgraph_souvenir.core.extraction.episodes import PIECE_CHARACTERS
+from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
+from langgraph_souvenir.core.messages import role_of, text_of
+from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.core.text.sentences import pieces, shortened
+from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.nodes.callers import Caller
+from langgraph_souvenir.nodes.failures import logger, turn_goes_on
+from langgraph_souvenir.nodes.state import is_delegated, latest_user_message
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.memory import Memory, engine_of
+from langgraph_souvenir.stores.operations import threads
+from langgraph_souvenir.stores.search import traits
+
+_SEEN_MESSAGES = 50_000
+_TERMS_LOOKED_UP = 12
+_LOOKALIKES = 20
+
+
+class Recorder:
+    """Hands a thread's messages to the memory, sparing it those that it has had."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._engine = engine_of(memory)
+        self._seen: OrderedDict[int, None] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def record(self, caller: Caller, messages: Sequence[BaseMessage], *, history_only: bool = False) -> None:
+        """With `history_only`, the latest turn is left for later."""
+        turn = latest_user_message(messages) or 0
+        if history_only:
+            messages = messages[:turn]
+        prints = {n: _fingerprint(caller, message) for n, message in enumerate(messages) if role_of(message)}
+        first = next((n for n, each in prints.items() if each not in self._seen), None)
+        if first is None:
+            return
+        # From the start of the turn, so that a tool's result comes with its call.
+        start = latest_user_message(messages[: first + 1]) or 0
+        with turn_goes_on("Storing the turn"):
+            if caller.thread_id is not None:
+                threads.register(self._engine, caller.thread_id, caller.user_id, None)
+                if start < turn and len(threads.users_of(self._engine, caller.thread_id)) > 1:
+                    start = turn  # the earlier turns may be someone else's words
+            starts = [start, *(n for n in range(start + 1, turn) if role_of(messages[n]) == "user"), turn]
+            *earlier, latest = (
+                [storable(self._engine, message) for message in messages[begin:end]]
+                for begin, end in pairwise([*starts, len(messages)])
+            )
+            new = [message for each in earlier if not self._is_retold(caller, each) for message in each]
+            self._memory.observe([*new, *latest], user_id=caller.user_id, thread_id=caller.thread_id)
+            with self._lock:
+                self._seen.update(dict.fromkeys(prints.values()))
+                while len(self._seen) > _SEEN_MESSAGES:
+                    self._seen.popitem(last=False)
+
+    def _is_retold(self, caller: Caller, turn: Sequence[BaseMessage]) -> bool:
+        """Without a checkpointer a client sends its whole history each time, and it gets new ids."""
+        spoken = [m for m in turn if role_of(m) in ("user", "agent") and not is_small_talk(text_of(m))]
+        for message in spoken:
+            twins = self._stored_as(caller, message)
+            if not twins or any(message.id in twin.message_ids for twin in twins):
+                return False
+        return bool(spoken)
+
+    def _stored_as(self, caller: Caller, message: BaseMessage) -> list[Record]:
+        """The user's episodes that begin with the same words as this message."""
+        text = self._engine.redactor.redact(text_of(message)).strip()
+        opening = next(iter(pieces(text, PIECE_CHARACTERS)), "")
+        with self._engine.library.reading(Owner.of(caller.user_id)) as shelf:
+            index = shelf.index
+            if not (holders := index.postings.find(terms(opening)[:_TERMS_LOOKED_UP])):
+                return []
+            rows = index.having(traits.EPISODE, reduce(np.intersect1d, holders))
+            found = shelf.get(index.ids_at(rows[-_LOOKALIKES:])).values()
+        return [record for record in found if record.text == opening and record.origin == role_of(message)]
+
+
+def storable(engine: Engine, message: BaseMessage) -> BaseMessage:
+    """The message as its true author's, and within the limit: a huge one must not hold up the rest."""
+    if is_delegated(message):
+        extra = message.additional_kwargs
+        message = AIMessage(message.content, id=message.id, name=message.name, additional_kwargs=extra)
+    if len(text := text_of(message)) <= MAX_MESSAGE_CHARACTERS:
+        return message
+    logger.warning("A message of %d characters was stored by its start and its end.", len(text))
+    trimmed = shortened(engine.redactor.redact(text), MAX_MESSAGE_CHARACTERS // 20)
+    return message.model_copy(update={"content": trimmed})
+
+
+def _fingerprint(caller: Caller, message: BaseMessage) -> int:
+    call = getattr(message, "tool_call_id", None)
+    return hash((caller.user_id, caller.thread_id, message.id, call, message.type, text_of(message)))

@@ -1,0 +1,82 @@
+"""Reading threads out of any checkpointer, with the time at which each message first appeared."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langgraph.checkpoint.base import CheckpointTuple
+
+from langgraph_souvenir.core.messages import as_messages, role_of, text_of
+
+Listing = Callable[..., Iterator[CheckpointTuple]]  # a saver's `list`
+_PAGE = 500
+
+
+@dataclass(slots=True)
+class Thread:
+    id: str
+    latest: str = ""  # checkpoint ids sort by time
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+def threads_in(listing: Listing, *, paged: bool) -> list[Thread]:
+    """Every thread, oldest first. Subgraphs are left out: an agent, not the user, speaks to those."""
+    found: dict[str, Thread] = {}
+    for saved in _pages(listing) if paged else listing(None):
+        address = saved.config["configurable"]
+        if address.get("checkpoint_ns"):
+            continue
+        thread = found.setdefault(str(address["thread_id"]), Thread(str(address["thread_id"])))
+        # A run that resumed may not name its user, so earlier checkpoints fill the gaps.
+        if saved.checkpoint["id"] > thread.latest:
+            thread.latest, thread.metadata = saved.checkpoint["id"], {**thread.metadata, **saved.metadata}
+        else:
+            thread.metadata = {**saved.metadata, **thread.metadata}
+    return sorted(found.values(), key=lambda thread: thread.latest)
+
+
+def messages_of(listing: Listing, thread: Thread, key: str) -> list[BaseMessage]:
+    """The branch that the thread ended on, trimmed messages included, each in its last wording."""
+    found: dict[object, BaseMessage] = {}
+    first_seen: dict[object, tuple[int, int, str]] = {}
+    wanted, holds_lists = thread.latest, None
+    for age, saved in enumerate(listing({"configurable": {"thread_id": thread.id, "checkpoint_ns": ""}})):
+        if saved.checkpoint["id"] > wanted:  # an abandoned branch
+            continue
+        wanted = saved.parent_config["configurable"]["checkpoint_id"] if saved.parent_config else ""
+        held = saved.checkpoint["channel_values"].get(key)
+        holds_lists = isinstance(held, list) if holds_lists is None else holds_lists
+        messages = (
+            as_messages(held) if isinstance(held, list) else [] if holds_lists else _written(saved, key)
+        )
+        for position, message in enumerate(filter(role_of, messages)):
+            name = message.id or (message.type, getattr(message, "tool_call_id", position), text_of(message))
+            found.setdefault(name, message)
+            first_seen[name] = (-age, position, saved.checkpoint["ts"])
+    return [_dated(found[name], first_seen[name][2]) for name in sorted(found, key=first_seen.__getitem__)]
+
+
+def _written(saved: CheckpointTuple, key: str) -> list[BaseMessage]:
+    """Delta and transcript channels keep no list in a checkpoint, but each step's writes are there."""
+    values = (
+        getattr(value, "value", value) for _, channel, value in saved.pending_writes or () if channel == key
+    )
+    return [
+        message for value in values for message in as_messages([value] if isinstance(value, tuple) else value)
+    ]
+
+
+def _dated(message: BaseMessage, when: str) -> BaseMessage:
+    if isinstance(message.additional_kwargs.get("at"), datetime):
+        return message
+    extra = {**message.additional_kwargs, "at": datetime.fromisoformat(when)}
+    return message.model_copy(update={"additional_kwargs": extra})
+
+
+def _pages(listing: Listing) -> Iterator[CheckpointTuple]:
+    before = None
+    while page := list(listing(None, before=before, limit=_PAGE)):
+        yield from page
+        before = page[-1].config

@@ -1,0 +1,172 @@
+"""What each memory tool does, for one call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
+from langgraph_souvenir.core.records import Kind, Owner, Record, digest
+from langgraph_souvenir.core.section import Section
+from langgraph_souvenir.core.text.sentences import shortened
+from langgraph_souvenir.nodes.callers import Caller
+from langgraph_souvenir.nodes.marks import SHOWS, WROTE, marks_of
+from langgraph_souvenir.nodes.turns import settled
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.operations import curating, erasing, recalling
+from langgraph_souvenir.tools.consent import UserWords
+from langgraph_souvenir.tools.privacy import repeats_private_memory
+
+_CALLS = "tool-call"  # the ledger's topic for writes that were done
+_TEAM_NOTES = ("finding", "hypothesis", "decision")
+_OUTCOMES = {
+    "active": "Remembered, with id {id}.",
+    "quarantined": "Not in force: the user did not state this rule, so it waits for approval, with id {id}.",
+}
+
+
+class RefusedError(Exception):
+    """The message tells the model what it can do instead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    marks: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Actions:
+    engine: Engine
+    caller: Caller
+    agent: str
+    messages: Sequence[BaseMessage]
+    call_id: str
+
+    def search(self, query: str) -> Answer:
+        query = shortened(query, MAX_FACT_CHARACTERS)
+        hits = recalling.recall(self.engine, query, self.caller.owners, recalling.Search())
+        if not hits:
+            return Answer("No memory bears on that.")
+        section = Section.of([hit.record for hit in hits], self.engine.now())
+        opening, preamble, *lines, closing = section.text.split("\n")
+        lines = [f"{line} (id {hit.record.id})" for line, hit in zip(lines, hits, strict=True)]
+        section = settled(self.engine, replace(section, text="\n".join([opening, preamble, *lines, closing])))
+        return Answer(section.text, {SHOWS: marks_of(section.entries)})
+
+    def remember(self, text: str, kind: str, space: str | None) -> Answer:
+        if space is not None and space not in self.caller.spaces:
+            raise RefusedError(f"This run may write only to these spaces: {list(self.caller.spaces)}.")
+        owner = Owner.of(self.caller.user_id, space)
+        category = "finding" if space and kind == "fact" else kind
+
+        def write() -> Record:
+            note = self._note(text, "procedural" if kind == "rule" else "semantic", space)
+            # A rule in a space would bind other users, so one user's word is not enough.
+            if kind == "rule" and space is None and self._words.back(note):
+                note = self._note(text, "procedural", space, vouched=True)
+            [stored] = curating.remember(self.engine, owner, [self._labelled(note, category)])
+            return self._relabelled(owner, stored, category)
+
+        return self._once(owner, (text, kind), write)
+
+    def correct(self, record_id: str, text: str) -> Answer:
+        owner, old = self._own_record(record_id)
+
+        def write() -> Record:
+            if old.status == "superseded":
+                raise RefusedError("That memory has been replaced already. Search for the current one.")
+            note = self._note(text, "procedural" if old.kind == "procedural" else "semantic", old.space)
+            vouched = old.space is None and self._words.back(note, instead_of=old)
+            if old.origin == "user" and old.kind != "procedural" and not vouched:
+                raise RefusedError(
+                    "The user said that themselves, so only their own words in this conversation can "
+                    "correct it. Use their words, or ask them."
+                )
+            new = curating.correct(self.engine, owner, old.id, text, agent=self.agent, vouched=vouched)
+            return old if new.id == old.id else self._relabelled(owner, new, old.category)
+
+        return self._once(owner, (record_id, text), write)
+
+    def forget(self, record_id: str) -> Answer:
+        owner, record = self._own_record(record_id)
+        if not self._is_own_note(record) and not self._words.ask_to_forget(record):
+            raise RefusedError(
+                "The user has not asked for this to be forgotten. If they want it, they can say: forget ..."
+            )
+        # Erasing a fact takes the user's sentences that state it. An agent alone may not reach those.
+        echoes = self._words.ask_to_forget(record)
+        erasing.forget(self.engine, owner, lambda each: each.id == record.id, echoes=echoes)
+        return Answer("Erased.")
+
+    @property
+    def _words(self) -> UserWords:
+        return UserWords(self.messages)
+
+    @property
+    def _message_ids(self) -> tuple[str, ...]:
+        """That of the message that made the call."""
+        asking = next((each for each in reversed(self.messages) if isinstance(each, AIMessage)), None)
+        return (asking.id,) if asking and asking.id else ()
+
+    def _note(self, text: str, kind: Kind, space: str | None, *, vouched: bool = False) -> Record:
+        if not text.strip() or len(text) > MAX_FACT_CHARACTERS:
+            raise RefusedError(f"The text must have from 1 to {MAX_FACT_CHARACTERS:,} characters.")
+        engine, user_id = self.engine, self.caller.user_id
+        note = curating.note(
+            engine, text, user_id=user_id, space=space, kind=kind, agent=self.agent, vouched=vouched
+        )
+        if space is not None and repeats_private_memory(engine, self.caller, note, self._words):
+            raise RefusedError("That repeats the user's private memory, which stays out of shared spaces.")
+        return note
+
+    def _labelled(self, note: Record, category: str) -> Record:
+        return replace(
+            note,
+            category=category if category in _TEAM_NOTES else note.category,
+            thread_id=note.thread_id or self.caller.thread_id,
+            message_ids=note.message_ids or self._message_ids,
+        )
+
+    def _relabelled(self, owner: Owner, record: Record, category: str) -> Record:
+        """For a correction, and for a hypothesis that its author now repeats as a finding."""
+        is_mine = record.origin == "agent" and record.speaker == self.agent
+        if is_mine and self._labelled(record, category) != record:
+            with self.engine.writing(owner) as draft:
+                for current in draft.get([record.id]).values():
+                    draft.update(self._labelled(current, category))
+        return record
+
+    def _once(self, owner: Owner, arguments: tuple[str, ...], write: Callable[[], Record]) -> Answer:
+        """A retried or replayed call writes nothing, so it cannot bring back what has been erased since.
+
+        The ledger's note has no owner, since it must outlast `forget_all`. It holds two digests.
+        """
+        library = self.engine.library
+        key = digest(owner.key, self.caller.user_id, self._message_ids, self.call_id, arguments)
+        if (record_id := library.ledger.get(_CALLS, key)) is None:
+            record: Record | None = (written := write())
+            library.ledger.put(_CALLS, record_id := written.id, key)
+        else:
+            with library.reading(owner) as shelf:
+                record = shelf.get([record_id]).get(record_id)
+        outcome = _OUTCOMES.get(record.status, _OUTCOMES["active"]) if record else "That has been erased."
+        return Answer(outcome.format(id=record_id), {WROTE: marks_of([(owner, record_id)])})
+
+    def _own_record(self, record_id: str) -> tuple[Owner, Record]:
+        record_id = record_id.strip()
+        for owner in self.caller.owners if record_id.isascii() and record_id.isalnum() else ():
+            with self.engine.library.reading(owner) as shelf:
+                record = shelf.get([record_id[:64]]).get(record_id)
+            if record and record.user_id != self.caller.user_id:
+                raise RefusedError("That was written for someone else. Leave a note of your own beside it.")
+            if record:
+                return owner, record
+        raise RefusedError("No memory has that id. Take one from the result of search_memory.")
+
+    def _is_own_note(self, record: Record) -> bool:
+        """A rule in force was stated or approved by the user, whoever wrote it down."""
+        is_in_force = record.kind == "procedural" and record.status != "quarantined"
+        is_note = record.origin == "agent" and record.kind != "episodic" and not record.level
+        return is_note and record.speaker == self.agent and not is_in_force and not record.pinned

@@ -1,0 +1,105 @@
+"""Whether the user's own words stand behind what an agent asks of their memory.
+
+Every doubt counts against the agent, since a page that it read may be doing the asking.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from langchain_core.messages import BaseMessage
+
+from langgraph_souvenir.core.extraction.rules import extract_facts
+from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
+from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.messages import role_of, text_of
+from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.text.terms import fold, spellings, terms
+from langgraph_souvenir.nodes.state import is_delegated
+
+_MESSAGES_READ = 20
+_MESSAGES_OF_A_REQUEST = 2  # the request, and perhaps a "yes" after it
+# Words that a model adds when it restates a wish.
+_FRAMING = frozenset(
+    terms(
+        "user always never prefer want wish like ask use should must please future now "
+        "utilisateur toujours jamais préfère veut souhaite demande utiliser doit désormais"
+    )
+)
+_LASTING = re.compile(
+    r"\b(?:always|never|remember|from now|going forward|in (?:the )?future|every time|whenever|by default"
+    r"|toujours|jamais|retiens|souviens|desormais|dorenavant|a l.avenir|chaque fois"
+    r"|siempre|nunca|immer|niemals|sempre|altijd|nooit)\b"
+)
+# A verb is a request at the start of a clause, or after one of these.
+_ASKING = (
+    r"(?:^|[,;:] |\b(?:please|and|now|just|also|(?:can|could|would|will) you|you (?:to|can|should|must)"
+    r"|et|peux-tu|pouvez-vous|tu peux|merci de?|stp|bitte|por favor)[ '’])"
+)
+_FORGET = re.compile(
+    rf"{_ASKING}(?:forget|unlearn|oublie[rz]?|olvida\w*|vergiss|dimentica|esquec\w+|vergeet"
+    r"|(?:stop|don.?t|do not) (?:remember|stor)\w*)\b(?! it\b)|(?<!не )забуд|(?<![别要])(?:忘记|忘掉)|忘れてく|잊어 ?[줘주]"
+)
+_DELETE = re.compile(
+    rf"{_ASKING}(?:erase|delete|remove|drop|wipe|clear|efface[rz]?|supprime[rz]?|retire[rz]?)\b"
+)
+_OF_MEMORY = re.compile(
+    r"\b(?:memor(?:y|ies)|remember\w*|about me|you know|i (?:just )?(?:said|told)|rules?|notes?|facts?"
+    r"|memoire|souvenirs?|sur moi|tu sais|regles?|consignes?)\b"
+)
+
+
+class UserWords:
+    """What the user has said for themselves in a thread: nothing pasted, quoted or delegated."""
+
+    def __init__(self, messages: Sequence[BaseMessage]) -> None:
+        own = [each for each in messages if role_of(each) == "user" and not is_delegated(each)]
+        self._messages = [own_sentences(text_of(message)) for message in own[-_MESSAGES_READ:]]
+
+    def back(self, note: Record, instead_of: Record | None = None) -> bool:
+        """Whether they said all that the note says: for a rule, as a lasting wish; for a correction, of
+        the record that it replaces."""
+        wanted = [forms for forms in spellings(note.text) if _FRAMING.isdisjoint(forms)]
+        for passage in self._passages():
+            heard = set(terms(passage))
+            if not wanted or any(heard.isdisjoint(forms) for forms in wanted):
+                continue
+            if instead_of is not None and not _bears_on(instead_of, note, passage):
+                continue
+            if note.kind == "procedural" and not _is_lasting(passage, note):
+                continue
+            evidence = replace(note, text=passage, kind="episodic", origin="user", speaker=None)
+            if unsupported(note.text, [evidence]) is None:
+                return True
+        return False
+
+    def ask_to_forget(self, record: Record) -> bool:
+        """For a fact, "forget ..." is enough. A rule must be named, and "delete ..." must speak of memory."""
+        for sentence in (each for said in self._messages[-_MESSAGES_OF_A_REQUEST:] for each in said):
+            said = fold(sentence)
+            is_of_memory = bool(_OF_MEMORY.search(said))
+            is_named = record.kind != "procedural" or is_of_memory or _share_a_word(record.text, sentence)
+            if (_FORGET.search(said) and is_named) or (_DELETE.search(said) and is_of_memory):
+                return True
+        return False
+
+    def _passages(self) -> Iterable[str]:
+        for sentences in reversed(self._messages):
+            yield from sentences
+            yield from map(" ".join, pairwise(sentences))
+
+
+def _is_lasting(passage: str, note: Record) -> bool:
+    facts = extract_facts(passage, said_at=note.said_at, speaker=None)
+    is_rule = any(fact.kind == "procedural" for fact in facts)
+    return is_rule or (bool(_LASTING.search(fold(passage))) and not passage.endswith("?"))
+
+
+def _bears_on(old: Record, new: Record, passage: str) -> bool:
+    same_attribute = old.claim and new.claim and old.claim.attribute == new.claim.attribute
+    return bool(same_attribute and old.kind != "procedural") or _share_a_word(old.text, passage)
+
+
+def _share_a_word(one: str, other: str) -> bool:
+    return bool(set(terms(one)).intersection(terms(other)) - _FRAMING)

@@ -1,0 +1,98 @@
+"""The memory tools as a model sees them. No argument names a user."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.tools import BaseTool, tool
+from langgraph.prebuilt import ToolRuntime
+
+from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
+from langgraph_souvenir.core.messages import as_messages
+from langgraph_souvenir.nodes.callers import Callers, SpacesOf, UserOf
+from langgraph_souvenir.nodes.failures import logger
+from langgraph_souvenir.stores.memory import Memory, engine_of
+from langgraph_souvenir.tools.actions import Actions, Answer, RefusedError
+
+Run = ToolRuntime[Any, Any]
+Id = Annotated[str, "The id that search_memory or remember gave."]
+Text = Annotated[str, "One statement that makes sense alone. Keep to the user's words where there are some."]
+
+
+def memory_tools(
+    memory: Memory, *, user_id: UserOf | None = None, spaces: SpacesOf | None = None
+) -> list[BaseTool]:
+    """`search_memory`, `remember`, `correct_memory` and `forget_memory`, for `create_agent` or a `ToolNode`.
+
+    What the model writes is redacted and marked as the agent's. A rule that the user did not state waits
+    for approval, and what the user said is corrected or erased only on their word.
+
+    Args:
+        user_id: A function of the runtime that says who the user is, in place of the usual places.
+        spaces: A function of the runtime that names the shared spaces that the run may read and write.
+    """
+    engine = engine_of(memory)
+    callers = Callers(engine, user_id, spaces)
+
+    def answered(name: str, runtime: Run, act: Callable[[Actions], Answer]) -> ToolMessage:
+        messages, call_id = _messages(runtime.state), runtime.tool_call_id or ""
+        try:
+            answer = act(Actions(engine, callers.midway(), _agent_name(messages), messages, call_id))
+        except RefusedError as refusal:
+            return ToolMessage(str(refusal), tool_call_id=call_id, name=name, status="error")
+        except StoreError as error:
+            logger.warning("The tool %s failed, and the turn goes on without it: %s", name, error)
+            return ToolMessage("The memory is unavailable.", tool_call_id=call_id, name=name, status="error")
+        return ToolMessage(answer.text, tool_call_id=call_id, name=name, additional_kwargs=answer.marks)
+
+    @tool
+    def search_memory(query: Annotated[str, "What to look for, in a few words."], runtime: Run) -> Any:
+        """Search the long-term memory of earlier conversations. Each result has a date and an id."""
+        return answered("search_memory", runtime, lambda actions: actions.search(_encodable(query)))
+
+    @tool("remember")
+    def remember_privately(text: Text, runtime: Run, kind: Literal["fact", "rule"] = "fact") -> Any:
+        """Keep something for later conversations with this user. A rule is a standing instruction that
+        the user gave; any other rule waits for approval."""
+        return answered("remember", runtime, lambda actions: actions.remember(text, kind, None))
+
+    @tool("remember")
+    def remember_anywhere(
+        text: Text,
+        runtime: Run,
+        kind: Literal["fact", "rule", "finding", "hypothesis", "decision"] = "fact",
+        space: Annotated[str | None, "A shared space. Leave out for the user's private memory."] = None,
+    ) -> Any:
+        """Keep something for later. In a shared space, leave a finding, a hypothesis or a decision for
+        other agents and users, and nothing personal. A rule is a standing instruction that the user gave;
+        any other rule waits for approval."""
+        return answered("remember", runtime, lambda actions: actions.remember(text, kind, space or None))
+
+    @tool
+    def correct_memory(id: Id, text: Text, runtime: Run) -> Any:
+        """Replace a memory that is wrong or out of date. Its history is kept."""
+        return answered("correct_memory", runtime, lambda actions: actions.correct(id, text))
+
+    @tool
+    def forget_memory(id: Id, runtime: Run) -> Any:
+        """Erase a memory for good, when the user asks you to, or a note of your own."""
+        return answered("forget_memory", runtime, lambda actions: actions.forget(id))
+
+    return [search_memory, remember_anywhere if spaces else remember_privately, correct_memory, forget_memory]
+
+
+def _messages(state: Any) -> list[BaseMessage]:
+    if not isinstance(state, list):
+        state = state.get("messages") if isinstance(state, Mapping) else getattr(state, "messages", None)
+    return as_messages(state or [])
+
+
+def _agent_name(messages: list[BaseMessage]) -> str:
+    """`create_agent(name=...)` puts its name on its messages, and a model node can do the same."""
+    asking = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
+    return (asking and asking.name) or "agent"
+
+
+def _encodable(text: str) -> str:
+    return check_text("query", text[:MAX_MESSAGE_CHARACTERS], MAX_MESSAGE_CHARACTERS)
