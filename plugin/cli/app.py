@@ -4,14 +4,24 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from langgraph_souvenir.cli import browsing, demo, editing, privacy, sleep, transfer
+from langgraph_souvenir.cli import browsing, demo, editing, integrations, privacy, sleep, transfer, upkeep
+from langgraph_souvenir.cli.store import with_store_options
 
 _GROUPS: dict[str, list[Any]] = {
-    "Start": [demo.demo],
-    "Look": [browsing.recall, browsing.list_, browsing.show, browsing.users, browsing.stats],
-    "Change": [editing.add, editing.edit, editing.pin, editing.link, editing.approve, privacy.forget],
+    "Start": [demo.demo, integrations.new],
+    "Look": [integrations.ui, browsing.recall, browsing.list_, browsing.show, browsing.users, browsing.stats],
+    "Change": [
+        editing.add,
+        editing.edit,
+        editing.pin,
+        editing.link,
+        editing.approve,
+        sleep.review,
+        privacy.forget,
+    ],
     "Move": [transfer.import_, transfer.export],
-    "Maintain": [sleep.compact, privacy.scan],
+    "Maintain": [sleep.compact, privacy.scan, upkeep.doctor, upkeep.backup, upkeep.restore, upkeep.reembed],
+    "Share": [upkeep.serve, integrations.mcp, integrations.skill],
 }
 
 app = Typer(
@@ -21,11 +31,11 @@ app = Typer(
 )
 for group, commands in _GROUPS.items():
     for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=group)(command)
+        app.command(command.__name__.rstrip("_"), rich_help_panel=group)(with_store_options(command))
 
 rules = Typer(no_args_is_help=True, help="Import or export standing rules, as in AGENTS.md.")
-rules.command("import")(transfer.import_rules)
-rules.command("export")(transfer.export_rules)
+rules.command("import")(with_store_options(transfer.import_rules))
+rules.command("export")(with_store_options(transfer.export_rules))
 app.add_typer(rules, name="rules", rich_help_panel="Move")
 
 
@@ -40,7 +50,8 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+        bool,
+        Option("--version", metavar="", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Long-term memory for LangGraph agents: look into it, put it right, take it with you."""

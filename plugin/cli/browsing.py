@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.opening import Whose, is_known, moment, opened, record_named, whose
+from langgraph_souvenir.cli.naming import Whose, is_known, moment, record_named, whose
+from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.limits import MAX_K
 from langgraph_souvenir.core.records import Record
 
@@ -19,17 +20,19 @@ def recall(
     query: Annotated[list[str], Argument(metavar="QUERY", help="A question or a message.")],
     user: o.User = None,
     space: o.Space = None,
-    k: Annotated[int, Option("-k", "--k", min=1, max=MAX_K, help="The most memories to show.")] = 8,
-    explain: Annotated[bool, Option("--explain", help="Show the terms of each score.")] = False,
+    k: Annotated[
+        int, Option("-k", "--k", metavar="N", min=1, max=MAX_K, help="The most memories to show.")
+    ] = 8,
+    explain: Annotated[bool, o.flag("--explain", help="Show the terms of each score.")] = False,
     as_of: Annotated[str | None, Option(metavar="DATE", help="Answer as on a past date.")] = None,
-    track: Annotated[bool, Option("--track", help="Count this as a use of what is found.")] = False,
+    track: Annotated[bool, o.flag("--track", help="Count this as a use of what is found.")] = False,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Show what a message would recall, best first."""
     who, when = whose(user, space), moment(as_of, "--as-of")
-    with opened(store, "write" if track else "read", embeddings) as memory:
+    with store.open("write" if track else "read") as memory:
         hits = memory.recall(" ".join(query), **who, k=k, as_of=when, track=track)
         if not hits and is_known(memory, who) and not json:
             terminal.remark("Nothing relevant is remembered.")
@@ -44,12 +47,12 @@ def list_(
     space: o.Space = None,
     kind: Annotated[o.Kind | None, Option(help="Only this kind.")] = None,
     status: Annotated[o.Status, Option(help="Only this status.")] = o.Status.active,
-    theme: Annotated[str | None, Option(help="Only this theme.")] = None,
-    thread: Annotated[str | None, Option(help="Only this thread.")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the newest so many.")] = None,
+    theme: Annotated[str | None, Option(metavar="THEME", help="Only this theme.")] = None,
+    thread: Annotated[str | None, Option(metavar="THREAD", help="Only this thread.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", min=1, help="Only the newest so many.")] = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """List memories, oldest first."""
     who = whose(user, space)
@@ -57,7 +60,7 @@ def list_(
         "kind": kind and kind.value,
         "status": None if status == "any" else status.value,
     }
-    with opened(store, "read", embeddings) as memory:
+    with store.open("read") as memory:
         found = memory.records(**who, **filters)
         found = [r for r in found if thread in (None, r.thread_id) and (theme is None or theme in r.themes)]
         if not found and is_known(memory, who) and not json:
@@ -74,12 +77,12 @@ def show(
     user: o.User = None,
     space: o.Space = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Show one memory with its evidence, links, history and trace."""
     who = whose(user, space)
-    with opened(store, "read", embeddings) as memory:
+    with store.open("read") as memory:
         record = record_named(memory, who, id)
         evidence = [episode for episode in memory.expand(record.id, **who) if episode.id != record.id]
         links = [
@@ -107,9 +110,9 @@ def show(
     return None
 
 
-def users(json: o.Json = False, store: o.Store = o.DEFAULT_STORE, embeddings: o.Embeddings = None) -> None:
+def users(json: o.Json = False, *, store: Store) -> None:
     """List the users and spaces that have memories."""
-    with opened(store, "read", embeddings) as memory:
+    with store.open("read") as memory:
         names = {"users": memory.users(), "spaces": memory.spaces()}
     if json:
         terminal.emit(names)
@@ -123,11 +126,11 @@ def stats(
     user: o.User = None,
     space: o.Space = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Count what a user, a space or the whole store holds."""
-    with opened(store, "read", embeddings) as memory:
+    with store.open("read") as memory:
         if user is None and space is None:
             counts = {"users": len(memory.users()), "spaces": len(memory.spaces())}
             report = counts | _counts(memory, everyone(memory)) | {"usage": memory.usage()}

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.opening import moment, opened, record_named, short_id, whose
+from langgraph_souvenir.cli.naming import moment, record_named, short_id, whose
+from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.records import Record
 
 Text = Annotated[str, Argument(metavar="TEXT", help="The words, or - to read them from standard input.")]
@@ -20,20 +21,20 @@ def add(
     kind: Annotated[
         o.Kind, Option(help="A fact is semantic, and a standing rule procedural.")
     ] = o.Kind.semantic,
-    importance: Annotated[float | None, Option(min=0, max=1, help="From 0 to 1.")] = None,
+    importance: Annotated[float | None, Option(metavar="N", min=0, max=1, help="From 0 to 1.")] = None,
     at: Annotated[str | None, Option(metavar="DATE", help="When it was said, if not now.")] = None,
     agent: Annotated[
         str | None,
         Option(metavar="NAME", help="Mark it as this agent's note. A rule then waits for approval."),
     ] = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Remember one fact or rule."""
     who, words = whose(user, space), _read(text)
     more: dict[str, Any] = {"kind": kind.value, "importance": importance, "at": moment(at, "--at")}
-    with opened(store, "create", embeddings) as memory:
+    with store.open("create") as memory:
         record = memory.remember(words, **who, **more, agent=agent)
     _tell("Reinforced" if record.mentions > 1 else "Remembered", record, json)
 
@@ -44,12 +45,12 @@ def edit(
     user: o.User = None,
     space: o.Space = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Correct a memory. The old words stay in its history."""
     who, words = whose(user, space), _read(text)
-    with opened(store, "write", embeddings) as memory:
+    with store.open("write") as memory:
         record = memory.correct(record_named(memory, who, id).id, words, **who)
     _tell("It is now", record, json)
 
@@ -58,14 +59,14 @@ def pin(
     id: o.Id,
     user: o.User = None,
     space: o.Space = None,
-    undo: Annotated[bool, Option("--undo", help="Unpin it.")] = False,
+    undo: Annotated[bool, o.flag("--undo", help="Unpin it.")] = False,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Keep a memory from ever being archived."""
     who = whose(user, space)
-    with opened(store, "write", embeddings) as memory:
+    with store.open("write") as memory:
         record = memory.pin(record_named(memory, who, id).id, **who, pinned=not undo)
     _tell("Unpinned" if undo else "Pinned", record, json)
 
@@ -75,15 +76,15 @@ def link(
     other: Annotated[str, Argument(metavar="OTHER", help="The id of the other memory.")],
     user: o.User = None,
     space: o.Space = None,
-    contradicts: Annotated[bool, Option("--contradicts", help="They disagree.")] = False,
-    weight: Annotated[float, Option(min=0, max=1, help="From 0 to 1.")] = 1.0,
+    contradicts: Annotated[bool, o.flag("--contradicts", help="They disagree.")] = False,
+    weight: Annotated[float, Option(metavar="N", min=0, max=1, help="From 0 to 1.")] = 1.0,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Join two memories as related."""
     who = whose(user, space)
-    with opened(store, "write", embeddings) as memory:
+    with store.open("write") as memory:
         first, second = (record_named(memory, who, name).id for name in (id, other))
         record = memory.link(
             first, second, **who, type="contradicts" if contradicts else "related", weight=weight
@@ -96,12 +97,12 @@ def approve(
     user: o.User = None,
     space: o.Space = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Let a quarantined fact or rule be recalled."""
     who = whose(user, space)
-    with opened(store, "write", embeddings) as memory:
+    with store.open("write") as memory:
         record = memory.approve(record_named(memory, who, id).id, **who)
     _tell("Approved", record, json)
 

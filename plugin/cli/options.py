@@ -1,34 +1,24 @@
 """The options that commands share."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-DEFAULT_STORE = "./memory"
-_STORE = "Store"
 
-Store = Annotated[
-    str,
-    Option(metavar="DIR|URL", envvar="SOUVENIR_STORE", help="A folder or a server.", rich_help_panel=_STORE),
-]
-Embeddings = Annotated[
-    str | None,
-    Option(
-        metavar="PROVIDER:NAME",
-        envvar="SOUVENIR_EMBEDDINGS",
-        help="The store's embedder, if it is not the local one.",
-        rich_help_panel=_STORE,
-    ),
-]
+def flag(*names: str, help: str) -> Any:
+    """Without an empty metavar, the help would suggest that it takes a value."""
+    return Option(*names, metavar="", help=help)
+
+
 Model = Annotated[
-    str | None,
-    Option(metavar="PROVIDER:NAME", help="A chat model to do the work of the rules.", rich_help_panel=_STORE),
+    str | None, Option(metavar="PROVIDER:NAME", help="A chat model to do the work of the rules.")
 ]
 User = Annotated[str | None, Option("--user", "-u", metavar="USER", help="Whose memory.")]
 Space = Annotated[str | None, Option("--space", metavar="SPACE", help="A shared space, in place of a user.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+Json = Annotated[bool, flag("--json", help="Print JSON.")]
+Port = Annotated[int, Option(metavar="N", min=0, max=65_535, help="On loopback. 0 takes a free one.")]
+Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]
 Id = Annotated[str, Argument(metavar="ID", help="A memory's id, or its start.")]
 
 

@@ -8,7 +8,8 @@ from typer import Argument, Option
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import terminal
 from langgraph_souvenir.cli.browsing import everyone
-from langgraph_souvenir.cli.opening import is_known, opened, record_named, short_id, whose
+from langgraph_souvenir.cli.naming import is_known, record_named, short_id, whose
+from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.records import Owner
 
 
@@ -16,12 +17,14 @@ def forget(
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The memories to erase.")] = None,
     user: o.User = None,
     space: o.Space = None,
-    thread: Annotated[str | None, Option(help="Erase what was learnt in this thread.")] = None,
-    everything: Annotated[bool, Option("--all", help="Erase the whole user or space.")] = False,
+    thread: Annotated[
+        str | None, Option(metavar="THREAD", help="Erase what was learnt in this thread.")
+    ] = None,
+    everything: Annotated[bool, o.flag("--all", help="Erase the whole user or space.")] = False,
     yes: o.Yes = False,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Erase memories for good, with their evidence and all that came from them."""
     who = whose(user, space)
@@ -30,7 +33,7 @@ def forget(
     if everything and user is not None and space is not None:
         raise typer.BadParameter("it erases one user or one space, so name only one.", param_hint="--all")
     owner = Owner.of(**who)
-    with opened(store, "write", embeddings) as memory:
+    with store.open("write") as memory:
         if ids:
             erased = memory.forget([record_named(memory, who, name).id for name in ids], **who)
         elif thread is not None:
@@ -49,7 +52,7 @@ def forget(
 def scan(
     user: o.User = None,
     space: o.Space = None,
-    fix: Annotated[bool, Option("--fix", help="Take the secrets out.")] = False,
+    fix: Annotated[bool, o.flag("--fix", help="Take the secrets out.")] = False,
     pattern: Annotated[
         list[str] | None, Option(metavar="REGEX", help="Also look for this. May be repeated.")
     ] = None,
@@ -58,8 +61,8 @@ def scan(
     ] = None,
     allow: Annotated[list[str] | None, Option(metavar="TEXT", help="Leave this. May be repeated.")] = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Check the store for secrets with today's detectors. It never prints one."""
     from dataclasses import replace
@@ -71,7 +74,7 @@ def scan(
     )
     whole = user is None and space is None
     found: list[dict[str, Any]] = []
-    with opened(store, "write" if fix else "read", embeddings) as memory, terminal.progress() as bars:
+    with store.open("write" if fix else "read") as memory, terminal.progress() as bars:
         from langgraph_souvenir.stores.memory import engine_of
         from langgraph_souvenir.stores.operations import scanning
 

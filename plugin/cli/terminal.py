@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -87,6 +87,11 @@ def confirm(question: str, yes: bool) -> None:
     if not agreed:
         remark("Nothing was changed." + ("" if sys.stdin.isatty() else " In a script, pass --yes."))
         raise typer.Exit(FAILED)
+
+
+def waiting(what: str) -> AbstractContextManager[object]:
+    """A spinner on standard error, in a terminal only."""
+    return console(stderr=True).status(what)
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.opening import Whose, is_known, opened, whose
+from langgraph_souvenir.cli.naming import Whose, is_known, whose
+from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.files.display import visible
 
@@ -28,12 +29,12 @@ def import_(
         str | None, Option(metavar="NAME|NUMBER", help="Which history to take, of a file that holds several.")
     ] = None,
     day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
+        bool | None, o.flag("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
     ] = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
     model: o.Model = None,
+    *,
+    store: Store,
 ) -> None:
     """Import a chat log, Markdown notes, or a ChatGPT, Claude, mem0 or Souvenir export."""
     from langgraph_souvenir.core.redaction import Redactor
@@ -42,7 +43,7 @@ def import_(
     contents = reading.read_file(file, Redactor().redact, owner=user or space, pick=pick, day_first=day_first)
     names_its_owner = contents.archive is not None and user is None and space is None
     who = Whose(user_id=None, space=None) if names_its_owner else whose(user, space)
-    with opened(store, "create", embeddings, model) as memory, terminal.progress() as bars:
+    with store.open("create", model) as memory, terminal.progress() as bars:
         bar = bars.add_task("Importing", total=contents.size)
         done = importing.store(memory, contents, **who, advance=lambda count: bars.advance(bar, count))
         if model:
@@ -52,8 +53,9 @@ def import_(
     new = f"{counted(done.episodes, 'new episode')} and {counted(done.facts, 'fact')}"
     new = counted(done.episodes + done.facts, "new record") if contents.archive or model else new
     sentence = f"Read {read} from {file.name}: {new if done.episodes or done.facts else 'nothing new'}."
-    erased = f" {counted(done.erased, 'record')} stayed out, having been erased here." * bool(done.erased)
-    terminal.answer(json, asdict(done), sentence + erased)
+    left = {"erased here before": done.erased, "other people's": done.others}
+    remarks = (f" Left out {count:,} that were {why}." for why, count in left.items() if count)
+    terminal.answer(json, asdict(done), sentence + "".join(remarks))
 
 
 def export(
@@ -64,15 +66,15 @@ def export(
         str | None, Option(metavar="json|graphml|markdown", help="By default, as the file's name ends.")
     ] = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Export a user or a space as lossless JSON, GraphML or Markdown."""
     who, piped = whose(user, space), file == _STANDARD_OUTPUT
     from langgraph_souvenir.files import exporting
 
     format = exporting.format_of(file, format or ("json" if piped else None))
-    with opened(store, "read", embeddings) as memory:
+    with store.open("read") as memory:
         if not is_known(memory, who):
             raise typer.Exit(terminal.FAILED)
         lines, count = exporting.exported(memory, **who, format=format)
@@ -91,12 +93,12 @@ def import_rules(
     user: o.User = None,
     space: o.Space = None,
     json: o.Json = False,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Store the rules of a Markdown file."""
     who = whose(user, space)
-    with opened(store, "create", embeddings) as memory:
+    with store.open("create") as memory:
         rules = memory.load_rules(file, **who)
     sentence = f"Read {counted(len(rules), 'rule')} from {file.name}."
     terminal.answer(json, [showing.as_dict(rule) for rule in rules], sentence)
@@ -106,12 +108,12 @@ def export_rules(
     file: Target = _STANDARD_OUTPUT,
     user: o.User = None,
     space: o.Space = None,
-    store: o.Store = o.DEFAULT_STORE,
-    embeddings: o.Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Write the rules in force as Markdown."""
     who = whose(user, space)
-    with opened(store, "read", embeddings) as memory:
+    with store.open("read") as memory:
         if not is_known(memory, who):
             raise typer.Exit(terminal.FAILED)
         markdown = memory.export_rules(**who)

@@ -25,6 +25,7 @@ class Imported:
     episodes: int = 0
     facts: int = 0  # rules and summaries too, and facts that new messages reinforced
     erased: int = 0  # records of an export that were left out, because they have been erased here
+    others: int = 0  # messages or facts that were left out, because they are other people's
 
 
 def store(
@@ -51,7 +52,7 @@ def store(
             f"{contents.fault} The {contents.size:,} messages before it were imported, and nothing after it. "
             "Mend the line and import the file again: nothing is stored twice."
         )
-    return Imported(contents.size, counts[True], counts[False], erased)
+    return Imported(contents.size, counts[True], counts[False], erased, contents.others)
 
 
 def _batches(

@@ -7,6 +7,7 @@ from pathlib import Path
 from langgraph_souvenir.core.messages import role_of, text_of, time_of
 from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.terms import words
 from langgraph_souvenir.files.archive import Archive, is_archive, read_archive
 from langgraph_souvenir.files.readers.documents import NOTES, json_values, texts_in
 from langgraph_souvenir.files.readers.found import Conversation, Fact, FileError, Place
@@ -21,6 +22,7 @@ class Contents:
     conversations: list[Conversation] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     archive: Archive | None = None
+    others: int = 0  # messages and facts that were left out, as other people's
     fault: FileError | None = None  # a broken line, before which the rest was read
 
     @property
@@ -90,8 +92,10 @@ def _keep_one_group(contents: Contents, place: Place, owner: str | None, pick: s
             f"{problem} {len(groups)} separate histories: {names}. Choose one by its name or number with "
             "--pick (pick= in Python)."
         )
+    size = contents.size
     contents.conversations = [each for each in contents.conversations if each.group == chosen]
     contents.facts = [each for each in contents.facts if each.group == chosen]
+    contents.others = size - contents.size
 
 
 def _date_messages(conversation: Conversation) -> None:
@@ -110,7 +114,8 @@ def _thread_id(conversation: Conversation, redact: Callable[[str], str]) -> str:
     if opening is None:
         return "import"
     at = time_of(opening)
-    return f"import-{digest(redact(text_of(opening)), opening.name, at and int(at.timestamp()))[:12]}"
+    name = digest(words(redact(text_of(opening))), opening.name, at and int(at.timestamp()))
+    return f"import-{name[:12]}"
 
 
 def _tell_messages_apart(conversation: Conversation) -> None:

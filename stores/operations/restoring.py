@@ -61,7 +61,9 @@ def restore(
             barred.add(record.id)
     advance(len(records) - len(wanted))
     added = []
-    for batch in batches(wanted, _BATCH):
+    # Level by level: compaction, too, takes a centroid of vectors as they are once stored.
+    levels = [[r for r in wanted if r.level == level] for level in sorted({r.level for r in wanted})]
+    for batch in (batch for level in levels for batch in batches(level, _BATCH)):
         vectors = engine.embedder.by_text([record.text for record in batch if not record.level])
         with engine.writing(owner) as draft:
             known = draft.shelf.known([record.id for record in batch])

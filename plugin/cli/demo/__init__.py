@@ -20,7 +20,7 @@ def demo(
     """Watch an agent remember, in a temporary folder. Needs no API key."""
     if keep and keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
         raise typer.BadParameter("name a new or empty folder.", param_hint="--keep")
-    with terminal.console(stderr=True).status("Loading LangGraph and Chroma"):
+    with terminal.waiting("Loading LangGraph and Chroma"):
         from langgraph_souvenir.cli.demo.story import tell
     with TemporaryDirectory(prefix="souvenir-demo-", ignore_cleanup_errors=True) as scratch:
         if not tell(keep or Path(scratch), model, kept=keep is not None):

@@ -15,6 +15,8 @@ MAX_BYTES = 2**30
 NOTES = (".md", ".markdown", ".mdown", ".txt")
 _DATA_EXPORT = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _BETWEEN = re.compile(r"[\s\ufeff\x1a\x1e,]*")
+# Outside strings: the comments, code fences and trailing commas of JSON that was typed or pasted.
+_BY_HAND = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|(?://|^```|^#).*|,(?=\s*+[}\]])', re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -35,6 +37,13 @@ def texts_in(path: Path) -> Iterator[tuple[str, str]]:
 
 def json_values(text: str, place: Place) -> tuple[list[tuple[Any, Place]], FileError | None]:
     """The one value of a JSON text or the many of JSON Lines, up to the first fault, and that fault."""
+    values, fault = _strict_values(text, place)
+    if fault is None:
+        return values, None
+    return _strict_values(_BY_HAND.sub(lambda match: match[1] or " " * len(match[0]), text), place)
+
+
+def _strict_values(text: str, place: Place) -> tuple[list[tuple[Any, Place]], FileError | None]:
     values: list[tuple[Any, int]] = []
     fault, position, line = None, 0, 1
     while (start := _skip(text, position)) < len(text):

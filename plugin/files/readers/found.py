@@ -1,5 +1,6 @@
 """What readers find in a file, and how they say where."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -77,6 +78,11 @@ class Fields:
 
     def inner(self, *names: str) -> "Fields":
         return Fields(self.get(*names))
+
+
+def tidied(text: str) -> str:
+    """The same words give the same text, whichever system saved them."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\xa0", " ")
 
 
 def _folded(key: str) -> str:

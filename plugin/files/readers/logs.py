@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
 from langgraph_souvenir.files.readers.assistants import read_chatgpt, read_claude
-from langgraph_souvenir.files.readers.found import Conversation, Fact, Fields, Place
+from langgraph_souvenir.files.readers.found import Conversation, Fact, Fields, Place, tidied
 from langgraph_souvenir.files.readers.messages import as_entry, read_entry
 from langgraph_souvenir.files.readers.times import read_time, time_in
 
@@ -27,12 +27,15 @@ def read_values(
     """Bare messages are gathered by their thread. `outer` is what the enclosing objects said of them."""
     outer = outer or Conversation()
     threads: dict[tuple[str | None, str | None], Conversation] = {}
+    latest: dict[str | None, str | None] = {}
     for number, (value, place) in enumerate(values, 1):
         fields = Fields(value)
-        if isinstance(fields.get("memory"), str) and not fields.has("messages", "content"):
+        if _is_fact(fields):
             yield _fact(fields, place, outer)
         elif (entry := as_entry(value)) and not isinstance(fields.get("messages"), list):
-            thread, group = entry.name(*_THREAD) or outer.thread_id, _user_in(entry) or outer.group
+            thread = entry.name(*_THREAD) or outer.thread_id
+            # Many logs name the user on the user's own messages only.
+            group = latest[thread] = _user_in(entry) or latest.get(thread, outer.group)
             conversation = threads.setdefault((thread, group), Conversation([], thread, outer.at, group))
             conversation.messages += read_entry(entry, place)
         elif depth > _MAX_DEPTH:
@@ -57,9 +60,8 @@ def _read_object(fields: Fields, place: Place, outer: Conversation, depth: int, 
         is_thread = any(isinstance(item, list) and item and as_entry(item[0]) for item in held.values())
         thread = fields.name(*_THREAD) or (fields.name("id") if is_thread else None) or outer.thread_id
         at = (time_in(fields, place) if is_thread or thread else None) or outer.at
-        for key, item in held.items():
-            inside = [(item, place.at(place.quoted(key)))]
-            yield from read_values(inside, Conversation([], thread, at, group), depth + 1)
+        inside = [(item, place.at(place.quoted(key))) for key, item in held.items()]
+        yield from read_values(inside, Conversation([], thread, at, group), depth + 1)
     elif not _is_event(fields):
         raise place.error(
             'this is neither a message, such as {"role": "user", "content": "..."}, nor an object with a '
@@ -96,8 +98,13 @@ def _user_in(fields: Fields) -> str | None:
     return fields.name("user_id") or fields.inner("metadata").name("user_id")
 
 
+def _is_fact(fields: Fields) -> bool:
+    is_text = fields.has("memory") and isinstance(fields.get("memory"), str | None)
+    return is_text and not fields.has("messages", "content")
+
+
 def _fact(fields: Fields, place: Place, outer: Conversation) -> Fact:
-    text = fields.get("memory").strip()
+    text = tidied(fields.get("memory") or "").strip()
     if len(text) > MAX_FACT_CHARACTERS:
         raise place.error(f"a memory of {len(text):,} characters; the limit is {MAX_FACT_CHARACTERS:,}.")
     updated_at = read_time(fields.get("updated_at"), place)

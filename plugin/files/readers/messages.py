@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
-from langgraph_souvenir.files.readers.found import Fields, Place
+from langgraph_souvenir.files.readers.found import Fields, Place, tidied
 from langgraph_souvenir.files.readers.times import time_in
 
 _ROLES = {
@@ -52,7 +52,7 @@ def read_entry(entry: Fields, place: Place) -> list[BaseMessage]:
     blocks = [entry] if is_block else blocks
     text = _text(blocks, place)
     if caption := entry.name("blip_caption", "image_caption"):
-        text = f"{text} [image: {caption}]"
+        text = tidied(f"{text} [image: {caption}]").strip()
     extra = entry.inner("additional_kwargs")
     at = next(filter(None, (time_in(f, place) for f in (entry, extra, entry.inner("metadata")))), None)
     kept = {"at": at, "lc_source": extra.name("lc_source")}
@@ -108,11 +108,11 @@ def _blocks(entry: Fields, place: Place) -> list[Fields]:
 
 
 def _text(blocks: list[Fields], place: Place) -> str:
-    """Without media or reasoning, and with one kind of line ending."""
+    """Without media or reasoning."""
     texts = (
         block.get("text") for block in blocks if _type(block) in _TEXT_BLOCKS and not block.get("thought")
     )
-    text = "\n".join(text for text in texts if isinstance(text, str)).replace("\r\n", "\n").strip()
+    text = tidied("\n".join(text for text in texts if isinstance(text, str))).strip()
     if len(text) > MAX_MESSAGE_CHARACTERS:
         raise place.error(f"a message of {len(text):,} characters; the limit is {MAX_MESSAGE_CHARACTERS:,}.")
     return text

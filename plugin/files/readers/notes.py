@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from langgraph_souvenir.core.extraction.rule_files import parse_rules
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.records import digest
-from langgraph_souvenir.files.readers.found import Conversation, FileError, Place
+from langgraph_souvenir.files.readers.found import Conversation, FileError, Place, tidied
 from langgraph_souvenir.files.readers.times import read_time
 
 _FRONT_MATTER = re.compile(
@@ -25,7 +25,7 @@ _NUMERIC_DAY = re.compile(r"\d\d?[./-]\d\d?[./-]\d{4}")
 
 def read_notes(text: str, name: str, place: Place) -> Conversation:
     """A note takes the date of its heading, else of the front matter, else of the file's name."""
-    text = place.redact(text)  # first, since a secret may span what becomes two notes
+    text = place.redact(tidied(text))  # first, since a secret may span what becomes two notes
     at = _day_in(name, place)
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]

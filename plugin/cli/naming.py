@@ -1,10 +1,7 @@
-"""Opening the store, and working out whose memory and which record a command means."""
+"""Working out whose memory, which record and what time a command means."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import typer
 
@@ -14,7 +11,6 @@ from langgraph_souvenir.core.records import Owner, Record, digest
 if TYPE_CHECKING:
     from langgraph_souvenir.stores.memory import Memory
 
-Access = Literal["read", "write", "create"]
 _SHORT = 8
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -33,26 +29,6 @@ def whose(user: str | None, space: str | None) -> Whose:
     if not all(name is None or name.strip() for name in (user, space)):
         raise typer.BadParameter("a name cannot be blank.", param_hint="--user or --space")
     return Whose(user_id=user, space=space)
-
-
-def check_exists(store: str) -> None:
-    if "://" not in store and not (Path(store).expanduser() / "chroma.sqlite3").is_file():
-        raise ValueError(
-            f"There is no store in {store}. Name yours with --store or SOUVENIR_STORE, or start one with "
-            "`souvenir add` or `souvenir import`."
-        )
-
-
-@contextmanager
-def opened(
-    store: str, access: Access, embeddings: str | None, model: str | None = None
-) -> Iterator["Memory"]:
-    if access != "create":
-        check_exists(store)
-    from langgraph_souvenir.stores.memory import Memory
-
-    with Memory(store, embeddings=embeddings, model=model) as memory:
-        yield memory
 
 
 def is_known(memory: "Memory", who: Whose) -> bool:

@@ -1,0 +1,125 @@
+"""The options that say where a store is, declared once for all commands, and opening that store."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from langgraph_souvenir.cli import terminal
+from langgraph_souvenir.core.errors import StoreError, StoreLockedError
+
+if TYPE_CHECKING:
+    from langgraph_souvenir.stores.memory import Memory
+
+DEFAULT = "./memory"
+
+
+def _option(name: str, metavar: str, help: str, panel: str = "Server") -> Any:
+    variable = f"SOUVENIR_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", metavar=metavar, help=help, envvar=variable, rich_help_panel=panel)
+
+
+Where = Annotated[str, _option("store", "DIR|URL", "A folder or a Chroma server.", "Store")]
+Embeddings = Annotated[
+    str | None, _option("embeddings", "PROVIDER:NAME", "The store's embedder, if not the local one.", "Store")
+]
+
+
+@dataclass(frozen=True)
+class Location:
+    where: Where = DEFAULT
+    header: Annotated[
+        str | None, _option("header", "'NAME: VALUE'", "Sent with each request; one a line.")
+    ] = None
+    tenant: Annotated[str | None, _option("tenant", "NAME", "The tenant on the server.")] = None
+    database: Annotated[str | None, _option("database", "NAME", "The database on the server.")] = None
+    ca_file: Annotated[str | None, _option("ca-file", "FILE", "The certificates to trust.")] = None
+    timeout: Annotated[float, _option("timeout", "SECONDS", "How long to wait for each answer.")] = 30
+
+    @property
+    def is_url(self) -> bool:
+        return "://" in self.where
+
+    @property
+    def server_options(self) -> dict[str, Any]:
+        """As `Memory` takes them. A folder has no use for them, and they may come from the environment."""
+        if not self.is_url:
+            return {}
+        headers = _headers((self.header or "").splitlines())
+        named = {"headers": headers, "tenant": self.tenant, "database": self.database, "verify": self.ca_file}
+        return {name: value for name, value in named.items() if value} | {"timeout": self.timeout}
+
+    def check_exists(self) -> None:
+        if not self.is_url and not (Path(self.where).expanduser() / "chroma.sqlite3").is_file():
+            raise StoreError(
+                f"There is no store in {self.where}. Name yours with --store or SOUVENIR_STORE, or start one "
+                "with `souvenir add` or `souvenir import`."
+            )
+
+    def reached(self) -> Any:
+        """For the functions that take a location alone: its name, or a client that has the options."""
+        options = self.server_options
+        if options.keys() <= {"timeout"}:
+            return self.where
+        import chromadb
+
+        settings = chromadb.config.Settings(
+            anonymized_telemetry=False, chroma_server_ssl_verify=options.get("verify", True)
+        )
+        named = {name: options[name] for name in ("headers", "tenant", "database") if name in options}
+        return chromadb.HttpClient(self.where, settings=settings, **named)
+
+
+@dataclass(frozen=True)
+class Store(Location):
+    embeddings: Embeddings = None
+
+    @contextmanager
+    def open(self, need: Literal["read", "write", "create"], model: str | None = None) -> Iterator["Memory"]:
+        """To read a folder that another process holds, a snapshot of it."""
+        if need != "create":
+            self.check_exists()
+        from langgraph_souvenir.stores.memory import Memory
+
+        with ExitStack() as stack:
+            try:
+                memory = Memory(self.where, embeddings=self.embeddings, model=model, **self.server_options)
+            except StoreLockedError:
+                if need != "read":
+                    raise
+                from langgraph_souvenir.stores.upkeep import snapshot
+
+                terminal.remark("Another process has this folder open, so this is from a snapshot of it.")
+                copy = stack.enter_context(snapshot(self.where))
+                memory = Memory(copy, embeddings=self.embeddings, model=model)
+            yield stack.enter_context(memory)
+
+
+def with_store_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options off a signature, so a `Store` or `Location` there is spread into its fields."""
+    own = dict(inspect.signature(command).parameters)
+    if "store" not in own or (cls := own.pop("store").annotation) not in (Location, Store):
+        return command
+    shared = inspect.signature(cls).parameters
+
+    @wraps(command)
+    def spread(**given: Any) -> None:
+        store = cls(**{name: given.pop(name) for name in shared})
+        command(**given, store=store)
+
+    every = [*own.values(), *(each.replace(kind=each.KEYWORD_ONLY) for each in shared.values())]
+    spread.__dict__["__signature__"] = inspect.Signature(every)
+    spread.__annotations__ = {each.name: each.annotation for each in every}
+    return spread
+
+
+def _headers(lines: Sequence[str]) -> dict[str, str]:
+    pairs = [line.partition(":") for line in lines if line.strip()]
+    if not all(colon for _, colon, _ in pairs):
+        raise typer.BadParameter("write it as 'Authorization: Bearer ...'.", param_hint="--header")
+    return {name.strip(): value.strip() for name, _, value in pairs}

@@ -1,0 +1,42 @@
+import re
+
+from langgraph_souvenir import Memory, Redactor
+from langgraph_souvenir.cli.demo import story
+from tests.support.basics import files_holding
+from tests.support.providers import Provider
+
+
+def test_the_demo_tells_its_story_and_leaves_nothing(souvenir, tmp_path):
+    result = souvenir("demo")
+    told = " ".join(result.out.split())
+    assert result.code == 0, result.out
+    for part in ("stand-in", "[REDACTED:GITHUB_TOKEN]", "Two weeks later", "= relevance", "Bob", "summary"):
+        assert part in told
+    assert "FAILED" not in told
+    assert not list(tmp_path.iterdir())
+
+
+def test_its_store_can_be_kept(souvenir, tmp_path):
+    [key] = re.findall(r"ghp_\w+", souvenir("demo", "--keep", "kept").out)
+    assert not files_holding(tmp_path, key)
+    assert "Postgres" in souvenir("list", "--user", "ann", "--store", "kept").out
+    assert "empty folder" in souvenir("demo", "--keep", "kept").complaint
+
+
+def test_its_checks_fail_when_the_product_does(souvenir, monkeypatch):
+    blind = Redactor(allow=[re.compile(".*")])
+    monkeypatch.setattr(story, "Memory", lambda folder, clock: Memory(folder, clock=clock, redactor=blind))
+    result = souvenir("demo")
+    assert result.code == 1
+    assert "FAILED  The key is in none of the store's" in result.out
+
+
+def test_a_real_model_is_called_and_never_sees_the_key(souvenir, monkeypatch):
+    with Provider("From the provider.") as provider:
+        monkeypatch.setenv("OPENAI_API_KEY", "test")
+        for name in ("OPENAI_API_BASE", "OPENAI_BASE_URL"):
+            monkeypatch.setenv(name, f"{provider.url}/v1")
+        result = souvenir("demo", "--model", "openai:test")
+    assert result.code == 0, result.err
+    assert "From the provider." in result.out and "stand-in" not in result.out
+    assert provider.requests and not any("ghp_" in request.text for request in provider.requests)
