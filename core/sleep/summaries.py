@@ -13,7 +13,7 @@ from langgraph_souvenir.core.text.terms import terms
 _KEY_TERM_BYTES = 140_000
 _MESSAGE_ID_BYTES = 8_000
 _MOST_ENTITIES = 12
-THREAD_TAG = "thread of "
+THREAD_TAG, SPEAKER_TAG = "thread of ", "said by "  # no word holds a space
 
 
 def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
@@ -47,6 +47,7 @@ def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
 def key_terms_of(sources: Sequence[Record]) -> tuple[str, ...]:
     """Every term under a summary, outdated ones too, for `as_of`. If some must go, the common ones do."""
     held = Counter(term for s in sources for term in dict.fromkeys([*s.key_terms, *terms(s.text)]))
+    held.update(sorted({SPEAKER_TAG + source.speaker for source in sources if source.speaker}))
     words = (term for term in held if not term.startswith(THREAD_TAG))
     return _within(sorted(words, key=held.__getitem__), _KEY_TERM_BYTES)
 

@@ -15,6 +15,7 @@ from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations.reconciling import fact_from, settle
 from langgraph_souvenir.stores.search import traits
+from langgraph_souvenir.stores.search.index import key_tag
 
 _EARLIER_REQUESTS = 40
 _RULE_IMPORTANCE = 0.9
@@ -112,6 +113,7 @@ def _requests_with(draft: Draft, made: frozenset[str]) -> list[Record]:
             for rows in index.postings.find(wanted):
                 requests = index.having(traits.BY_USER, index.having(traits.EPISODE, rows))
                 shared.update(index.ids_at(requests[-500:][::-1]))
+            for rows in index.postings.find([key_tag(form) for form in wanted]) if index.top_level else ():
                 summaries.update(index.ids_at(index.having(traits.SUMMARY, rows)[-500:]))
         indexes = draft.shelf.chains([summary for summary, _ in summaries.most_common(8)])
     return list(draft.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from datetime import datetime
 
-from langgraph_souvenir.core.passages import Span, Statement, text_at
+from langgraph_souvenir.core.passages import Forms, Span, Statement, text_at
 from langgraph_souvenir.core.records import Event, Link, Outdated, Record, revised
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.stores.draft import Draft
 from langgraph_souvenir.stores.search import traits
+from langgraph_souvenir.stores.search.index import Index, key_tag
 
 
 def supersede(draft: Draft, old: Record, new: Record, since: datetime, event: Event) -> Record:
@@ -73,8 +74,18 @@ def _replies(draft: Draft, episodes: list[Record]) -> list[Record]:
     return [reply for reply in draft.get(replies).values() if reply.origin == "agent"]
 
 
-def _echoes(draft: Draft, statement: Statement) -> set[str]:
-    """Hot episodes and summaries that hold every word of the statement."""
-    index, wanted = draft.shelf.index, traits.EPISODE | traits.SUMMARY
-    holders = [{found for form in forms for found in index.tagged(form, wanted)} for forms in statement.words]
-    return set.intersection(*holders) if holders else set()
+def _echoes(draft: Draft, statement: Statement) -> list[str]:
+    """Episodes and summaries that hold every word of the statement, archived ones included."""
+    echoes: list[str] = []
+    indexes = [draft.shelf.index] if len(statement.words) > 1 else []
+    under = [tuple(map(key_tag, forms)) for forms in statement.words]
+    while indexes:
+        for index in indexes:
+            echoes += _holding(index, statement.words, traits.EPISODE | traits.SUMMARY)
+        indexes = draft.shelf.chains([i for index in indexes for i in _holding(index, under, traits.SUMMARY)])
+    return echoes
+
+
+def _holding(index: Index, words: Forms, trait: int) -> list[str]:
+    holders = [{found for form in forms for found in index.tagged(form, trait)} for forms in words]
+    return sorted(set.intersection(*holders))

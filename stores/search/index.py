@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.sleep.summaries import SPEAKER_TAG
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.search.postings import Postings, Rows
@@ -19,6 +20,7 @@ _COLUMNS = {
     "scale": np.float32,
     "traits": np.uint16,
     "length": np.float32,
+    "level": np.uint8,
     "message": np.int64,  # a hash of the first message that it cites
     "shape": np.int32,  # a hash of its words without their numbers
     "position": np.int32,
@@ -53,6 +55,7 @@ class Index:
         self.threads: Names = like.threads if like else Names()
         self.speakers: Names = like.speakers if like else Names()
         self.last_position = 0
+        self.top_level = 0  # no summary here is higher
         self._last_turn: dict[int, int] = {}
         self._vectors = np.zeros((capacity, dimensions), np.int8)
         self._columns: Columns = {name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()}
@@ -140,7 +143,9 @@ class Index:
         self.last_position = max(self.last_position, record.position)
         words = terms(record.text)
         tags = [attribute_tag(record.claim.attribute)] if record.claim else []
-        self.postings.add(row, [*words, *record.key_terms, *tags])
+        self.postings.add(row, [*words, *tags])
+        if record.level:
+            self._note_summary(record, row)
         scale = float(np.abs(vector).max()) / 127 or 1.0
         self._vectors[row] = np.rint(vector / scale)
         columns = self._columns
@@ -156,6 +161,15 @@ class Index:
         columns["speaker"][row] = self.speakers[record.speaker]
         columns["previous"][row] = columns["next"][row] = -1
         return row
+
+    def _note_summary(self, summary: Record, row: int) -> None:
+        """Key terms are kept apart from its own words: they say when to open it, not when to show it."""
+        self.postings.add(row, map(key_tag, summary.key_terms))
+        self._columns["level"][row] = summary.level
+        self.top_level = max(self.top_level, summary.level)
+        for term in summary.key_terms:
+            if term.startswith(SPEAKER_TAG):
+                self.speakers.setdefault(term.removeprefix(SPEAKER_TAG), len(self.speakers))
 
     def _join(self, first: Rows, second: Rows) -> None:
         columns = self._columns
@@ -186,6 +200,10 @@ class Index:
 
 def message_hash(thread_id: str | None, message_id: str) -> int:
     return hash((thread_id, message_id))
+
+
+def key_tag(term: str) -> str:
+    return f"\0under {term}"
 
 
 def attribute_tag(attribute: str) -> str:

@@ -38,7 +38,7 @@ class Keywords:
         term, rows = np.divmod(cells, width)
         holders = np.bincount(term, minlength=len(query.terms)).tolist()
         idfs = [_idf(count, size) if count else _UNSEEN * _idf(1, size) for count in holders]
-        identifiers = [_is_identifier(forms[0]) for forms in query.terms]
+        identifiers = [is_identifier(forms[0]) for forms in query.terms]
         total, few = sum(idfs), 3 + _RARE * size
         shares = np.array([idf / total for idf in idfs], np.float32)
         rare = np.array([idf / total * (count <= few) for idf, count in zip(idfs, holders, strict=True)])
@@ -76,7 +76,7 @@ def _idf(holders: int, size: int) -> float:
     return math.log(1 + (size + 20 - holders + 0.5) / (holders + 0.5))
 
 
-def _is_identifier(term: str) -> bool:
+def is_identifier(term: str) -> bool:
     """PAY-2217, src/app.ts or 88412; not "well-known", a day or a year."""
     if term.isalpha():
         return False

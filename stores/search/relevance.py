@@ -32,6 +32,9 @@ _BEHIND, _SURELY = 7.0, 0.45  # a row this far behind the best is noise, unless 
 
 def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
     """Minus infinity for the rows that are hidden or under the floor."""
+    if opened := view.unfolded_rows():  # their sources say it better
+        visible = visible.copy()
+        visible[opened] = False
     keywords = Keywords.match(view, query)
     row_traits = view.columns["traits"]
     is_fact = row_traits & traits.FACT > 0

@@ -23,6 +23,7 @@ class Part:
     index: Index
     similarity: Vector
     holders: list[Rows]
+    replaces: str = ""  # the id of the summary whose sources these are, if none is missing
 
     @classmethod
     def measure(cls, shelf: Shelf, index: Index, query: Query, vector: Vector, profile: Profile) -> Self:
@@ -49,6 +50,17 @@ class View:
         """The shelf and the id of the record at a row."""
         n = bisect_right(self._starts, row) - 1
         return self._parts[n].shelf, self._parts[n].index.ids[row - self._starts[n]]
+
+    def unfolded_rows(self) -> list[int]:
+        """The summaries whose sources are all in view."""
+        ids = {part.replaces for part in self._parts if part.replaces}
+        placed = zip(self._parts, self._starts, strict=False)
+        return [
+            start + row
+            for part, start in placed
+            for summary in (ids if part.index.top_level else ())
+            if (row := part.index.rows.get(summary)) is not None
+        ]
 
     def row_of(self, record_id: str) -> int | None:
         for part, start in zip(self._parts, self._starts, strict=False):

@@ -57,6 +57,40 @@ def test_a_detail_is_found_through_three_levels(memory, clock):
     assert len(memory.expand(max(summaries(memory), key=lambda r: r.level).id, user_id="ann")) == 256
 
 
+def test_a_summary_takes_no_place_beside_its_sources(memory, clock):
+    for number in range(12):
+        chat(memory, number, turns=2)
+    for number, word in enumerate(("Saturn", "violin", "harbour")):
+        aside = assistant(f"The old code name of that long project of ours was {word}, according to the wiki.")
+        memory.observe([aside], user_id="ann", thread_id=f"t{number}", at=day(number))
+    query = "Who composed a violin concerto about Saturn in a harbour town?"
+    clock.now = day(90)
+    assert compact(memory)["levels"] == 2
+    found = [hit.record for hit in memory.recall(query, user_id="ann")]
+    assert {record.level for record in found} == {0}
+    assert sum("code name" in record.text for record in found) == 3
+
+
+def test_a_request_for_an_overview_gets_summaries(memory, clock):
+    for number in (0, 1, 40):
+        chat(memory, number)
+    clock.now = day(60)
+    compact(memory)
+    hits = memory.recall("What did we talk about in March?", user_id="ann")
+    assert {(hit.record.level, hit.record.thread_id) for hit in hits} == {(1, "t0"), (1, "t1")}
+
+
+def test_archived_speakers_are_known_after_a_restart(folder, clock):
+    with Memory(folder, clock=clock) as memory:
+        for name, drink in [("Ida", "cider"), ("Omar", "lemonade")] * 2:
+            memory.observe([user(f"The {drink} at the fair was sour.", name=name)], user_id="ann", thread_id=name)
+            memory.observe([user(f"The fair had no {drink} left.", name=name)], user_id="ann", thread_id=name)
+        clock.now = day(10)
+        assert compact(memory)["archived"] == 4
+    with Memory(folder, clock=clock) as memory:
+        assert memory.recall("What did Omar drink at the fair?", user_id="ann")[0].record.speaker == "Omar"
+
+
 def test_five_thousand_episodes_in_one_thread_finish_within_four_steps(folder, clock):
     with Memory(folder, clock=clock, embeddings=DeterministicFakeEmbedding(size=8)) as memory:
         memory.observe([assistant(f"Step {n} done.") for n in range(5_000)], user_id="ann", thread_id="t")

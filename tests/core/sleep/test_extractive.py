@@ -36,16 +36,16 @@ def test_news_is_kept_with_its_speaker_and_day_and_praise_is_not():
 
 def test_speakers_survive_a_second_level():
     first = summarised(said("Which ferry goes to Corsica?"), said("Take the night boat from Nice.", "agent"))
-    second = summarised(said("The lease ends in August.", "agent", 1, speaker="User: boss"))
+    second = summarised(said("The lease ends with the tenancy.", "agent", 1, speaker="User: boss"))
     assert set(summarised(first, second).text.split("\n")) == {
         "User: Which ferry goes to Corsica?",
         "Assistant: Take the night boat from Nice.",
-        "Assistant User boss: The lease ends in August.",
+        "Assistant User boss: The lease ends with the tenancy.",
     }
 
 
 def test_pasted_words_are_marked():
-    text = extract_summary([said("Proofread this:\nI am a surgeon at a hospital in Lagos.")])
+    text = extract_summary([said("Here is his email:\nI am a surgeon at a hospital in Lagos.")])
     assert "User (quoting): I am a surgeon" in text
 
 
