@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 from tempfile import TemporaryDirectory
-from typing import Any, TypedDict
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from typing_extensions import TypedDict
 
 from langgraph_souvenir import ExtractNode, Memory, RecallNode, RedactNode, compaction_graph
 from langgraph_souvenir.examples.stand_in import model_or_stand_in

@@ -5,13 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypedDict
+from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.graph.state import CompiledStateGraph
+from typing_extensions import TypedDict
 
 from langgraph_souvenir import Memory, MemoryMiddleware, memory_tools
 from langgraph_souvenir.examples.stand_in import call, model_or_stand_in, recalled, recite, say

@@ -1,12 +1,13 @@
 """A support agent with many users. Two people each ask about "my dashboard", and get their own."""
 
 from tempfile import TemporaryDirectory
-from typing import Any, TypedDict
+from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from langgraph.graph.state import CompiledStateGraph
+from typing_extensions import TypedDict
 
 from langgraph_souvenir import Memory, MemoryMiddleware
 from langgraph_souvenir.examples.stand_in import model_or_stand_in

@@ -1,13 +1,14 @@
 """An orchestrator, a coder and a tester, who leave each other notes in a shared space."""
 
 from tempfile import TemporaryDirectory
-from typing import Any, TypedDict
+from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool, tool
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
+from typing_extensions import TypedDict
 
 from langgraph_souvenir import Memory, MemoryMiddleware, memory_tools
 from langgraph_souvenir.examples.stand_in import Script, call, model_or_stand_in, recite, say

@@ -1,9 +1,10 @@
 """Sections kept beside a thread's messages, and put in their places for each model call."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from langchain_core.messages import BaseMessage
+from typing_extensions import TypedDict  # On Python 3.11 pydantic, and so Studio, refuses typing's.
 
 from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.nodes import marks

@@ -23,9 +23,14 @@ _MESSAGES_OF_A_REQUEST = 2  # the request, and perhaps a "yes" after it
 # Words that a model adds when it restates a wish.
 _FRAMING = frozenset(
     terms(
-        "user always never prefer want wish like ask use should must please future now "
-        "utilisateur toujours jamais préfère veut souhaite demande utiliser doit désormais"
+        "user always never prefer want wish like use should must please future now remember going forward "
+        "utilisateur toujours jamais préfère veut souhaite utiliser doit désormais dorénavant retiens"
     )
+)
+# Words too common to be search terms, which still change what a rule means.
+_TURNING = re.compile(
+    r"\b(?:before|after|only|unless|except|if|until|without|more|less|over|under|all|some"
+    r"|avant|apres|seulement|sauf|si|sans|moins|tous|toutes)\b"
 )
 _LASTING = re.compile(
     r"\b(?:always|never|remember|from now|going forward|in (?:the )?future|every time|whenever|by default"
@@ -39,7 +44,8 @@ _ASKING = (
 )
 _FORGET = re.compile(
     rf"{_ASKING}(?:forget|unlearn|oublie[rz]?|olvida\w*|vergiss|dimentica|esquec\w+|vergeet"
-    r"|(?:stop|don.?t|do not) (?:remember|stor)\w*)\b(?! it\b)|(?<!не )забуд|(?<![别要])(?:忘记|忘掉)|忘れてく|잊어 ?[줘주]"
+    r"|(?:stop|don.?t|do not) (?:remember|stor)\w*)\b(?! it\b)"
+    r"|(?<!не )забуд|(?<![别要])(?:忘记|忘掉)|忘れてく|잊어 ?[줘주]"
 )
 _DELETE = re.compile(
     rf"{_ASKING}(?:erase|delete|remove|drop|wipe|clear|efface[rz]?|supprime[rz]?|retire[rz]?)\b"
@@ -60,14 +66,14 @@ class UserWords:
     def back(self, note: Record, instead_of: Record | None = None) -> bool:
         """Whether they said all that the note says: for a rule, as a lasting wish; for a correction, of
         the record that it replaces."""
-        wanted = [forms for forms in spellings(note.text) if _FRAMING.isdisjoint(forms)]
-        for passage in self._passages():
+        wanted = _substance(note.text)
+        for passage in self._passages() if wanted else ():
             heard = set(terms(passage))
-            if not wanted or any(heard.isdisjoint(forms) for forms in wanted):
+            if any(heard.isdisjoint(forms) for forms in wanted):
                 continue
             if instead_of is not None and not _bears_on(instead_of, note, passage):
                 continue
-            if note.kind == "procedural" and not _is_lasting(passage, note):
+            if note.kind == "procedural" and not _states_rule(passage, note):
                 continue
             evidence = replace(note, text=passage, kind="episodic", origin="user", speaker=None)
             if unsupported(note.text, [evidence]) is None:
@@ -90,10 +96,26 @@ class UserWords:
             yield from map(" ".join, pairwise(sentences))
 
 
-def _is_lasting(passage: str, note: Record) -> bool:
-    facts = extract_facts(passage, said_at=note.said_at, speaker=None)
-    is_rule = any(fact.kind == "procedural" for fact in facts)
-    return is_rule or (bool(_LASTING.search(fold(passage))) and not passage.endswith("?"))
+def _states_rule(passage: str, rule: Record) -> bool:
+    """The same words in the same order: without "ask before", "ask before deleting" says the opposite."""
+    found = extract_facts(passage, said_at=rule.said_at, speaker=None)
+    stated = [fact.text for fact in found if fact.kind == "procedural"]
+    if stated or (_LASTING.search(fold(passage)) and not passage.endswith("?")):
+        stated.append(passage)
+    wanted = _substance(rule.text)
+    return any(
+        len(said) == len(wanted)
+        and all(set(one) & set(other) for one, other in zip(said, wanted, strict=True))
+        for said in (_substance(each) for each in stated if _turns(each) == _turns(rule.text))
+    )
+
+
+def _substance(text: str) -> list[tuple[str, ...]]:
+    return [forms for forms in spellings(text) if _FRAMING.isdisjoint(forms)]
+
+
+def _turns(text: str) -> list[str]:
+    return _TURNING.findall(fold(text))
 
 
 def _bears_on(old: Record, new: Record, passage: str) -> bool:

@@ -1,5 +1,6 @@
 """Keeps an agent from copying a user's private memory into a shared space."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from langgraph_souvenir.core.passages import Statement
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.text.sentences import sentences
+from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.nodes.callers import Caller
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations import recalling
@@ -15,6 +17,10 @@ from langgraph_souvenir.tools.consent import UserWords
 
 _NEAREST = 16
 _PERSONAL = frozenset({"health", "identity", "home", "relation"})
+_ABOUT_WORK = frozenset({"decision", "project"})
+_OF_ONESELF = re.compile(
+    r"(?i)\b(?:i|my|je|j|mon|ma|mes)\b|[^\x00-\u024f\W]"
+)  # or a script that we cannot read
 
 
 def repeats_private_memory(engine: Engine, caller: Caller, note: Record, words: UserWords) -> bool:
@@ -28,11 +34,29 @@ def repeats_private_memory(engine: Engine, caller: Caller, note: Record, words: 
         is_from_elsewhere = record.origin in ("user", "inferred") and record.thread_id != caller.thread_id
         if not (is_personal or is_from_elsewhere):
             continue
-        stated = [sentence for sentence in sentences(record.text) if not sentence.endswith("?")]
-        repeated = any(Statement(replace(record, text=each)).in_any(note.text) for each in stated)
+        repeated = any(_gives_away(note.text, statement) for statement in _statements(record))
         if repeated and (is_personal or not (words.back(note) or words.back(record))):
             return True
     return False
+
+
+def _statements(record: Record) -> list[Record]:
+    """A fact is one. Of a message, only what the user says of themselves: the rest is requests."""
+    if record.kind != "episodic" and not record.level:
+        return [record]
+    own = (each for each in sentences(record.text) if _OF_ONESELF.search(each) and not each.endswith("?"))
+    return [replace(record, text=sentence) for sentence in own]
+
+
+def _gives_away(note: str, statement: Record) -> bool:
+    if statement.category in _ABOUT_WORK:  # a finding shares words with these, and says more
+        return Statement(statement).is_restated_by(replace(statement, text=note))
+    written = set(terms(note))
+    telling = Statement(statement).words
+    shared = {form for forms in telling for form in forms[:1] if not written.isdisjoint(forms)}
+    if len(shared) < 2:
+        return len(shared) == len(telling) == 1 and statement.category == "health"
+    return 2 * len(shared) >= len(telling) or not shared.isdisjoint(terms(" ".join(statement.entities)))
 
 
 def _nearest(engine: Engine, owner: Owner, text: str) -> list[Record]:

@@ -95,6 +95,8 @@ def test_one_users_run_cannot_change_anothers_notes_or_set_a_rule_for_all(memory
             "We use SQLite for the queue.",
             True,
         ),
+        ("I am diabetic.", "Plan the lunch.", "No cake, since Ann is diabetic.", False),
+        ("We decided to use SQLite for the queue.", "Go on.", "The SQLite queue locks under load.", True),
         ("Fix the CSV export.", "Go on.", "To fix the CSV export, quote every field.", True),
         ("Why does the CSV export fail?", "Go on.", FINDING, True),
     ],
