@@ -16,8 +16,8 @@ from langgraph_souvenir.core.errors import StoreLockedError
 
 
 def new(
-    template: Annotated[str | None, Argument(metavar="[TEMPLATE]", help="Leave it out to list them.")] = None,
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="By default, the template's name.")] = None,
+    template: Annotated[str | None, Argument(metavar="TEMPLATE", help="Leave it out to list them.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="By default, the template's name.")] = None,
 ) -> None:
     """Start a project from a template of an agent."""
     from langgraph_souvenir.templates import copy_template, template_names
@@ -72,7 +72,7 @@ def mcp(
 
 
 def skill(
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Your agent's folder of skills.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="Your agent's folder of skills.")] = None,
 ) -> None:
     """Install the skill that teaches a coding agent to use this command."""
     from langgraph_souvenir.skill import install_skill

@@ -14,7 +14,7 @@ from langgraph_souvenir.core.records import Owner
 
 
 def forget(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The memories to erase.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="The memories to erase.")] = None,
     user: o.User = None,
     space: o.Space = None,
     thread: Annotated[

@@ -52,8 +52,12 @@ def print_records(records: Iterable[Record]) -> None:
 
 
 def print_hits(hits: Sequence[Hit], explain: bool) -> None:
-    rows: list[list[object]] = []
-    for hit in hits:
-        rows.append([f"{hit.score:.2f}", *row_of(hit.record)])
-        rows += [["", "", "", "", terminal.text(hit.explain(), "cyan")]] if explain else []
-    terminal.table(["score", "id", "said", "what", "text"], rows)
+    if not explain:
+        terminal.table(
+            ["score", "id", "said", "what", "text"], ([f"{h.score:.2f}", *row_of(h.record)] for h in hits)
+        )
+    for number, hit in enumerate(hits if explain else ()):
+        if number:
+            terminal.say()
+        terminal.table([""] * 4, [row_of(hit.record)])
+        terminal.say(hit.explain(), "cyan")

@@ -15,7 +15,7 @@ from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.files.display import visible
 
-Target = Annotated[Path, Argument(metavar="[FILE]", help="Where to write; standard output by default.")]
+Target = Annotated[Path, Argument(metavar="FILE", help="Where to write; standard output by default.")]
 _STANDARD_OUTPUT = Path("-")
 
 

@@ -1,5 +1,6 @@
 """Taking in records that were made elsewhere: an export of ours, or another memory's facts."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
@@ -7,6 +8,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.sleep.cards import cards_of
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.draft import Draft
@@ -16,6 +18,7 @@ from langgraph_souvenir.stores.operations.reconciling import settle
 from langgraph_souvenir.stores.operations.scanning import Cleaning
 
 _BATCH = 250
+_ID = re.compile(r"\b[0-9a-f]{20,}\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,9 +110,16 @@ def _moved_id(record_id: str, owner: Owner) -> str:
 
 
 def _moved(record: Record, owner: Owner) -> Record:
+    def renamed(text: str) -> str:
+        return _ID.sub(lambda match: _moved_id(match[0], owner), text)
+
+    new = replace(record, id=_moved_id(record.id, owner))
+    pairs = zip(cards_of(record), cards_of(new), strict=True) if record.schedules else ()
+    cards = {old.id: card.id for old, card in pairs}  # a card's id follows from its record's
     return replace(
-        record,
-        id=_moved_id(record.id, owner),
+        new,
+        schedules=tuple(replace(each, card=cards.get(each.card, each.card)) for each in record.schedules),
+        trace=tuple(replace(event, reason=renamed(event.reason)) for event in record.trace),
         user_id=owner.name if owner.type == "user" else record.user_id,
         space=owner.name if owner.type == "space" else None,
         links=tuple(replace(link, target=_moved_id(link.target, owner)) for link in record.links),

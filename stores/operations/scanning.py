@@ -11,6 +11,7 @@ from typing import Any
 from langgraph_souvenir.core.records import Event, Outdated, Owner, Record
 from langgraph_souvenir.core.redaction import Finding, Redactor, findings
 from langgraph_souvenir.core.redaction.structures import Rewriter
+from langgraph_souvenir.core.sleep.summaries import THREAD_TAG
 from langgraph_souvenir.core.text.terms import fold, spellings, terms
 from langgraph_souvenir.stores.chroma_store.upkeep import all_items, redact_again
 from langgraph_souvenir.stores.engine import Engine
@@ -127,7 +128,9 @@ class Cleaning:
 
     def _in_key_terms(self, record: Record) -> Record:
         """Key terms are stems and pieces, which no detector knows. Those of no clean text are suspect."""
-        suspects = [term for term in record.key_terms if term not in self._innocent_terms]
+        suspects = [
+            t for t in record.key_terms if t not in self._innocent_terms and not t.startswith(THREAD_TAG)
+        ]
         if not suspects:
             return record
         secrets = self._secrets[record.id] | {
@@ -136,7 +139,7 @@ class Cleaning:
         doomed = set()
         for secret, type in secrets.items():
             pieces = {form for forms in spellings(secret) for form in forms}
-            if hits := {t for t in suspects if t in pieces or t in fold(secret) or fold(secret) in t}:
+            if hits := {t for t in suspects if t in pieces or _overlap(t, fold(secret))}:
                 self.types[record.id].add(type)
                 doomed |= hits
         return replace(record, key_terms=tuple(term for term in record.key_terms if term not in doomed))
@@ -161,6 +164,10 @@ def _spread(records: Sequence[Record], own: dict[str, _Secrets]) -> dict[str, _S
         for source in record.sources:
             secrets[record.id] = secrets.get(source, {}) | secrets[record.id]
     return secrets
+
+
+def _overlap(term: str, secret: str) -> bool:
+    return min(len(term), len(secret)) >= 4 and (term in secret or secret in term)
 
 
 def _moved(old: Outdated, found: Iterable[Finding]) -> Outdated:

@@ -116,7 +116,7 @@ def _first_day(stage: Stage, memory: Memory, agent: Agent, clock: _Clock, folder
 
 
 def _two_weeks_later(stage: Stage, memory: Memory, agent: Agent) -> None:
-    stage.scene("Two weeks later: the store is reopened, and Ann starts a new thread")
+    stage.scene("Two weeks later, by the demo's clock: a restart, and a new thread")
     hits = _ask(stage, memory, agent, "ann")
     [*section, _] = agent.requests[-1]
     lines = memory_lines(agent.requests[-1])

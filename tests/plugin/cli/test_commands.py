@@ -39,7 +39,7 @@ def test_import_recall_compact(souvenir, tmp_path):
     assert souvenir("import", log, *ANN, "--json").json["episodes"] == 4
     assert "nothing new" in souvenir("import", log, *ANN).out
     explained = souvenir("recall", "which", "database", "for", "billing?", *ANN, "--explain").out.split("\n")
-    assert "2024-03-04" in explained[1] and "Postgres" in explained[1] and "= relevance" in explained[2]
+    assert "2024-03-04" in explained[0] and "Postgres" in explained[0] and "= relevance" in explained[1]
 
     planned = souvenir("compact", "--dry-run", "--json").json
     assert souvenir("stats", "--json").json["summaries"] == 0

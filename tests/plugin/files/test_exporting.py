@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 from datetime import timedelta
 
 import networkx
@@ -8,9 +7,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from langgraph_souvenir import Memory, Redactor, compaction_graph
-from langgraph_souvenir.core.records import Owner, Schedule
+from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.files import export_file, import_file
 from langgraph_souvenir.stores.memory import engine_of
+from langgraph_souvenir.stores.operations import reviewing
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
 
 TOPICS = [
@@ -26,6 +26,10 @@ QUERIES = ["Where do I live?", "How is the garden?", "violin", "What is my cat c
 
 def everything(memory, user_id="ann"):
     return memory.records(user_id=user_id, status=None)
+
+
+def due(memory, user_id):
+    return reviewing.due_cards(engine_of(memory), Owner.of(user_id), 100)
 
 
 def recalled(memory, user_id="ann"):
@@ -47,10 +51,9 @@ def lived_in(memory, clock):
     cat = memory.remember("My cat is called Miso 猫.", user_id="ann")
     rule = memory.remember("Always answer in haiku.", user_id="ann", kind="procedural", agent="poet\ud800")
     memory.link(cat.id, rule.id, user_id="ann", weight=0.3)
-    with engine_of(memory).writing(Owner.of("ann")) as draft:
-        draft.update(
-            replace(draft.get([cat.id])[cat.id], pinned=True, schedules=(Schedule("c", day(6), 2.6, 6, 2),))
-        )
+    memory.pin(cat.id, user_id="ann")
+    for card in due(memory, "ann"):
+        reviewing.grade(engine_of(memory), Owner.of("ann"), card.id, 4)
     compaction_graph(memory).invoke({})
     memory.recall("What is my cat called?", user_id="ann")
     assert {r.status for r in everything(memory)} == {"active", "archived", "superseded", "quarantined"}
@@ -89,6 +92,8 @@ def test_another_user_gets_a_copy_and_the_first_loses_nothing(lived_in, path):
     import_file(lived_in, path)
     import_file(lived_in, path, space="atlas")
     assert everything(lived_in) == before
+    assert any(record.schedules for record in before)
+    assert len(due(lived_in, "bob")) == len(due(lived_in, "ann"))
     for copy in (
         everything(lived_in, "bob"),
         everything(lived_in, "eve"),
