@@ -1,0 +1,117 @@
+"""The inspector's answers on a large memory: python -m benchmarks.inspector [--records N] [--store DIR]
+
+One user, generated records, and an embedder that is nearly free. Times are of whole HTTP requests.
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+
+from benchmarks.workload import WordEmbeddings
+from langgraph_souvenir import Memory
+from langgraph_souvenir.core.records import Link, Owner, Record, citing, digest
+from langgraph_souvenir.inspector import serve_inspector
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.memory import engine_of
+
+USER = "ann"
+_VOCABULARY = [a + b + c for a in "bdfgklmnprst" for b in ("al", "or", "in", "um") for c in "aeiouy"]
+
+
+def generated(count: int) -> list[Record]:
+    """In each ten: eight archived episodes, their summary, and a linked fact."""
+    chance, records = random.Random(0), []
+    for n in range(count):
+        at, first = datetime(2023, 1, 1, tzinfo=UTC) + timedelta(minutes=10 * n), n - n % 10
+        fields = {"kind": "episodic", "status": "archived", "parent": digest(first + 8)}
+        if n % 10 == 8:
+            fields = {"kind": "semantic", "level": 1, "links": citing(map(digest, range(first, n)))}
+        elif n % 10 == 9:
+            related = Link("related", digest(10 * chance.randrange(count // 10) + 9))
+            fields = {"kind": "semantic", "links": (*citing([digest(first)]), related)}
+        words = chance.choices(_VOCABULARY, k=20)
+        times = dict.fromkeys(("occurred_at", "said_at", "last_said_at"), at)
+        common = {"origin": "user", "user_id": USER, "themes": (words[0],), "position": n}
+        records.append(Record(id=digest(n), text=" ".join(words), **common, **times, **fields))
+    return records
+
+
+def fill(memory: Memory, count: int) -> None:
+    engine = engine_of(memory)
+    for batch in batches(generated(count), 2_000):
+        vectors = engine.embedder.documents([record.text for record in batch])
+        with engine.writing(Owner.of(USER)) as draft:
+            for record, vector in zip(batch, vectors, strict=True):
+                draft.add(record, vector)
+
+
+def milliseconds(act, *arguments) -> float:
+    start = time.perf_counter()
+    act(*arguments)
+    return 1000 * (time.perf_counter() - start)
+
+
+def measure(memory: Memory, http: httpx.Client) -> None:
+    def ask(name, arguments):
+        while (reply := http.post(name, json={"user_id": USER, **arguments})).status_code == 202:
+            time.sleep(0.05)
+        return reply.raise_for_status().json()
+
+    def recall():
+        return milliseconds(lambda: memory.recall("bala dore finu", user_id=USER, track=False))
+
+    print(f"Loading the index, as recall does too: {milliseconds(ask, 'explain', {}) / 1000:.1f} s")
+    alone, beside = [recall() for _ in range(50)], []
+    opening, start = threading.Thread(target=ask, args=["records", {}]), time.perf_counter()
+    opening.start()
+    while opening.is_alive():
+        beside.append(recall())
+        time.sleep(0.25)
+    print(f"First page of {ask('records', {})['total']:,} records: {time.perf_counter() - start:.1f} s")
+    for label, times in (("alone", alone), ("meanwhile", beside)):
+        print(f"Recall {label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+    requests = [
+        *((name, {}) for name in ("records", "themes", "graph", "tree", "timeline", "forgetting", "reviews")),
+        ("records", {"query": "bala dore"}),
+        ("record", {"id": digest(9)}),
+        ("explain", {"message": "bala dore finu"}),
+        ("dashboard", {}),
+    ]
+    print("| Request, each after a new message | Median ms | Worst ms |")
+    for name, arguments in requests:
+        times = []
+        for _ in range(7):
+            memory.observe([{"role": "user", "content": f"Look at row {time.time_ns()}."}], user_id=USER)
+            times.append(milliseconds(ask, name, arguments))
+        print(f"| {name} {' '.join(arguments)} | {statistics.median(times):.0f} | {max(times):.0f} |")
+    newest = ask("records", {})["records"][0]["id"]
+    print(f"Erasing one: {milliseconds(ask, 'erase', {'id': newest}) / 1000:.1f} s")
+    print(f"The page after it: {milliseconds(ask, 'records', {}):.0f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=100_000)
+    parser.add_argument("--store", type=Path, help="A folder to fill once and use again.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        with Memory(options.store or scratch, embeddings=WordEmbeddings()) as memory:
+            if not memory.users():
+                fill(memory, options.records)
+        with (
+            Memory(options.store or scratch, embeddings=WordEmbeddings()) as memory,
+            serve_inspector(memory) as inspector,
+            httpx.Client(base_url=f"{inspector.url}api/", trust_env=False, timeout=300) as http,
+        ):
+            measure(memory, http)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""One request of the page: its checked arguments, and records in the form that the page shows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_choice, check_text
+from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.inspector.catalogue import Catalogue, consulting, kind_of, read
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.memory import Memory, engine_of
+
+Json = dict[str, Any]
+_EXCERPT = 400
+
+
+class Whose(TypedDict):
+    user_id: str | None
+    space: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    memory: Memory
+    arguments: Mapping[str, Any]
+    read_only: bool
+
+    @property
+    def engine(self) -> Engine:
+        return engine_of(self.memory)
+
+    @property
+    def whose(self) -> Whose:
+        return Whose(user_id=self.arguments.get("user_id"), space=self.arguments.get("space"))
+
+    @property
+    def owner(self) -> Owner:
+        return Owner.of(**self.whose)
+
+    def text(self, name: str) -> str:
+        return check_text(name, self.arguments.get(name, ""), MAX_MESSAGE_CHARACTERS)
+
+    def choice(self, name: str, choices: Sequence[str]) -> str:
+        """Empty if none was made."""
+        if chosen := self.text(name):
+            check_choice(name, chosen, tuple(choices))
+        return chosen
+
+    def number(self, name: str, default: int = 0, *, least: int = 0) -> int:
+        value = self.arguments.get(name, default)
+        if isinstance(value, bool) or not isinstance(value, int) or not least <= value < 2**53:
+            raise ValueError(f"{name} must be a whole number of {least} or more.")
+        return value
+
+    def catalogue(self) -> AbstractContextManager[Catalogue]:
+        return consulting(self.engine, self.owner)
+
+    def read(self, ids: Iterable[str]) -> list[Record]:
+        return read(self.engine, self.owner, ids)
+
+    def record(self) -> Record:
+        """The one that `id` names."""
+        for record in self.read([self.text("id")[:100] or "none"]):
+            return record
+        raise LookupError("This memory is not there. It may have been erased.")
+
+
+def brief(record: Record) -> Json:
+    """What a list shows of a record."""
+    names = ("id", "status", "origin", "category", "speaker", "space", "level", "pinned", "said_at", "themes")
+    text = record.text if len(record.text) <= _EXCERPT else f"{record.text[:_EXCERPT]}…"
+    return {name: getattr(record, name) for name in names} | {
+        "text": text,
+        "kind": kind_of(record),
+        "sources": len(record.sources),
+    }

@@ -1,0 +1,192 @@
+"""A few numbers about each of an owner's records, archived ones too, to filter, sort and count by.
+
+It holds no word of a memory, only hashes, so an erasure leaves no copy here. Texts are read from the
+store for each page that shows them.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from langgraph_souvenir.core.records import Owner, Record, Status
+from langgraph_souvenir.core.sleep import forgetting
+from langgraph_souvenir.core.sleep.cards import cards_of, has_cards
+from langgraph_souvenir.core.text.terms import spellings, terms
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.search.postings import Postings, Rows
+from langgraph_souvenir.stores.shelf import Shelf
+
+Mask = NDArray[np.bool_]
+KINDS = ("episode", "fact", "summary", "rule")
+STATUSES: tuple[str, ...] = get_args(Status)
+_THEMES = 6
+_COLUMNS = np.dtype(
+    [
+        *((name, bool) for name in ("alive", "pinned", "top", "can_fade", "reviewed")),
+        *((name, np.int16) for name in ("kind", "status", "level")),
+        *((name, np.int32) for name in ("position", "links")),
+        *((name, np.float64) for name in ("said", "importance", "rehearsed", "stability", "due")),
+        ("themes", np.int64, _THEMES),
+    ],
+    align=True,
+)
+_READ_AT_ONCE = 250
+_SECONDS_A_REQUEST = 0.5
+
+
+class LoadingError(Exception):
+    """The catalogue is not complete yet. Asking again takes it further."""
+
+    def __init__(self, progress: float) -> None:
+        self.progress = progress
+
+
+class Catalogue:
+    """A changed record gets a new row, and its old row dies."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.changes = 0  # the shelf's count, when it was last consulted
+        self.clear()
+
+    def clear(self) -> None:
+        self.ids: list[str] = []
+        self.rows: dict[str, int] = {}
+        self.columns: NDArray[Any] = np.zeros(0, _COLUMNS)
+        self.unread: set[str] | None = None  # None until the ids have been listed
+        self._postings = Postings()
+
+    def having(self, *, kind: str = "", status: str = "") -> Mask:
+        mask: Mask = self.columns["alive"].copy()
+        if kind:
+            mask &= self.columns["kind"] == KINDS.index(kind)
+        if status:
+            mask &= self.columns["status"] == STATUSES.index(status)
+        return mask
+
+    def containing(self, query: str) -> Mask:
+        """The rows that hold every telling word of the query, or whose id starts with it."""
+        wanted = spellings(query)
+        mask = np.full(len(self.ids), bool(wanted))
+        for forms in wanted:
+            found = np.zeros(len(self.ids), bool)
+            found[np.concatenate(self._postings.find(forms))] = True
+            mask &= found
+        if len(query) >= 8 and query.isalnum():
+            mask[[row for record_id, row in self.rows.items() if record_id.startswith(query)]] = True
+        return mask
+
+    def linking_to(self, record_id: str) -> Rows:
+        found = np.unique(self._postings.rows(_link_tag(record_id)))
+        return found[self.columns["alive"][found]]  # type: ignore[no-any-return]
+
+    def ids_at(self, found: Rows) -> list[str]:
+        return [self.ids[row] for row in found.tolist()]
+
+    def replace(self, ids: Iterable[str], records: Sequence[Record]) -> None:
+        """Drops these ids, and adds the records that still stand among them."""
+        self.columns["alive"][[self.rows.pop(i) for i in ids if i in self.rows]] = False
+        if len(self.ids) > 2 * len(self.rows):
+            self._pack()
+        for record in records:
+            self.rows[record.id] = len(self.ids)
+            tags = (_link_tag(link.target) for link in record.links)
+            self._postings.add(len(self.ids), {*terms(record.text), *tags})
+            self.ids.append(record.id)
+        added = np.array([_row(record) for record in records], _COLUMNS)
+        self.columns = np.concatenate([self.columns.view(np.uint8), added.view(np.uint8)]).view(_COLUMNS)
+
+    def _pack(self) -> None:
+        alive = np.flatnonzero(self.columns["alive"])
+        new_rows = np.full(len(self.ids), -1)
+        new_rows[alive] = np.arange(len(alive))
+        self._postings.renumber(new_rows)
+        self.ids, self.columns = self.ids_at(alive), self.columns[alive]
+        self.rows = {record_id: row for row, record_id in enumerate(self.ids)}
+
+
+# A catalogue lives as long as its shelf, so the store's cache bounds both.
+_catalogues: WeakKeyDictionary[Shelf, Catalogue] = WeakKeyDictionary()
+
+
+@contextmanager
+def consulting(engine: Engine, owner: Owner) -> Iterator[Catalogue]:
+    """The owner's catalogue, locked and up to date. The shelf is not held meanwhile."""
+    if engine.library.is_warming(owner):
+        raise LoadingError(0)
+    shelf = engine.library.shelf(owner)
+    catalogue = _catalogues.setdefault(shelf, Catalogue())
+    with catalogue.lock:
+        _catch_up(engine, owner, catalogue)
+        yield catalogue
+
+
+def read(engine: Engine, owner: Owner, ids: Iterable[str]) -> list[Record]:
+    """In the order asked, and straight from the store: the shelf's lock and cache are for recall."""
+    wanted = list(dict.fromkeys(ids))
+    stored = (rows.readable(row) for row in engine.library.table.get(wanted) if rows.is_record(row))
+    found = {record.id: record for record in stored if record and rows.owner_of(record) == owner}
+    return [engine.usage.current(found[i]) for i in wanted if i in found]
+
+
+def kind_of(record: Record) -> str:
+    if record.level:
+        return "summary"
+    return {"episodic": "episode", "semantic": "fact", "procedural": "rule"}[record.kind]
+
+
+def _catch_up(engine: Engine, owner: Owner, catalogue: Catalogue) -> None:
+    with engine.library.reading(owner) as shelf:
+        touched = set[str]() if shelf.changes == catalogue.changes else None
+        catalogue.changes = shelf.changes
+    if touched is None or catalogue.unread is None:
+        catalogue.clear()
+        catalogue.unread = set(engine.library.table.ids(rows.on_shelf(owner, "hot", "cold")))
+    unread = catalogue.unread
+    unread |= touched or set()
+    deadline, waiting = time.monotonic() + _SECONDS_A_REQUEST, list(unread)
+    for start in range(0, len(waiting), _READ_AT_ONCE):
+        if time.monotonic() > deadline:
+            raise LoadingError(len(catalogue.rows) / (len(catalogue.rows) + len(unread)))
+        batch = waiting[start : start + _READ_AT_ONCE]
+        catalogue.replace(batch, read(engine, owner, batch))
+        unread.difference_update(batch)
+
+
+def _row(record: Record) -> tuple[Any, ...]:
+    return (
+        True,
+        record.pinned,
+        record.level > 0 and record.status == "active",
+        forgetting.can_fade(record),
+        bool(record.schedules),
+        KINDS.index(kind_of(record)),
+        STATUSES.index(record.status),
+        record.level,
+        record.position,
+        sum(link.type != "derived_from" for link in record.links),
+        record.said_at.timestamp(),
+        record.importance,
+        forgetting.last_rehearsed(record).timestamp(),
+        forgetting.stability_days(record),
+        _due(record),
+        [*map(hash, record.themes), *[0] * _THEMES][:_THEMES],
+    )
+
+
+def _due(record: Record) -> float:
+    if not record.schedules:  # making cards is slow, and all of them are due
+        return record.said_at.timestamp() if has_cards(record) else math.inf
+    return min((card.due_at.timestamp() for card in cards_of(record)), default=math.inf)
+
+
+def _link_tag(record_id: str) -> str:
+    return f"\0link to {record_id}"

@@ -1,0 +1,146 @@
+// What several views are made of.
+
+import { capital, count, date, fill, h, number, percent, visible } from "./dom.js";
+import { announce, ask } from "./session.js";
+
+export const KINDS = { episode: "Episodes", fact: "Facts", summary: "Summaries", rule: "Rules and lessons" };
+const SAID_BY = { user: "user", agent: "agent", tool: "tool run", inferred: "inferred" };
+const loading = new WeakMap();
+
+/** Fills an element with what `draw` makes of an answer, or with progress or an error. The latest call wins. */
+export async function load(element, name, parameters, draw) {
+  loading.get(element)?.abort();
+  const control = new AbortController();
+  loading.set(element, control);
+  element.setAttribute("aria-busy", "true");
+  const onProgress = (share) => (element.isConnected ? fill(element, progress(share)) : control.abort());
+  let content;
+  try {
+    const reply = await ask(name, parameters, { onProgress, signal: control.signal });
+    content = control.signal.aborted ? null : draw(reply);
+  } catch (error) {
+    content = failure(error, () => load(element, name, parameters, draw));
+  }
+  if (control.signal.aborted) return;
+  const focused = element.contains(document.activeElement) && document.activeElement.dataset.keep;
+  fill(element, content).removeAttribute("aria-busy");
+  if (focused) element.querySelector(`[data-keep="${focused}"]`)?.focus();
+}
+
+const progress = (share) =>
+  h("div", { class: "empty", role: "status" },
+    h("strong", {}, "Reading this memory for the first time"),
+    h("progress", { value: share || null, "aria-label": "Progress" }),
+    share ? percent(share) : "Loading its index");
+
+export const failure = (error, retry) =>
+  h("div", { class: "empty error", role: "alert" },
+    h("strong", {}, "That did not work"), error.message, h("button", { onclick: retry }, "Try again"));
+
+export const empty = (title, ...hint) => h("div", { class: "empty" }, h("strong", {}, title), h("p", {}, hint));
+
+export const card = (title, note, ...content) =>
+  h("section", { class: "card" }, h("header", {}, h("h2", {}, title), note && h("span", {}, note)), content);
+
+export const tile = (label, value, note, tone = "") =>
+  h("div", { class: `tile ${tone}` }, h("span", {}, label), h("strong", {}, number(value)), h("small", {}, note));
+
+export const legend = (entries) =>
+  h("ul", { class: "legend" }, Object.entries(entries).map(([tone, label]) => h("li", { class: tone }, label)));
+
+export const meter = (share, tone = "") =>
+  h("span", { class: `meter ${tone}` }, h("i", { style: { width: percent(Math.min(1, Math.abs(share))) } }));
+
+export const STATUSES = {
+  active: "Active", archived: "Archived", superseded: "Superseded", quarantined: "Awaiting approval",
+};
+
+export function badges(record) {
+  const kind = record.category === "lesson" ? "lesson" : record.kind;
+  return [
+    h("span", { class: `badge ${record.kind}` }, capital(kind), record.level > 1 && ` · level ${record.level}`),
+    record.status !== "active" && h("span", { class: `badge ${record.status}` }, STATUSES[record.status]),
+    record.pinned && h("span", { class: "badge" }, "Pinned"),
+  ];
+}
+
+export const author = (record) =>
+  record.speaker && record.speaker !== record.origin
+    ? `${visible(record.speaker)} (${SAID_BY[record.origin]})`
+    : SAID_BY[record.origin];
+
+export const open = (record) => announce("open", { id: record.id, space: record.space });
+
+export function row(record, ...extra) {
+  const notes = [
+    date(record.said_at),
+    record.level ? count(record.sources, "source") : author(record),
+    record.space && `in ${record.space}`,
+  ];
+  return h("button", { class: "row", "data-id": record.id, onclick: () => open(record) },
+    h("span", { class: "text", dir: "auto" }, visible(record.text)),
+    h("span", { class: "meta" }, badges(record), notes.filter(Boolean).join(" · "),
+      h("span", { class: "themes" }, record.themes.slice(0, 3).map((theme) => h("span", {}, `#${theme}`)))),
+    extra);
+}
+
+export const rows = (records) => h("div", { class: "rows" }, records.map((record) => row(record)));
+
+export function pager({ total, offset, size }, turnTo) {
+  if (total <= size) return null;
+  const step = (label, to, possible) =>
+    h("button", { "data-keep": label, "aria-disabled": String(!possible), onclick: () => possible && turnTo(to) },
+      label);
+  return h("div", { class: "pager" },
+    `${number(offset + 1)}–${number(Math.min(total, offset + size))} of ${number(total)}`,
+    step("Previous", Math.max(0, offset - size), offset > 0),
+    step("Next", offset + size, offset + size < total));
+}
+
+/** A drop-down list whose choice is kept in `kept[name]`. */
+export function picker(label, kept, name, options, onChange) {
+  const onchange = (event) => {
+    Object.assign(kept, { [name]: event.target.value, offset: 0 });
+    onChange();
+  };
+  const entries = Array.isArray(options) ? options : Object.entries(options);
+  return h("select", { "aria-label": label, onchange },
+    entries.map(([value, text]) => h("option", { value, selected: value === kept[name] }, text)));
+}
+
+export function debounced(act, wait = 200) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(act, wait);
+  };
+}
+
+export function toast(message) {
+  const note = h("p", {}, message);
+  fill(document.getElementById("toast"), note);
+  setTimeout(() => note.remove(), 5000);
+}
+
+/** With `confirm`, it stays open until `act` has worked, and shows why if it has not. */
+export function dialog(title, content, { confirm, act, danger } = {}) {
+  const problem = h("p", { class: "problem", role: "alert" });
+  const submit = confirm && h("button", { class: danger ? "danger" : "primary" }, confirm);
+  async function onsubmit(event) {
+    event.preventDefault();
+    submit.disabled = true;
+    try {
+      await act();
+      box.close();
+    } catch (error) {
+      fill(problem, error.message);
+      submit.disabled = false;
+    }
+  }
+  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() },
+    h("form", { onsubmit }, h("h2", {}, title), content, problem,
+      h("div", { class: "buttons" },
+        h("button", { type: "button", onclick: () => box.close() }, confirm ? "Cancel" : "Close"), submit)));
+  document.body.append(box);
+  box.showModal();
+}
