@@ -40,8 +40,10 @@ _PRAISE = re.compile(
 )
 _FRUSTRATION = re.compile(
     r"\b(?:still (?:not working|broken|fail\w*|wrong|crash\w*|does ?n[o']t|is ?n[o']t)|wtf|ffs|a+r+gh+|u+gh+"
-    r"|(?:it|this|that) (?:does ?n[o']t|did ?n[o']t|won't) work|(?:broke\w*|fail\w*|wrong|crash\w*)(?: it)? again"
-    r"|you (?:broke|ruined|ignored|keep \w+ing (?:the same|it wrong))|you(?:'re| are) (?:not listening|useless)"
+    r"|(?:it|this|that) (?:does ?n[o']t|did ?n[o']t|won't) work"
+    r"|(?:broke\w*|fail\w*|wrong|crash\w*)(?: it)? again"
+    r"|you (?:broke|ruined|ignored|keep \w+ing (?:the same|it wrong))"
+    r"|you(?:'re| are) (?:not listening|useless)"
     r"|i (?:already|just) (?:told you|said)|how many times (?:do|have|must)|not what i (?:asked|wanted|said)"
     r"|(?:this|that|it)(?:'s| is) (?:so |really |getting )?(?:useless|ridiculous|frustrating|annoying|wrong)"
     r"|i(?:'m| am) (?:so |really |getting )?(?:frustrated|fed up|annoyed)|waste of (?:my )?time"
@@ -49,7 +51,9 @@ _FRUSTRATION = re.compile(
     r"|je (?:te |vous )?l'ai deja dit|pas (?:du tout )?ce que j'ai demande|ca m'(?:enerve|agace)|ras le bol"
     r"|c'est (?:encore |toujours )?(?:nul|faux|casse|penible|agacant)\b|tu as (?:tout )?casse)"
 )
-_UNMEANT = re.compile(r"\b(?:if|unless|whether|suppose|not|never|hardly|si|s'il|pas|jamais)\b|n't\b")
+_UNMEANT = re.compile(
+    r"\b(?:if|unless|whether|suppose|how|until|sure|not|never|hardly|comment|que|si|s'il|pas|jamais)\b|n't\b"
+)
 
 
 @dataclass(frozen=True, slots=True)

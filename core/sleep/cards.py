@@ -25,7 +25,8 @@ _QUESTIONS = {
 }
 _BULLET = re.compile(r"(?:[-*•] +|\d{1,2}[.)] +)?")
 _SPEAKER = re.compile(r"[\w@' -]{1,60}(?: \([^()]{1,30}\))?: ")
-_NUMBER = re.compile(r"(?<![\w.,:/-])[$€£]?\d+(?:[.,:/-]\d+)*%?(?![\w/-])")
+_DATE = r"(?:\d{1,2}(?:er)? [^\W\d]{3,9}|[A-Z][a-z]{2,8}) (?:19|20)\d\d"
+_NUMBER = re.compile(rf"(?<![\w.,:/-])(?:{_DATE}|[$€£]?\d+(?:[.,:/-]\d+)*%?)(?![\w/-])")
 _WORD = re.compile(r"[^\W\d_]{3,}(?:-[^\W\d_]+)*")
 
 
@@ -73,7 +74,9 @@ def _prompts(record: Record) -> list[tuple[int, str, str]]:
         rank, answer = _answer(sentence, record)
         # Chat is full of sentences that state nothing: a summary's must hold a name or a number.
         if answer and (rank < 3 or not record.level):
-            gapped = _whole(answer).sub(GAP, sentence)
+            # "I love ____" has many true answers, so such a gap shows its first letter.
+            hint = answer[0] if rank == 0 and record.claim and not record.claim.single else ""
+            gapped = (hint + GAP).join(_whole(answer).split(sentence))
             if terms(gapped) or not record.level:
                 found.append((rank, start, lead + gapped, answer))
     best = sorted(found)[: _MOST_OF_A_SUMMARY if record.level else _MOST_OF_A_NOTE]

@@ -11,6 +11,7 @@ Points = NDArray[np.int16]
 _SCALE = 1_024
 _SAMPLE = 6_000
 _ROUNDS = 8
+_STARTS, _FEW = 16, 300
 _CHUNK = 4_096
 
 
@@ -29,10 +30,17 @@ def nearest(points: Points, centres: Points) -> NDArray[np.intp]:
 
 
 def centres_of(points: Points, count: int) -> Points:
-    """Spherical k-means on a sample. Each starting centre is drawn by its distance from those before."""
+    """Spherical k-means on a sample. With few points one start is a gamble: the best of several is kept."""
     sample = points[:: max(1, len(points) // _SAMPLE)]
-    random, chosen = np.random.default_rng(0), [0]
-    closest = cosines(sample, sample[:1])[:, 0].astype(float)
+    tries = (_k_means(sample, count, seed) for seed in range(_STARTS if len(sample) <= _FEW else 1))
+    return max(tries, key=lambda centres: float(cosines(sample, centres).max(axis=1).sum()))
+
+
+def _k_means(sample: Points, count: int, seed: int) -> Points:
+    """Each starting centre is drawn by its distance from those before."""
+    random = np.random.default_rng(seed)
+    chosen = [int(random.integers(len(sample)))]
+    closest = cosines(sample, sample[chosen])[:, 0].astype(float)
     while len(chosen) < count and (gaps := np.maximum(0, 0.99 - closest) ** 4).any():
         chosen.append(int(random.choice(len(sample), p=gaps / gaps.sum())))
         closest = np.maximum(closest, cosines(sample, sample[chosen[-1:]])[:, 0])

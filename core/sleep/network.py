@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from langgraph_souvenir.core.records import Link, Record
 from langgraph_souvenir.core.sleep.clusters import Points, centres_of, cosines, nearest
+from langgraph_souvenir.core.sleep.lines import Line
 from langgraph_souvenir.core.text.terms import fold
 
 Similarity = Callable[[NDArray[np.float32]], NDArray[np.float32]]  # cosines, on the default embedder's scale
@@ -32,7 +33,7 @@ class Node:
 
     id: str
     text: str
-    speaker: str | None
+    speakers: tuple[str, ...]
     entities: tuple[str, ...]
     kin: frozenset[str]  # joined to it by a link of another type
     sitting: tuple[object, ...] | None  # an episode's thread and day; recall already reads those together
@@ -44,7 +45,9 @@ class Node:
         sitting = (
             (record.thread_id, record.said_at.date()) if in_thread and record.kind == "episodic" else None
         )
-        return cls(record.id, record.text, record.speaker, record.entities, kin, sitting)
+        voices = [Line.read(line).voice for line in record.text.splitlines()] if record.level else []
+        speakers = tuple(filter(None, [record.speaker, *voices]))
+        return cls(record.id, record.text, speakers, record.entities, kin, sitting)
 
     def may_link(self, other: Self) -> bool:
         together = self.sitting is not None and self.sitting == other.sitting

@@ -35,6 +35,7 @@ _FILLERS = """
 user assistant tool note ran said like get got going make made want need know think feel see thing things good
 great nice cool awesome amazing glad sounds wow thanks thank yeah yes hey lot much well even one way always
 never still keep new time day week today image photo bien merci oui faire veux chose toujours
+last next let back around ago yesterday tomorrow month year comes repeatedly hier demain semaine
 """
 _EMPTY = ENGLISH | FRENCH | frozenset(_FILLERS.split())
 
@@ -59,7 +60,7 @@ def find_themes(nodes: Sequence[Node], points: Points, similarity: Similarity) -
     everywhere = Counter(word for node in sample for word in _words(node))
     shares = {word: held / len(sample) for word, held in everywhere.items()}
     # Those who speak are addressed all the time, and are not what the talk is about.
-    speakers = {fold(name) for node in nodes for name in [node.speaker or "", *(node.speaker or "").split()]}
+    speakers = {fold(name) for node in nodes for whole in node.speakers for name in [whole, *whole.split()]}
     shares |= {name[:length]: math.inf for name in speakers for length in range(3, len(name) + 1)}
     clusters = (
         _close(points, np.flatnonzero(homes == home).tolist(), similarity) for home in np.unique(homes)

@@ -72,7 +72,7 @@ def feel(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) -> F
 
 
 def feeling_of(engine: Engine, owners: Sequence[Owner]) -> Feeling:
-    """That of a run which reads these owners. A space's comes before a user's, so that a team has one mode."""
+    """That of a run which reads these owners. A space's comes before a user's, so a team has one mode."""
     now, feeling = engine.now(), None
     for owner in sorted(owners, key=lambda owner: (owner.type != "space", owner.name)):
         feeling = _read(engine.library.ledger.get(_TOPIC, owner=owner), now)

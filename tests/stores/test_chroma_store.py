@@ -16,6 +16,7 @@ from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma_store import layout, searching, upkeep
 from langgraph_souvenir.stores.memory import engine_of
 from tests.support.basics import fake_key, files_holding
+from tests.support.servers import Server
 
 DOCS = ("docs",)
 FAKE = DeterministicFakeEmbedding(size=16)
@@ -213,6 +214,18 @@ def test_readers_never_see_half_of_a_large_value(tmp_path):
             list(threads.map(churn, "abc"))
         store.delete(DOCS, "k")
         assert store._open().table.ids() == []
+
+
+def test_on_a_server_an_item_may_need_more_rows_than_one_request_holds(tmp_path):
+    value = {"lines": [f"line {n}" for n in range(400)], "blob": "x" * 100_000}
+    with Server(tmp_path) as server, ChromaStore(server.url, embeddings=FAKE, redact=False) as store:
+        store.put(DOCS, "k", value, index=["lines[*]"], ttl=5)
+        [found] = store.search(DOCS, query="line 399")
+        assert found.value == value and found.score == pytest.approx(1, abs=1e-4)
+        store.put(DOCS, "k", {"text": "short"})
+        assert len(store._open().table.ids()) == 2
+        store.delete(DOCS, "k")
+        assert store.list_namespaces() == []
 
 
 async def test_an_async_embedder_runs_on_the_callers_loop(folder):
