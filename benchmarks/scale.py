@@ -77,8 +77,8 @@ def measure(store: Path, users: int, queries: list[str]) -> str:
         shelf = Shelf(first, library.table)
         shelf.refresh()
         index = tracemalloc.get_traced_memory()[0] / 2**20
-    figures = f"{np.median(theirs):,.0f} | {np.median(cold):,.0f} | {warm_after:.2f} | {index:,.1f} | {process:,.0f}"
-    return f"{percentiles(warm)} | {figures}"
+    times = f"{percentiles(warm)} | {np.median(theirs):,.0f} | {np.median(cold):,.0f} | {warm_after:.2f}"
+    return f"{times} | {index:,.1f} | {process:,.0f}"
 
 
 def main() -> None:
@@ -100,9 +100,7 @@ def main() -> None:
         for shape in missing:
             build(options.folder / shape, *map(int, shape.split("x")), texts, vectors)
     if options.only is None:
-        print(
-            "| Store | Warm p50, ms | p95 | Chroma's query | Cold, ms | Warm after, s | Index, MB | Process, MB |"
-        )
+        print("| Store | Warm p50 | p95 | Chroma's query | Cold | Warm after, s | Index, MB | Process, MB |")
         for shape in options.shapes:
             paths = [str(options.locomo), str(options.folder)]
             subprocess.run(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import Self
 
 from langgraph_souvenir.core.messages import SECTION_TAG
 from langgraph_souvenir.core.records import Owner, Record
@@ -40,19 +40,6 @@ class Section:
             f"</{SECTION_TAG}>",
         ]
         return cls("\n".join(lines), tuple((Owner.of(r.user_id, r.space), r.id) for r in records))
-
-    @classmethod
-    def read(cls, text: object, marks: Any) -> Self | None:
-        """From a text and its `marks`, as they come back from a checkpoint or a client."""
-        try:
-            entries = tuple((Owner(kind, name), record_id) for kind, name, record_id in marks)
-        except (TypeError, ValueError):
-            return None
-        return cls(text, entries) if isinstance(text, str) and text.count("\n") == len(entries) + 2 else None
-
-    @property
-    def marks(self) -> list[list[str]]:
-        return [[owner.type, owner.name, record_id] for owner, record_id in self.entries]
 
     def without(self, erased: Collection[str]) -> Self:
         opening, preamble, *lines, closing = self.text.split("\n")

@@ -4,35 +4,56 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from langgraph_souvenir.backfilling import abackfill, backfill
     from langgraph_souvenir.core.errors import RedactionError, SouvenirError, StoreError
     from langgraph_souvenir.core.records import Hit, Record
     from langgraph_souvenir.core.redaction import Redactor
+    from langgraph_souvenir.files import export_file, import_file
+    from langgraph_souvenir.inspector import serve_inspector
+    from langgraph_souvenir.middleware import MemoryMiddleware
+    from langgraph_souvenir.nodes.compaction import compaction_graph
     from langgraph_souvenir.nodes.extract import ExtractNode
     from langgraph_souvenir.nodes.recall import RecallNode
     from langgraph_souvenir.nodes.redact import RedactNode
     from langgraph_souvenir.nodes.state import without_memories
+    from langgraph_souvenir.scheduler import CompactionScheduler
+    from langgraph_souvenir.stores.chroma_store import ChromaStore
     from langgraph_souvenir.stores.memory import Memory
     from langgraph_souvenir.stores.saver import RedactingSaver
+    from langgraph_souvenir.tools import memory_tools
 
 # Each name is imported on first use, so that importing the package costs nothing.
 _HOMES = {
+    "ChromaStore": "stores.chroma_store",
+    "CompactionScheduler": "scheduler",
     "ExtractNode": "nodes.extract",
-    "RecallNode": "nodes.recall",
-    "RedactNode": "nodes.redact",
     "Hit": "core.records",
     "Memory": "stores.memory",
+    "MemoryMiddleware": "middleware",
+    "RecallNode": "nodes.recall",
     "Record": "core.records",
+    "RedactNode": "nodes.redact",
     "RedactingSaver": "stores.saver",
     "RedactionError": "core.errors",
     "Redactor": "core.redaction",
     "SouvenirError": "core.errors",
     "StoreError": "core.errors",
+    "abackfill": "backfilling",
+    "backfill": "backfilling",
+    "export_file": "files",
+    "import_file": "files",
+    "serve_inspector": "inspector",
+    "compaction_graph": "nodes.compaction",
+    "memory_tools": "tools",
     "without_memories": "nodes.state",
 }
 __all__ = [
+    "ChromaStore",
+    "CompactionScheduler",
     "ExtractNode",
     "Hit",
     "Memory",
+    "MemoryMiddleware",
     "RecallNode",
     "Record",
     "RedactNode",
@@ -41,6 +62,13 @@ __all__ = [
     "Redactor",
     "SouvenirError",
     "StoreError",
+    "abackfill",
+    "backfill",
+    "compaction_graph",
+    "export_file",
+    "import_file",
+    "memory_tools",
+    "serve_inspector",
     "without_memories",
 ]
 

@@ -12,7 +12,7 @@ from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.search import traits
 from langgraph_souvenir.stores.search.choosing import Contender, pool, shown
@@ -51,6 +51,8 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
         return []
     query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
     vector = engine.embedder.query(query.text)
+    if query.question:
+        vector = unit(vector + engine.embedder.query(query.question))
     shelves += [_nearest(engine, owner, vector) for owner in warming]
     with ExitStack() as locks:
         for shelf in shelves:

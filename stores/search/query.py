@@ -9,8 +9,9 @@ from typing import Self
 
 from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
 from langgraph_souvenir.core.text.dates import find_periods
-from langgraph_souvenir.core.text.sentences import shortened
-from langgraph_souvenir.core.text.smalltalk import asks_about_self
+from langgraph_souvenir.core.text.followups import leans_on_earlier
+from langgraph_souvenir.core.text.sentences import sentences, shortened
+from langgraph_souvenir.core.text.smalltalk import asks_about_self, is_small_talk
 from langgraph_souvenir.core.text.terms import spellings
 
 _READ = 2_000  # of a longer message, the start and the end say what it wants
@@ -36,6 +37,7 @@ _LOOKUP = re.compile(
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str  # what gets embedded
+    question: str  # its last question, when that is only a part of it
     terms: list[tuple[str, ...]]
     speakers: list[str]
     periods: list[tuple[float, float]]
@@ -62,6 +64,7 @@ class Query:
             terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
         return cls(
             text=" ".join(subject.split()),
+            question=_last_question(subject),
             terms=terms,
             speakers=named,
             periods=[
@@ -72,6 +75,17 @@ class Query:
             asks_advice=not named and _asks_advice(lowered, len(terms)),
             asks_about_self=len(terms) < 4 and asks_about_self(text),
         )
+
+
+def _last_question(text: str) -> str:
+    """In "Thanks for the recipe. Where do I live?", the first sentence would drown the second."""
+    parts = sentences(text)
+    asked = next((part for part in reversed(parts) if part.endswith("?")), "") if len(parts) > 1 else ""
+    return (
+        asked
+        if len(asked) < 0.75 * len(text) and not is_small_talk(asked) and not leans_on_earlier(asked)
+        else ""
+    )
 
 
 def _asks_advice(lowered: str, terms: int) -> bool:

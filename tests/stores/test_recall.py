@@ -199,3 +199,9 @@ def test_postings_agree_with_a_plain_dictionary():
         assert sorted(postings.rows(probe)) == plain.get(probe, [])
     postings.renumber(np.where(np.arange(2_000) % 2, -1, np.arange(2_000) // 2))
     assert all(sorted(postings.rows(t)) == [r // 2 for r in rows if r % 2 == 0] for t, rows in plain.items())
+
+
+def test_a_question_is_heard_after_other_words(memory):
+    memory.remember("I live in Lyon.", user_id="ann")
+    assert "Lyon" in best(memory, "Thanks for the pancake recipe, the kids loved it. Where do I live again?")
+    assert "Lyon" in best(memory, "I am allergic to peanuts. Where do I live?")
