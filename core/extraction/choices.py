@@ -82,7 +82,7 @@ _ASKING = re.compile(
     r"|tu peux|je (?:veux|voudrais|cherche)|j'(?:aimerais|ai besoin)|il me faut|stp|svp|s'il (?:te|vous) pla)"
 )
 _TOKEN = re.compile(r"\w+(?:(?:-(?!moi|nous|le\b|la\b)|\.(?=js))\w+)*[+#]*|[,.;:!?()\n]")
-_QUOTED = re.compile(r'```.*?(?:```|$)|"[^"]*"|“[^”]*”|«[^»]*»', re.DOTALL)
+_QUOTED = re.compile(r'```.*?(?:```|$)|"[^"]*"|“[^”]*”|«[^»]*»|\[[^][\n]*\]', re.DOTALL)
 _FREE = re.compile(r"(\w+)[- ]free\b(?<!feel free)", re.IGNORECASE)
 _LIGHT = re.compile(r"(?:low|high)-\w+|\w+-friendly")
 
