@@ -6,7 +6,9 @@ import re
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
 from datetime import timedelta
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -44,6 +46,14 @@ def supported(conversation: Conversation, observations: list[Observation], kept:
         wanted = set(terms(fact)) - names
         count += 2 * len(wanted & {t for turn in turns for t in terms(kept.get(turn, ""))}) >= len(wanted)
     return count
+
+
+def echoed(conversation: Conversation, passages: Iterable[str]) -> int:
+    """The looser count: half of the terms in any one passage, by chance or not."""
+    names = set(terms(" ".join({turn.speaker for turn in conversation.turns})))
+    held = [set(terms(passage)) for passage in passages]
+    wanted = (set(terms(observation)) - names for observation in conversation.observations)
+    return sum(any(2 * len(words & passage) >= len(words) for passage in held) for words in wanted)
 
 
 def kept_by(conversation: Conversation, records: list[Record]) -> Kept:
@@ -92,6 +102,10 @@ def measure(
         counts[f"{label}, turns"] = supported(
             conversation, observations, longest_turns(conversation, _size(records))
         )
+    pairs = (f"{a} {b}" for record in active for a, b in pairwise([*record.text.split("\n"), ""]))
+    counts["active records, loosely"] = echoed(conversation, pairs)  # two lines are about a turn's worth
+    turns = longest_turns(conversation, _size(active))
+    counts["active records, loosely, turns"] = echoed(conversation, turns.values())
     return counts, lists
 
 
@@ -103,19 +117,19 @@ def show(title: str, measured: list[tuple[Counter, dict[str, list]]]) -> None:
     print(f"  active: {counts['active'] / counts['records']:.1%} of the records", end=", ")
     print(f"{counts['active_text'] / counts['text']:.1%} of the text")
     print(f"  evidence recall@10: {before:.3f} before, {after:.3f} after, {after / before:.1%} kept")
-    for label in ("active records", "summaries alone"):
+    for label in ("active records", "summaries alone", "active records, loosely"):
         ours, theirs = (counts[key] / counts["observations"] for key in (label, f"{label}, turns"))
         print(f"  observations in the {label}: {ours:.1%}; in as much of the longest turns: {theirs:.1%}")
     print(f"  warm recall: {median(lists['ms before']):.1f} ms before, {median(lists['ms after']):.1f} after")
 
 
 def _timings(memory: Memory, conversation: Conversation) -> list[float]:
-    """Without the query's embedding, which is cached by now."""
+    """CPU time, without the query's embedding, which is cached by now."""
     search, timings = recaller(memory, conversation, track=False), []
-    for question in conversation.questions:
-        start = time.perf_counter()
+    for question in conversation.questions[::3]:
+        start = time.process_time()
         search(question.text)
-        timings.append(1_000 * (time.perf_counter() - start))
+        timings.append(1_000 * (time.process_time() - start))
     return timings
 
 

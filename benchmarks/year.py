@@ -1,6 +1,6 @@
 """A year of use, compacted nightly: python -m benchmarks.year PATH/locomo10.json [--plot FILE]
 
-All of LoCoMo's sessions are given to one user, in their order, spread evenly over 365 days.
+The sessions of LoCoMo's first five conversations are given to one user, spread evenly over 365 days.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from benchmarks.datasets import Conversation, read_locomo
 from benchmarks.locomo import CachedEmbeddings, evaluate, load, recall_of, recaller
@@ -46,12 +46,13 @@ def live(year: Conversation, folder: str, embeddings: CachedEmbeddings) -> list[
         for number in range(DAYS):
             now = START + timedelta(days=number)
             today = replace(year, turns=[turn for turn in year.turns if turn.at == now])
-            load(memory, today)
-            history += sum(r.said_at == now for r in memory.records(user_id=USER, kind="episodic"))
+            if today.turns:
+                load(memory, today)
+                history += sum(r.said_at == now for r in memory.records(user_id=USER, kind="episodic"))
             now += timedelta(hours=15)
-            start = time.perf_counter()
+            start = time.process_time()
             report = graph.invoke({})["report"]
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
             assert not report["failures"], report["failures"]
             active = len(memory.records(user_id=USER))
             nights.append({"history": history, "active": active, "level": report["levels"], "s": seconds})
@@ -63,9 +64,9 @@ def accuracy(year: Conversation, folder: str, embeddings: CachedEmbeddings) -> s
         search, timings = recaller(memory, year, track=False), []
         recall = recall_of(evaluate(year, search))
         for question in year.questions[::5]:
-            start = time.perf_counter()
+            start = time.process_time()
             search(question.text)
-            timings.append(1_000 * (time.perf_counter() - start))
+            timings.append(1_000 * (time.process_time() - start))
     return f"evidence recall@10 {recall:.3f}, warm recall {median(timings):.1f} ms"
 
 
@@ -95,7 +96,7 @@ def main() -> None:
     parser.add_argument("locomo", type=Path)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    year, embeddings = as_one_year(read_locomo(arguments.locomo)), CachedEmbeddings()
+    year, embeddings = as_one_year(read_locomo(arguments.locomo)[:5]), CachedEmbeddings()
     with tempfile.TemporaryDirectory() as nightly, tempfile.TemporaryDirectory() as never:
         nights = live(year, nightly, embeddings)
         for number in (30, 91, 182, 273, DAYS):
@@ -104,7 +105,7 @@ def main() -> None:
                     number, **nights[number - 1]
                 )
             )
-        print(f"a night's run in the last month: {median(night['s'] for night in nights[-30:]):.2f} s")
+        print(f"a night's run in the last month: {mean(night['s'] for night in nights[-30:]):.2f} s of CPU")
         print("compacted nightly:", accuracy(year, nightly, embeddings))
         with Memory(never, embeddings=embeddings) as memory:
             load(memory, year)

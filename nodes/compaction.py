@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Annotated, Any
 
-from langchain_core.runnables import RunnableLambda
+from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langgraph.channels import EphemeralValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -32,6 +32,11 @@ from langgraph_souvenir.stores.sleep.steps import STEPS
 
 logger = logging.getLogger("langgraph_souvenir")
 Graph = CompiledStateGraph[Any, Any, Any, Any]
+# A subgraph without checkpoints fails if it inherits durability="sync", and warns if it is given another.
+_OWNER_CONFIG: RunnableConfig = {
+    "recursion_limit": len(STEPS) + 2,
+    "configurable": {"__pregel_durability": "async"},
+}
 
 
 class Request(TypedDict, total=False):
@@ -152,9 +157,7 @@ def _compact(each_owner: Graph, run: Run, owner: Owner) -> None:
         with run.engine.library.leases.hold(f"compact:{owner.key}", wait=False) as held:
             run.counts["owners" if held else "busy"] += 1
             if held:
-                each_owner.invoke(
-                    {"failed": False}, {"recursion_limit": len(STEPS) + 2}, context=(run, owner)
-                )
+                each_owner.invoke({"failed": False}, _OWNER_CONFIG, context=(run, owner))
     except StoreError as error:
         run.fail(owner, "lease", error)
 

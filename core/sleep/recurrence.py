@@ -49,15 +49,31 @@ class Saying:
         return 2 * shared / (len(self.terms) + len(other.terms))
 
 
-def recurring(episodes: Sequence[Record], known: Sequence[Record]) -> Iterator[Candidate]:
+def recurring(
+    episodes: Sequence[Record], earlier: Sequence[Record], known: Sequence[Record]
+) -> Iterator[Candidate]:
     """A fact for each thing said on three occasions, and each `known` one again, with its new evidence."""
     quotes = [Saying.of(fact, re.split("[“«]", fact.text, maxsplit=1)[-1][:-1]) for fact in known]
-    for first, *others in _groups([*quotes, *(each for episode in episodes for each in _sayings(episode))]):
+    new = [each for episode in episodes for each in _sayings(episode)]
+    old = [each for episode in _echoing(earlier, new) for each in _sayings(episode)]
+    for first, *others in _groups([*quotes, *old, *new]):
         said = [each for each in (first, *others) if each.record.kind == "episodic"]
         if first.record.kind == "episodic":
             yield from _new_fact(said)
         elif first.record.status == "active" and (agreeing := _supporting(said, first.sentence)):
             yield Candidate(text=first.record.text, category=CATEGORY, sources=_ids(agreeing))
+
+
+def _echoing(earlier: Sequence[Record], new: Sequence[Saying]) -> Iterator[Record]:
+    """The few earlier episodes that are worth reading closely."""
+    by_term = defaultdict(list)
+    for number, saying in enumerate(new):
+        for term in saying.terms:
+            by_term[term].append(number)
+    for episode in earlier:
+        shared = Counter(n for term in set(terms(episode.text)) for n in by_term.get(term, [])[-_RIVALS:])
+        if any(count >= max(_FEWEST_TERMS, len(new[n].terms) / 3) for n, count in shared.items()):
+            yield episode
 
 
 def _sayings(episode: Record) -> Iterator[Saying]:

@@ -56,6 +56,7 @@ class Index:
         self.speakers: Names = like.speakers if like else Names()
         self.last_position = 0
         self.top_level = 0  # no summary here is higher
+        self._filled: Columns | None = None
         self._last_turn: dict[int, int] = {}
         self._vectors = np.zeros((capacity, dimensions), np.int8)
         self._columns: Columns = {name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()}
@@ -67,7 +68,9 @@ class Index:
 
     @property
     def columns(self) -> Columns:
-        return {name: column[: len(self.ids)] for name, column in self._columns.items()}
+        if self._filled is None:  # an unfolded recall asks dozens of small indexes
+            self._filled = {name: column[: len(self.ids)] for name, column in self._columns.items()}
+        return self._filled
 
     @property
     def speaker_numbers(self) -> Rows:
@@ -139,6 +142,7 @@ class Index:
         if row == len(self._vectors):
             self._keep(np.arange(row), capacity=row + row // 4 + 8)
         self.ids.append(record.id)
+        self._filled = None
         self.rows[record.id] = row
         self.last_position = max(self.last_position, record.position)
         words = terms(record.text)
@@ -184,7 +188,7 @@ class Index:
         new_rows[alive] = np.arange(len(alive))
         self.postings.renumber(new_rows)
         self._keep(alive, capacity=len(alive) + 8)
-        self.ids = self.ids_at(alive)
+        self.ids, self._filled = self.ids_at(alive), None
         self.rows = {record_id: row for row, record_id in enumerate(self.ids)}
         self.link_turns()
 

@@ -15,7 +15,7 @@ from langgraph_souvenir.stores.search.postings import Rows
 from langgraph_souvenir.stores.search.query import Query
 from langgraph_souvenir.stores.search.view import Part
 
-_CHAINS, _BRANCHES = 16, 12  # summaries opened at the lowest level, and at each one above
+_CHAINS, _BRANCHES = 16, 10  # summaries opened at the lowest level, and at each one above
 _SIMILARITY, _WORDS, _EXACT, _SPEAKER, _DATE = 9.0, 5.0, 6.0, 2.4, 4.3
 _DATE_FADES = 7 * 86_400
 # "What did we talk about in May?" is better answered by summaries than by a few of their turns.
@@ -53,7 +53,9 @@ def _best(parts: Sequence[Part], level: int, query: Query, as_of: float) -> list
     if not parts:
         return []
     each = [part.index.columns for part in parts]
-    columns = {name: np.concatenate([c[name] for c in each]) for name in ("level", "traits", "said", "last_said")}
+    columns = {
+        name: np.concatenate([c[name] for c in each]) for name in ("level", "traits", "said", "last_said")
+    }
     is_alive = columns["traits"] & traits.SUMMARY > 0
     rows = np.flatnonzero(is_alive & (columns["level"] == level) & (columns["said"] <= as_of))
     width = _CHAINS if level == 1 else _BRANCHES
@@ -88,5 +90,7 @@ def _in_period(began: Vector, ended: Vector, query: Query) -> Vector:
     """People also tell of a thing in the days after it."""
     nearness = np.zeros(len(began), np.float32)
     for start, end in query.periods:
-        np.maximum(nearness, np.exp(np.minimum(0, end - began) / _DATE_FADES) * (ended >= start), out=nearness)
+        np.maximum(
+            nearness, np.exp(np.minimum(0, end - began) / _DATE_FADES) * (ended >= start), out=nearness
+        )
     return nearness

@@ -15,7 +15,7 @@ from langgraph_souvenir.stores.shelf import Shelf
 from langgraph_souvenir.stores.sleep.run import Run
 
 _TOPIC = "generalised"
-_LOOK_BACK = 1_000  # archived episodes that new ones are compared with
+_LOOK_BACK = 600  # archived episodes that new ones are compared with
 _MOST_EVIDENCE = 200
 
 
@@ -32,10 +32,11 @@ def generalise(run: Run, owner: Owner) -> None:
         mark = [index.last_position, run.cutoff]
         hot, fact_ids = index.ids_at(rows), index.ids_at(index.having(traits.FACT))
         archived = _latest_archived(shelf)
-    episodes = {episode.id: episode for episode in in_order([*archived, *run.read(owner, hot)])}
+    new = in_order(run.read(owner, hot))
+    episodes = {episode.id: episode for episode in [*archived, *new]}
     facts = in_order(run.read(owner, fact_ids))
     known = [fact for fact in facts if fact.category == CATEGORY]
-    found = [each for each in recurring(list(episodes.values()), known) if not _is_covered(each, facts)]
+    found = [each for each in recurring(new, archived, known) if not _is_covered(each, facts)]
     if found and not run.dry_run:
         with run.engine.writing(owner) as draft:
             found = [each for each in found if _store(run, draft, each, episodes)]
@@ -52,7 +53,7 @@ def _latest_archived(shelf: Shelf) -> list[Record]:
         sources = list(shelf.get(waiting.pop().sources).values())
         episodes += [source for source in sources if not source.level]
         waiting = in_order([*waiting, *(source for source in sources if source.level)])
-    return episodes
+    return in_order(episode for episode in episodes if episode.status == "archived")
 
 
 def _is_covered(candidate: Candidate, facts: Sequence[Record]) -> bool:

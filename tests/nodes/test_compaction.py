@@ -3,6 +3,7 @@ import json
 import shutil
 from datetime import timedelta
 
+import chromadb
 import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.messages import AIMessage, ToolMessage
@@ -15,6 +16,7 @@ from langgraph_souvenir.stores.memory import engine_of
 from langgraph_souvenir.stores.sleep.runs import recent_runs
 from langgraph_souvenir.stores.sleep.steps import STEPS
 from tests.support.basics import assistant, day, files_holding, texts, user
+from tests.support.servers import Server
 from tests.support.sleep import chat, summaries
 
 
@@ -61,7 +63,9 @@ def test_a_summary_takes_no_place_beside_its_sources(memory, clock):
     for number in range(12):
         chat(memory, number, turns=2)
     for number, word in enumerate(("Saturn", "violin", "harbour")):
-        aside = assistant(f"The old code name of that long project of ours was {word}, according to the wiki.")
+        aside = assistant(
+            f"The old code name of that long project of ours was {word}, according to the wiki."
+        )
         memory.observe([aside], user_id="ann", thread_id=f"t{number}", at=day(number))
     query = "Who composed a violin concerto about Saturn in a harbour town?"
     clock.now = day(90)
@@ -83,7 +87,9 @@ def test_a_request_for_an_overview_gets_summaries(memory, clock):
 def test_archived_speakers_are_known_after_a_restart(folder, clock):
     with Memory(folder, clock=clock) as memory:
         for name, drink in [("Ida", "cider"), ("Omar", "lemonade")] * 2:
-            memory.observe([user(f"The {drink} at the fair was sour.", name=name)], user_id="ann", thread_id=name)
+            memory.observe(
+                [user(f"The {drink} at the fair was sour.", name=name)], user_id="ann", thread_id=name
+            )
             memory.observe([user(f"The fair had no {drink} left.", name=name)], user_id="ann", thread_id=name)
         clock.now = day(10)
         assert compact(memory)["archived"] == 4
@@ -316,3 +322,39 @@ def test_a_kill_at_any_write_then_a_rerun_gives_what_an_unbroken_run_gives(tmp_p
 def test_bad_input_is_named(memory, settings, asked, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         compact(memory, asked, **settings)
+
+
+@pytest.mark.parametrize("durability", ["sync", "async", "exit"])
+def test_it_runs_as_a_server_runs_it(memory, clock, durability):
+    chat(memory)
+    clock.now = day(10)
+    graph = compaction_graph(memory).copy({"checkpointer": InMemorySaver()})
+    output = asyncio.run(graph.ainvoke({}, {"configurable": {"thread_id": "cron"}}, durability=durability))
+    assert (output["report"]["summaries"], output["failures"]) == (1, [])
+
+
+def test_retention_gives_the_disk_back(folder, clock):
+    def size_after(**settings):
+        with Memory(folder, clock=clock, embeddings=DeterministicFakeEmbedding(size=8)) as memory:
+            notes = [assistant(f"Step {n}: " + "the long log goes on and on, " * 20) for n in range(300)]
+            memory.observe(notes, user_id="ann", thread_id="t", at=day(-60))
+            compact(memory, **settings)
+        return (folder / "chroma.sqlite3").stat().st_size
+
+    assert size_after() > 1.5 * size_after(retention=timedelta(days=30))
+
+
+def test_another_worker_on_a_server_sees_the_summaries_and_their_sources(tmp_path, clock):
+    with (
+        Server(tmp_path) as server,
+        Memory(server.url, clock=clock) as memory,
+        Memory(chromadb.HttpClient(host=server.url), clock=clock) as other,
+    ):
+        for number in range(12):
+            chat(memory, number, turns=2)
+        assert len(other.records(user_id="ann")) == 48
+        clock.now = day(90)
+        assert compact(memory)["levels"] == 2
+        assert other.records(user_id="ann", kind="episodic") == []
+        assert "OPS-1301" in other.recall("OPS-1301", user_id="ann")[0].record.text
+        assert compact(other)["summaries"] == 0

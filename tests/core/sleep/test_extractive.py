@@ -67,7 +67,9 @@ def test_a_huge_summary_fits_a_record_and_keeps_its_rare_terms():
 
 
 def repeated(*texts, **fields):
-    return [fact.text for fact in recurring([said(t, number=n, **fields) for n, t in enumerate(texts)], [])]
+    return [
+        fact.text for fact in recurring([said(t, number=n, **fields) for n, t in enumerate(texts)], [], [])
+    ]
 
 
 def test_a_recurring_fact_leaves_out_the_day_and_the_number_that_change():
