@@ -116,6 +116,8 @@ class Shelf:
     def apply(self, record: Record, vector: Vector | None) -> None:
         """Shows a write in the index and the caches."""
         self.changes += 1
+        if self.touched is not None:
+            self.touched.add(record.id)
         self.cache(record)
         self._chains.pop(record.parent or "", None)
         self._chains.pop(record.id, None)
@@ -132,6 +134,8 @@ class Shelf:
         if not ids:
             return
         self.changes += 1
+        if self.touched is not None:
+            self.touched.update(ids)
         self.erased.update(ids)
         self.index.remove(ids)
         for record_id in ids:
@@ -166,6 +170,7 @@ class Shelf:
         self.index = Index(self._table.dimensions, capacity=capacity)
         self.erased = set()
         self.head = Head()
+        self.touched: set[str] | None = None  # a watcher sets it, to learn what is written or erased
         self.scratch: dict[str, Any] = {}  # working notes that any erasure voids
         self._records: OrderedDict[str, Record] = OrderedDict()
         self._chains: OrderedDict[str, Index] = OrderedDict()

@@ -49,6 +49,11 @@ class Usage:
                 companions += [r.id for r in best if r is not record and r.space == record.space]
                 del companions[:-_MOST_COMPANIONS]
 
+    def count(self, record: Record) -> int:
+        """How often the record has been used, written or not."""
+        uses = self._unwritten.get(record.id)
+        return record.uses + (uses.count if uses else 0)
+
     def current(self, record: Record) -> Record:
         """The record with the uses that are not written yet."""
         uses = self._unwritten.get(record.id)

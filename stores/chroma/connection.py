@@ -2,9 +2,8 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Any, TypeVar
 
 from langgraph_souvenir.core.errors import StoreError
@@ -30,9 +29,11 @@ class Connection:
         self.batch_size = _CLOUD_BATCH
         self.name = "the Chroma client"
         self.before_erasure: Callable[[], None] | None = None
+        self.after_restart: Callable[[], None] = lambda: None
         self._process = os.getpid()
         self.closed = threading.Event()
-        self._calls: list[None] = []  # one for each call under way; a list needs no lock
+        self._turn: AbstractContextManager[object] = nullcontext()
+        self._failed = self._recovering = False
         self._cleanup = ExitStack()
         try:
             self._client: Any = self._open(location, access)
@@ -55,12 +56,16 @@ class Connection:
             raise StoreError("This memory is closed. Open it again with Memory(...).")
 
     def call(self, operation: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-        self._calls.append(None)
-        try:
+        self.check_usable()
+        with self._turn:
             self.check_usable()
-            return self._guarded(operation, *args, **kwargs)
-        finally:
-            self._calls.pop()
+            self._recover()
+            try:
+                return self._guarded(operation, *args, **kwargs)
+            except StoreError:
+                with suppress(StoreError):  # then the next call tries again
+                    self._recover()
+                raise
 
     def collection(self, name: str, dimensions: int) -> Any:
         configuration = {"hnsw": {"space": "cosine", "sync_threshold": SYNC_THRESHOLD}}
@@ -87,9 +92,18 @@ class Connection:
 
     def close(self) -> None:
         self.closed.set()
-        while self.embedded and self._calls:  # the files must be at rest before they are scrubbed
-            time.sleep(0.005)
-        self._cleanup.close()
+        with self._turn:  # the files must be at rest before they are scrubbed
+            self._cleanup.close()
+
+    def _recover(self) -> None:
+        if self._failed and self.embedded and not self._recovering:
+            self._recovering = True
+            try:
+                self._guarded(self.embedded.restart)
+                self.after_restart()
+                self._failed = False
+            finally:
+                self._recovering = False
 
     def _open(self, location: Location, access: Access) -> Any:
         if isinstance(location, Folder):
@@ -117,10 +131,14 @@ class Connection:
     def _embed(self, folder: Folder, client: Any) -> Any:
         embedded.refuse_after_fork()
         self.folder, self.name = folder, str(folder.path)
+        self._turn = threading.RLock()  # a call must not start while another's failure is being mended
         self.embedded = opened = self._guarded(Embedded, folder.path, client)
         self.scrubs_vectors = not opened.in_use  # a client that stays open could write them back
 
         def close() -> None:
+            if self._failed and folder.needs_scrub:
+                with suppress(StoreError):
+                    self._guarded(opened.restart)
             self._guarded(opened.close, scrub=folder.needs_scrub)
             folder.needs_scrub = False
 
@@ -138,7 +156,8 @@ class Connection:
             raise
         except BaseException as error:
             # Chroma raises its own errors, built-in ones, and for a panic one that is no Exception.
-            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            if not isinstance(error, Exception) and not embedded.is_engine_failure(error):
                 raise
+            self._failed |= embedded.is_engine_failure(error)
             cause = embedded.explain(error, self.folder.path if self.folder else None)
         raise StoreError(f"The store at {self.name} failed: {cause}.")

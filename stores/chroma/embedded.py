@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from langgraph_souvenir.stores.chroma.files import Files, Unfit
 
 SYNC_THRESHOLD = 100
 _PRIMER = "primer:"
-_LITTLE_ROOM = 4 * 2**20
+_LITTLE_ROOM = 8 * 2**20
 _forked_after_use = False
 
 
@@ -27,13 +26,10 @@ class Embedded:
         running = _settings_in_use(path)
         self.in_use = client is not None or running is not None  # by a client that is not ours to close
         self._files = Files(path, in_use=self.in_use)
-        self.discarded: list[Unfit] = self._files.unfit_indexes()
-        if self.discarded:
-            formats.refuse_newer(self._files.stored_format(), str(path))
-        for index in self.discarded:
-            files.discard(index.folder)
-        self._prepared: set[object] = set()
-        self._preparing = threading.Lock()
+        self.discarded: list[Unfit] = []
+        self._path = path
+        self._discard_unfit(self._files)
+        self._prepared: dict[object, tuple[Any, int]] = {}
         self._owns_client = client is None
         if running:
             self.client: Any = client or chromadb.Client(running)
@@ -44,16 +40,21 @@ class Embedded:
             self.client = client or _new_client(path, settings)
 
     def prepare(self, collection: Any, dimensions: int) -> None:
-        """Makes Chroma create or load the index now, so that what it leaks into the files can be blanked."""
-        with self._preparing:
+        if collection.id not in self._prepared:
+            self._load(collection, dimensions)
+
+    def restart(self) -> None:
+        """A failed write can leave Chroma inside a transaction, where later ones hang or never commit."""
+        engine = self.client._server
+        if hasattr(engine, "bindings"):
+            engine.stop()
+        try:
+            self._discard_unfit(Files(self._path, in_use=True))
+        finally:
+            engine.start()
+        for collection in self.client.list_collections():
             if collection.id in self._prepared:
-                return
-            if collection.get_model().dimension is None:
-                collection.add(ids=[_PRIMER], embeddings=[[dimensions**-0.5] * dimensions])
-            if collection.get(ids=[_PRIMER], include=[])["ids"]:
-                collection.delete(ids=[_PRIMER])
-            self._files.blank_unused(str(collection.id), dimensions)
-            self._prepared.add(collection.id)
+                self._load(*self._prepared[collection.id])
 
     def close(self, *, scrub: bool) -> None:
         try:
@@ -61,9 +62,26 @@ class Embedded:
                 self._flush_logs()
         finally:
             if self._owns_client:
+                vars(self.client._server).setdefault("bindings", None)  # a failed restart leaves none
                 self.client.close()
         if scrub:
             self._files.scrub()
+
+    def _load(self, collection: Any, dimensions: int) -> None:
+        """Makes Chroma create or load the index now, so that what it leaks into the files can be blanked."""
+        if collection.get_model().dimension is None:
+            collection.add(ids=[_PRIMER], embeddings=[[dimensions**-0.5] * dimensions])
+        if collection.get(ids=[_PRIMER], include=[])["ids"]:
+            collection.delete(ids=[_PRIMER])
+        self._files.blank_unused(str(collection.id), dimensions)
+        self._prepared[collection.id] = (collection, dimensions)
+
+    def _discard_unfit(self, stored: Files) -> None:
+        self.discarded = stored.unfit_indexes()
+        if self.discarded:
+            formats.refuse_newer(stored.stored_format(), str(self._path))
+        for index in self.discarded:
+            files.discard(index.folder)
 
     def _flush_logs(self) -> None:
         """Chroma drops its log, which holds every text, only once enough operations have piled up."""
@@ -78,6 +96,14 @@ def refuse_after_fork() -> None:
             "Chroma was used before this process forked, and would hang here. Open the memory only after "
             'the fork, start workers with multiprocessing\'s "spawn", or run `souvenir serve` on the folder.'
         )
+
+
+def is_engine_failure(error: BaseException) -> bool:
+    return type(error).__name__ in ("InternalError", "PanicException")
+
+
+def is_nearly_full(path: Path) -> bool:
+    return shutil.disk_usage(path).free < _LITTLE_ROOM
 
 
 def explain(error: BaseException, path: Path | None) -> str:
@@ -95,7 +121,7 @@ def _lacks_room(path: Path, message: str) -> bool:
     if any(sign in message for sign in ("disk is full", "No space left", "File too large", "quota exceeded")):
         return True
     with suppress(OSError):
-        if shutil.disk_usage(path).free < _LITTLE_ROOM:
+        if is_nearly_full(path):
             return True
         if sys.platform != "win32":
             import resource

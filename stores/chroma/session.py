@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 import httpx
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from langgraph_souvenir.core.errors import StoreError
 
@@ -19,6 +19,7 @@ _QUICK = 0.2  # seconds; a failure that takes no longer is cheap enough to risk 
 _PROBE_EVERY = 0.25
 _PASSING = {408, 429, 500, 502, 503, 504}
 _ADVICE = {
+    400: "Check that the tenant and the database exist.",
     401: "Check the credentials.",
     403: "Check the credentials.",
     404: "Check the URL, the tenant and the database. After a restore or a re-embedding, open it again.",
@@ -63,7 +64,7 @@ class Session:
         retrying = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, _OutageError) and error.retry),
             stop=stop_after_attempt(1 if outage else _ATTEMPTS),
-            wait=wait_exponential_jitter(0.05, 1, jitter=0.05),
+            wait=wait_random_exponential(0.1, min=0.03),
             reraise=True,
         )
         try:

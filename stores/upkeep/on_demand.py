@@ -14,7 +14,7 @@ from filelock import FileLock
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 from langgraph_souvenir.stores.chroma.folder import PATIENCE, Address, Folder, Ticket, reserved
 from langgraph_souvenir.stores.upkeep.opening import FolderName, path_of
-from langgraph_souvenir.stores.upkeep.serving import supervise
+from langgraph_souvenir.stores.upkeep.serving import check_room, supervise
 
 _LINGER = 3.0  # seconds without a client, after which the server stops
 
@@ -48,6 +48,7 @@ def _start(path: Path) -> None:
 
 
 def _spawn(path: Path, deadline: float) -> None:
+    check_room(path)
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import run; run()", path],

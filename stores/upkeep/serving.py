@@ -19,7 +19,7 @@ import httpx
 
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.embedded import explain
+from langgraph_souvenir.stores.chroma.embedded import explain, is_nearly_full
 from langgraph_souvenir.stores.chroma.folder import SERVER_LOCK, Address, Folder
 from langgraph_souvenir.stores.chroma.formats import FORMAT
 from langgraph_souvenir.stores.chroma.ledger import Ledger
@@ -49,6 +49,7 @@ def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, lin
         try:
             folder.announce(Address())
             port = _free(port)
+            check_room(path)
             _tidy(folder)
             while not stopping:
                 folder.needs_scrub = True  # clients erase without telling us
@@ -64,6 +65,12 @@ def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, lin
                     _tidy(folder)
         except OSError as error:
             raise StoreError(f"Serving {path} failed: {explain(error, path)}.") from error
+
+
+def check_room(path: Path) -> None:
+    """Once a write has failed, Chroma's server may hang on later ones, or acknowledge them uncommitted."""
+    if is_nearly_full(path):
+        raise StoreError(f"The disk is full, so {path} cannot be served. All that was stored is safe.")
 
 
 def _locked(path: Path) -> Folder:
@@ -89,6 +96,7 @@ def _watch(
     needed_at = time.monotonic()
     while not stopping and process.poll() is None:
         time.sleep(_TICK)
+        check_room(folder.path)
         if linger is None or folder.has_clients():
             needed_at = time.monotonic()
         elif time.monotonic() - needed_at > linger:
