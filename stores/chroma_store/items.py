@@ -12,7 +12,7 @@ from langgraph.store.base import PutOp
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.stores.chroma.table import Row, Table, batches, packed
+from langgraph_souvenir.stores.chroma.table import Row, batches, packed
 from langgraph_souvenir.stores.chroma_store import layout, values
 from langgraph_souvenir.stores.chroma_store.layout import Entry, Namespace
 from langgraph_souvenir.stores.embedding.embedder import Embedder
@@ -36,7 +36,7 @@ class Items:
         self.library = library
         self.embedder = embedder
         self.redactor = redactor
-        self.table = Table(library.connection, layout.COLLECTION, library.manifest.embedder.dimensions)
+        self.table = library.table_named(layout.COLLECTION)
         self._passage_length = 1_000 if embedder.name == MODEL else 8_000
 
     def entries(self, ids: Iterable[str]) -> dict[str, Entry]:
