@@ -34,9 +34,10 @@ _FREQUENCY = re.compile(
     r"|(?:\w+ ){1,2}(?:a|per|par) (?:day|week|month|jour|semaine|mois)|occasionally|souvent|regulierement)\b"
 )
 _DISPLACED = re.compile(
-    r"\b(?:instead of|rather than|(?:switched|migrated|moved|upgraded)(?: \w+){0,3} from|over|, not"
+    r"\b(?:instead of|rather than|(?:replaced|swapped|traded(?: in)?) my"
+    r"|(?:switched|migrated|moved|upgraded)(?: \w+){0,3} from|over|, not"
     r"|au lieu d[eu']|plutot qu[e']|(?:passee?s?|migre) d[eu'])\s?"
-    r"(?P<old>[^,.;]{1,60}?)(?= to | a | vers | now\b| from now|[,.;!]|$)"
+    r"(?P<old>[^,.;]{1,60}?)(?= to | with | in for | for an? | a | vers | now\b| from now|[,.;!]|$)"
 )
 _ANOTHER_CLAUSE = re.compile(
     r";|\b(?:and|but|et|mais) (?:\w+ly |much )?(?:i|je|j|\w*prefere?s?|avoids?|only)\b"
@@ -60,6 +61,12 @@ _ENDS = {
     "chose": {"uses"},
     "employer": {"joined"},
 }
+# "I quit my job" names neither the employer nor the trade.
+_LEAVING = {
+    **dict.fromkeys(("job", "travail", "boulot", "poste"), ("employer",)),
+    "retired": ("employer", "occupation"),
+}
+_CONSUMING = re.compile(r"(?:drink|eat|play|do|practi[sc]e|bois|mange|joue|fais|pratique) ")
 
 
 def compare(old: _Fact, new: _Fact) -> Verdict:
@@ -69,14 +76,28 @@ def compare(old: _Fact, new: _Fact) -> Verdict:
     if max(len(old.text), len(new.text)) > _LONGEST or old.text == new.text:
         return "same" if old.text == new.text and not _on_other_days(old, new) else "unrelated"
     if old.claim and new.claim:
-        if old.claim.subject != new.claim.subject:
+        speakers = {_speaker(old), _speaker(new)} - {""}
+        subject = _subject(old.claim, speakers)
+        if subject != _subject(new.claim, speakers):
             return "unrelated"
         verdict = _by_claims(old, old.claim, new, new.claim)
-        if verdict == "replaces" and _may_be_two_people(old.claim.subject):
+        if verdict == "replaces" and _may_be_two_people(subject):
             return "contradicts"
         if verdict:
             return verdict
     return _by_words(old, new)
+
+
+def _speaker(fact: _Fact) -> str:
+    return fold(fact.speaker or "") if isinstance(fact, Record) and fact.origin == "user" else ""
+
+
+def _subject(claim: Claim, speakers: set[str]) -> str:
+    """When Ann speaks, "Ann" is "I", and "Ann's sister" is "my sister"."""
+    for name in (each for speaker in speakers for each in (speaker, speaker.partition(" ")[0])):
+        if f"{claim.subject} ".startswith(f"{name} "):
+            return claim.subject[len(name) :].strip()
+    return claim.subject
 
 
 def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | None:
@@ -110,9 +131,13 @@ def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | No
 
 
 def _by_denial(denial: Claim, claim: Claim, claimed: _Fact) -> Verdict:
+    if denial.attribute == "ended" and claim.attribute in _LEAVING.get(fold(denial.value), ()):
+        return "replaces"
     if denial.attribute != claim.attribute and claim.attribute not in _ENDS.get(denial.attribute, ()):
         return "unrelated"
     gone, held = _value(denial), _value(claim)
+    if denial.attribute == "ended" and held[1:] == gone and _CONSUMING.match(fold(claim.value)):
+        held = gone  # "I gave up coffee" ends "I drink coffee"
     # "The Corolla" is "a red Toyota Corolla", and so is "my car"; but "meat" is not "meat substitutes".
     named = claim.attribute in _OWNED and (held[-len(gone) :] == gone or gone == _stems(claim.attribute))
     several = re.search(r",|\b(?:and|et|two|three|deux|trois)\b", claim.value)

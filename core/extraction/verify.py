@@ -14,8 +14,10 @@ from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.terms import fold, words
 
-_LEAST_OVERLAP = 0.125
+_LEAST_OVERLAP = 0.093
 _LONG_MESSAGE = 30
+# In talk between people, a statement of this many words also draws on turns that it does not cite.
+_RETELLING = 9
 _SHORT = 4  # words of substance; a statement this short has no room for one that is wrong
 _QUOTATION = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*|\"[^\"\n]*\"|“[^“”]*”|«[^«»]*»"
@@ -58,8 +60,10 @@ def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable
     said = [sentence for message in asserted for sentence in read(message)]
     background = [s for record in evidence if own and record.origin != "user" for s in read(record.text)]
     speakers = {word for record in own or evidence for word in words(record.speaker or "")}
-    listeners = {word for name in participants for word in words(name)} - speakers
-    undated, dates_agree = without_dates(text, evidence)
+    present = {word for name in participants for word in words(name)}
+    listeners = present - speakers
+    retold = bool(speakers) and present != speakers and len(words(text)) >= _RETELLING
+    undated, dates_agree = without_dates(text, evidence, retold=retold)
     claimed = read(undated)
     names = [name for sentence in claimed for name in names_in(sentence, bool(speakers))]
     content = [word for word in flat(claimed) if not word.empty and word.text not in speakers]
@@ -68,19 +72,20 @@ def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable
         return "its messages say too little of it"
     if about_someone_else(claimed[0], said, speakers, names):
         return "its messages say it of someone else"
-    if has_new_name(flat(claimed), said + background, speakers, listeners, names):
+    if has_new_name(flat(claimed), said + background, speakers, listeners, names, retold=retold):
         return "it has a name that its messages lack"
     if not dates_agree:
         return "it has a date that its messages do not lead to"
-    if _has_new_number(content, flat(said)):
+    if _has_new_number(content, flat(said), retold=retold):
         return "it has a number that its messages lack"
-    if adds_negation(claimed, said):
+    if adds_negation(claimed, said, retold=retold):
         return "it denies what its messages do not"
-    if drops_negation(claimed, said):
+    if drops_negation(claimed, said, retold=retold):
         return "it asserts what its messages deny"
     needed = [word for word in substance(content) if word not in names]
-    swapped = len(needed) <= _SHORT and _swaps_a_word(flat(claimed), flat(said), needed)
-    if swapped or _adds_a_fact(flat(claimed), heard, needed):
+    short = len(needed) <= _SHORT and not retold
+    swapped = short and _swaps_a_word(flat(claimed), flat(said), needed)
+    if swapped or _adds_a_fact(flat(claimed), heard, needed, short=short):
         return "a part of it is not in its messages"
     return None
 
@@ -104,9 +109,10 @@ def _asserted(message: str, statement: str) -> str:
 def _overlap(content: list[Word], heard: list[Word], names: list[Word]) -> float:
     """The share of the statement that was heard. Framing and names count only for it, never against."""
     distinct = {word.text: word for word in content}.values()
-    if len(substance(distinct)) <= _SHORT and all(w.among(heard) for w in substance(distinct) or distinct):
+    needs = [word for word in substance(distinct) if word not in names] or substance(distinct)
+    if len(needs) <= _SHORT and all(word.among(heard) for word in needs or distinct):
         return float(bool(content))
-    earned, needed = 0.0, min(len(heard), _LONG_MESSAGE) / 4  # a long message shares some words by chance
+    earned, needed = 0.0, min(len(heard), _LONG_MESSAGE) / 2  # a long message shares some words by chance
     for word in distinct:
         weight = 0.7 if word.framing or word.sense else 1.0
         match = 1.0 if word.same(heard) else 0.5 if word.among(heard) else 0.0
@@ -115,7 +121,10 @@ def _overlap(content: list[Word], heard: list[Word], names: list[Word]) -> float
     return earned / max(needed, 1)
 
 
-def _has_new_number(content: list[Word], heard: list[Word]) -> bool:
+def _has_new_number(content: list[Word], heard: list[Word], *, retold: bool) -> bool:
+    """A retelling may count what its messages leave uncounted ("her two dogs"), but gives no figures."""
+    if retold and not any(word.number for word in heard):
+        return any(word.text[0].isdigit() for word in content)
     known = {word.number or lexicon.IMPLIED_NUMBERS.get(word.text) for word in heard}
     return any(word.number not in known for word in content if word.number)
 
@@ -154,12 +163,12 @@ def _swaps_a_word(claim: Sentence, heard: list[Word], needed: list[Word]) -> boo
     return False
 
 
-def _adds_a_fact(claim: Sentence, heard: list[Word], needed: list[Word]) -> bool:
+def _adds_a_fact(claim: Sentence, heard: list[Word], needed: list[Word], *, short: bool) -> bool:
     """Whether a true statement is joined to an unheard fact or order: "and has twins"."""
     for index, (word, verb) in enumerate(pairwise(claim)):
         is_comment = verb.framing and not verb.sense  # "and finds it fun"
         is_verb = verb.text.endswith("s") or verb.text in ("a", "est")
-        is_fact = is_verb and not is_comment and len(needed) <= _SHORT
+        is_fact = is_verb and not is_comment and short
         if word.text in ("and", "et") and (is_fact or verb.text in ("always", "must", "doit")):
             for half in (claim[:index], claim[index + 1 :]):
                 if any(each in needed for each in half) and not any(

@@ -41,10 +41,11 @@ _LASTING = re.compile(
 _OVER = re.compile(r"\b(?:any ?more|any longer)\W*$|^ plus\b|^(?! the ).* again\W*$")
 _BAN = re.compile(
     rf"(?P<first>{STANDING},? )?(?:no(?: more)?|p(?:lu|a)s d[e'])\s?(?P<banned>[\w -]{{3,40}}?)(?(first)"
-    rf"|,? {STANDING})(?:,? please)?\W*"
+    rf"|,? (?:{STANDING}|ever(?: again)?))(?:,? please)?\W*"
 )
 _WANTED = re.compile(
-    rf"{STANDING},? (?:i want|i'd like|je veux) (?!to |you |qu|\w+(?:er|ir|re)\b)(?P<wanted>.+)"
+    rf"(?:{STANDING},? |(?=.* {STANDING}\W*$))(?:i want|i'd like|je veux) "
+    r"(?!to |you |qu|\w+(?:er|ir|re)\b)(?P<wanted>.+)"
 )
 _ADDRESSED = re.compile(r"\byou\b|-tu|-vous")
 _NOISE = re.compile(

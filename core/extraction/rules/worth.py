@@ -10,10 +10,17 @@ from langgraph_souvenir.core.extraction.rules.statements import Statement
 from langgraph_souvenir.core.text.dates import Period
 
 _OPEN = ("preference", "habit", "project", "goal", "possession")  # their frames take any words at all
-_PASSING = re.compile(r"\b(?:right now|for now|today|at the moment|pour l'instant|aujourd'hui)\b")
+_PASSING = re.compile(r"\b(?:right now|for now|today|at the moment|pour l'instant|aujourd'hui|la\W*$)")
 _INDEFINITE = re.compile(r"\b(?:some(?:thing|where|one|body)|quelque (?:chose|part)|quelqu'un)\b")
 # Verbs that say nothing without their object.
 _LIGHT = re.compile(r"(?:ha(?:d|ve)(?! \d)|got|did|made|took|started \w+ing|eu|fait)\b")
+# What fills any day. It is news only with the name of a place or a work, and its episode keeps it anyway.
+_EVERYDAY = re.compile(
+    r"(?:had|did|made|took|take|went|found|spent|ate|cooked|walked|hung|played|saw|came|got back"
+    r"|started \w+ing|mange|bu|pris|fait)\b"
+)
+_NAMED_THING = re.compile(r"\b(?:to|in|at|from|an?|the|saw|played|à|au|en|chez) (?P<name>[A-ZÀ-Ý]\w+)")
+_LOOSE_END = re.compile(r"\b(?:it|them)\W*$")
 
 
 def is_worth_keeping(
@@ -24,8 +31,11 @@ def is_worth_keeping(
     today = any(period.grain == "day" and period.start <= said_at < period.end for period in periods)
     if today and reading.frame.category == "plan":
         return False  # over by the next conversation
-    named = bool(entities_in(statement.body))
-    regular = bool(language.frequency.search(plain(statement.body)))
+    names = entities_in(statement.body)
+    named = bool(names)
+    if reading.frame.category == "event" and not reading.claim and _is_small_news(statement, reading, names):
+        return False
+    regular = bool(language.frequency.search(plain(statement.lead + statement.body)))
     if not (named or regular or reading.clause.negated):
         if _is_hollow(reading):
             return False
@@ -67,10 +77,19 @@ def _is_idle(statement: Statement, reading: Reading) -> bool:
     if category in ("habit", "possession") and _PASSING.search(bare):
         return True
     if reading.negated:
-        return False
+        return "used to" in bare and bool(_INDEFINITE.search(bare))
     # An unknown verb after a setting is mostly musing: "When times are hard, I remind myself..."
     musing = bool(statement.lead) and reading.frame.proof == "routine"
     return musing or (category in ("event", "plan", *_OPEN) and bool(_INDEFINITE.search(bare)))
+
+
+def _is_small_news(statement: Statement, reading: Reading, names: tuple[str, ...]) -> bool:
+    if _LOOSE_END.search(plain(statement.body)):
+        return True
+    if reading.frame.proof != "date" or not _EVERYDAY.match(plain(reading.clause.predicate)):
+        return False
+    placed = [match["name"] for match in _NAMED_THING.finditer(statement.body)]
+    return not any(word in name for word in placed for name in names)
 
 
 def _is_hollow(reading: Reading) -> bool:

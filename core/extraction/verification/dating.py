@@ -16,8 +16,11 @@ _ANY_LANGUAGE = re.compile(
 )
 
 
-def without_dates(text: str, evidence: Sequence[Record]) -> tuple[str, bool]:
-    """The statement with its dates blanked, and whether the evidence leads to each of them."""
+def without_dates(text: str, evidence: Sequence[Record], *, retold: bool) -> tuple[str, bool]:
+    """The statement with its dates blanked, and whether the evidence leads to each of them.
+
+    A retelling may take "last week" from an earlier turn, if its own messages name no time.
+    """
     said_at = max(record.said_at for record in evidence)
     if _ANY_LANGUAGE.search(text) and not any(_is_readable(record.text) for record in evidence):
         # "Gestern" cannot be resolved here, so any date near the message's own passes.
@@ -29,7 +32,8 @@ def without_dates(text: str, evidence: Sequence[Record]) -> tuple[str, bool]:
         left, right = period.span
         readings = [period, *find_periods(text[left:right], relative_to=said_at, ahead=True)]
         meets = any(one.start < other.end and other.start < one.end for one in readings for other in allowed)
-        agree &= meets or any(fold(text[left:right]) in fold(record.text) for record in evidence)
+        vague = retold and not re.search(r"\d", text[left:right]) and not any(p.span[1] for p in allowed)
+        agree &= meets or vague or any(fold(text[left:right]) in fold(record.text) for record in evidence)
         text = text[:left] + " " * (right - left) + text[right:]
     return text, agree
 

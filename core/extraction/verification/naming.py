@@ -1,7 +1,8 @@
 """Whether a statement is about the people and places that its evidence is about."""
 
 import re
-from itertools import pairwise
+from difflib import get_close_matches
+from itertools import pairwise, takewhile
 
 from langgraph_souvenir.core.extraction.verification import lexicon
 from langgraph_souvenir.core.extraction.verification.reading import Sentence, Word, flat, substance
@@ -13,7 +14,6 @@ _GREETINGS = frozenset({"hey", "hi", "hello", "thanks", "wow", "yeah", "oh", "co
 _POSSESSIVES = frozenset({"my", "our", "ma", "mon", "mes", "notre", "nos"})
 _SECOND_PERSON = frozenset({"you", "your", "ya", "tu", "te", "ton", "ta", "tes", "vous", "votre"})
 _THIRD_PERSON = frozenset({"he", "him", "his", "she", "her", "il", "elle", "lui"})
-_POINTING_BACK = frozenset({"it", "there", "that", "y"})
 _NAMING = frozenset({"named", "called", "is", "appelle", "est", *lexicon.RELATIVES})
 _PLACING = frozenset({"in", "at", "chez"})
 
@@ -30,8 +30,6 @@ def names_in(sentence: Sentence, has_speaker: bool) -> list[Word]:
 
 def about_someone_else(claim: Sentence, said: list[Sentence], speakers: set[str], names: list[Word]) -> bool:
     """The speaker's news given to the listener, or a relative's given to the speaker."""
-    best = max(said, key=lambda sentence: sum(word.among(sentence) for word in substance(claim)))
-    texts = [word.text for word in best]
     if (
         names
         and names[0].text not in speakers
@@ -39,8 +37,9 @@ def about_someone_else(claim: Sentence, said: list[Sentence], speakers: set[str]
     ):
         places = [(sentence, word) for sentence in said for word in sentence if _is_named(names[0], word)]
         only_addressed = bool(speakers and places) and all(_is_addressed(*place) for place in places)
-        told_of_listener = lexicon.SELF.isdisjoint(texts) and not _SECOND_PERSON.isdisjoint(texts)
-        return only_addressed and (not told_of_listener or _names_speaker(claim, speakers))
+        return only_addressed and not _is_said_of_listener(claim, said, speakers)
+    best = max(said, key=lambda sentence: sum(word.among(sentence) for word in substance(claim)))
+    texts = [word.text for word in best]
     if any(word.text in lexicon.RELATIVES or word.sense in ("family", "child") for word in claim):
         return False
     theirs = texts[0] in _POSSESSIVES and not lexicon.RELATIVES.isdisjoint(texts[1:3])
@@ -51,12 +50,18 @@ def about_someone_else(claim: Sentence, said: list[Sentence], speakers: set[str]
 
 
 def has_new_name(
-    claim: Sentence, said: list[Sentence], speakers: set[str], listeners: set[str], names: list[Word]
+    claim: Sentence,
+    said: list[Sentence],
+    speakers: set[str],
+    listeners: set[str],
+    names: list[Word],
+    *,
+    retold: bool,
 ) -> bool:
     """Whether a name comes from nowhere.
 
-    A name may stand for "he" or "she". Between named speakers it may also be the listener's, or one that
-    came up earlier. It may never displace a name that the evidence has.
+    A name may stand for "he", "she" or "you", and in a retelling for something that came up earlier.
+    It may never displace a name that the evidence has.
     """
     heard = flat(said)
     new = [
@@ -67,36 +72,67 @@ def has_new_name(
         and not _is_acronym(name, heard)
         and not any(_is_acronym(word, names) and name.text[0] in word.text for word in heard)
     ]
-    if _names_speaker(claim, speakers):
-        new = [name for name in new if name is claim[0] or name.text not in listeners]
-    if not new or new[0] is claim[0]:
-        return bool(new)
+    new = [name for name in new if name is claim[0] or name.text not in listeners]
+    if not new:
+        return False
+    if new[0] is claim[0]:
+        may_listen = new[0].text in listeners or (retold and not listeners)
+        is_thing = retold and bool(listeners) and not may_listen and _names_speaker(claim, speakers)
+        if not (is_thing or (may_listen and _is_said_of_listener(claim, said, speakers))):
+            return True
+        new = new[1:]
     unused = [
         (sentence, word)
         for sentence in said
         for word in _proper_nouns(sentence)
         if not any(_is_named(name, word) or _is_acronym(word, names) for name in names)
     ]
-    if not all(_is_listener(sentence, word, listeners) for sentence, word in unused):
-        return True
     texts = {word.text for word in heard}
-    listener_is_known = bool(unused or listeners)
-    in_company = bool(speakers) and _names_speaker(claim, speakers)
-    in_company &= not (listener_is_known and any(_is_person(name, claim) for name in new))
-    places = [claim.index(name) for name in new]
-    if (
-        in_company
-        and texts & _SECOND_PERSON
-        and all(claim[min(i + 1, len(claim) - 1)].text == "s" for i in places)
-    ):
+    rivals = [(sentence, word) for sentence, word in unused if not _is_listener(sentence, word, listeners)]
+    may_be_you = retold and not listeners and len(new) == 1 and _is_person(new[0], claim)
+    if new and any(not may_be_you or _in_one_place(new[0], claim, word, at) for at, word in rivals):
+        return True
+    unnamed_listener = bool(unused or listeners) and listeners.isdisjoint(word.text for word in claim)
+    if unnamed_listener and any(_is_person(name, claim) for name in new):
+        return _THIRD_PERSON.isdisjoint(texts) and not (retold and _is_own_news(claim, texts))
+    if retold or not new:
         return False
-    leads = {claim[index - 1].text for index in places}
-    rest = [word for word in substance(claim) if word not in names]
-    if leads & _NAMING:
-        return not (in_company and texts & _THIRD_PERSON and leads <= {"named", "called"})
-    if leads & _PLACING:
-        return not (in_company and len(rest) >= 3 and texts & _POINTING_BACK)
-    return not texts & _THIRD_PERSON and not (in_company and len(rest) >= 3)
+    places = [claim.index(name) for name in new]
+    if speakers and texts & _SECOND_PERSON and all(_is_person(name, claim) for name in new):
+        return False
+    return not texts & _THIRD_PERSON or any(claim[index - 1].text in _NAMING | _PLACING for index in places)
+
+
+def _in_one_place(name: Word, claim: Sentence, rival: Word, sentence: Sentence) -> bool:
+    """Whether the two names follow the same word, or lead to the same."""
+    here, there = claim.index(name), sentence.index(rival)
+    return any(
+        ours.same(sentence[there + step : there + step + 1])
+        for step in (-1, 1)
+        for ours in claim[here + step : here + step + 1]
+    )
+
+
+def _is_own_news(claim: Sentence, texts: set[str]) -> bool:
+    """Whether it tells of the speaker's own life, where a new name is a pet's or a friend's."""
+    courtesy = any(word.sense in ("support", "grateful", "admire", "congratulate") for word in claim)
+    return not courtesy and texts.isdisjoint(_SECOND_PERSON) and not texts.isdisjoint(lexicon.SELF)
+
+
+def _is_said_of_listener(claim: Sentence, said: list[Sentence], speakers: set[str]) -> bool:
+    """Whether "thanks for your support" or "you are so good at chess" is what the statement reports."""
+    predicate = substance(takewhile(lambda word: word.text not in speakers, claim[1:]))
+    theirs: list[Word] = []
+    own: list[Word] = []
+    for sentence in said:
+        whose: list[Word] = []
+        for before, word in pairwise([sentence[0], *sentence]):
+            if word.text in _SECOND_PERSON or (before.text, word.text) == ("thanks", "for"):
+                whose = theirs
+            elif word.text in ("i", "my", "je", "j"):
+                whose = own
+            whose.append(word)
+    return sum(word.among(theirs) for word in predicate) > sum(word.among(own) for word in predicate)
 
 
 def _proper_nouns(sentence: Sentence) -> list[Word]:
@@ -134,6 +170,7 @@ def _is_named(name: Word, word: Word) -> bool:
     return (
         same
         or short
+        or (word.capital and len(word.text) > 6 and bool(get_close_matches(name.text, [word.text], 1, 0.92)))
         or (len(word.text) > 5 and name.text.startswith(word.text))
         or (name.sense is not None and name.sense == word.sense)
     )

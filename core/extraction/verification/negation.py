@@ -6,16 +6,23 @@ from langgraph_souvenir.core.extraction.verification import lexicon
 from langgraph_souvenir.core.extraction.verification.reading import Sentence, Word, flat, substance
 
 _TRAILING = frozenset({"nicht", "nie", "niet", "nooit", "pas"})
+# A retelling is free to choose its words around "without" or "avoid".
+_PLAIN = lexicon.NEGATIONS - {"without", "nothing", "stop", "quit", "avoid", "avoiding", "unable", "sans"}
+_MAIN_VERB = 5  # how far into a statement it may stand
 _REACH = 4  # how many words of substance a negation covers
 
 
-def adds_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
+def adds_negation(claimed: list[Sentence], said: list[Sentence], *, retold: bool) -> bool:
     claim, heard = flat(claimed), flat(said)
     scopes = [scope for sentence in said for scope in (*_scopes(sentence), *_doubts(sentence, unless=claim))]
     spare = any(not any(word.among(claim) for word in scope) for scope in scopes)
-    for scope in (scope for sentence in claimed for scope in _scopes(sentence)):
+    if retold and any(_is_elliptic(clause) for sentence in said for clause in _clauses(sentence)):
+        return False
+    marks = _PLAIN if retold else lexicon.NEGATIONS
+    for scope in (scope for sentence in claimed for scope in _scopes(sentence, marks)):
         known = [word for word in substance(scope) or scope if word.among(heard)][:2]
-        if not known and not spare:  # in other words than the evidence's, which has no negation left
+        aside = retold and claim.index(scope[0]) > _MAIN_VERB
+        if not (known or spare or aside):  # in other words than the evidence's, which has no negation left
             return True
         # The same object is denied, or the same verb with no other object.
         if known and not any(
@@ -27,9 +34,11 @@ def adds_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
     return False
 
 
-def drops_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
+def drops_negation(claimed: list[Sentence], said: list[Sentence], *, retold: bool) -> bool:
     asserted, affirmed = _affirmed(claimed), _affirmed(said)
-    for scope in (scope for sentence in said for scope in _scopes(sentence)):
+    marks = _PLAIN if retold else lexicon.NEGATIONS
+    firm = [each for each in said if not (retold and any(word.text == "yet" for word in each))]
+    for scope in (scope for sentence in firm for scope in _scopes(sentence, marks)):
         own = flat(
             each for sentence in claimed for each in (*_scopes(sentence), *_doubts(sentence, unless=scope))
         )
@@ -44,6 +53,11 @@ def drops_negation(claimed: list[Sentence], said: list[Sentence]) -> bool:
         if echoed[-1] and (first.sense or len(substance(asserted)) <= 3):  # "I don't eat meat", "likes meat"
             return True
     return _revives(asserted, said) or _reverses(flat(claimed), flat(said))
+
+
+def _is_elliptic(clause: Sentence) -> bool:
+    """Whether it denies what only the question before it names: "No, I haven't"."""
+    return any(word.text in ("not", "never") for word in clause) and not substance(clause)
 
 
 def _reverses(claim: list[Word], heard: list[Word]) -> bool:
@@ -62,11 +76,11 @@ def _revives(asserted: list[Word], said: list[Sentence]) -> bool:
     return any(word.text.endswith("s") and word.same(ended) for word in asserted[:2])
 
 
-def _scopes(sentence: Sentence) -> list[list[Word]]:
+def _scopes(sentence: Sentence, negations: frozenset[str] = lexicon.NEGATIONS) -> list[list[Word]]:
     """For each negation, the words that it covers: those after it, or before it in "Pilze mag ich nicht"."""
     scopes = []
     for clause in _clauses(sentence):
-        marks = [index for index, word in enumerate(clause) if word.text in lexicon.NEGATIONS]
+        marks = [index for index, word in enumerate(clause) if word.text in negations]
         for index in marks:
             scope: list[Word] = []
             for word in clause[index + 1 :]:

@@ -97,11 +97,19 @@ ENGLISH = Language(
             re.compile(r"\b(i work (?:at|for) [\w.&-]+(?: [\w.&-]+)?) (as an? )", re.IGNORECASE),
             r"\1; I work \2",
         ),
+        (re.compile(r"^((?:type [12] )?diabetic|asthmatic|co?eliac) here\b", re.IGNORECASE), r"I am \1"),
+        (re.compile(r"^[Hh]ome is (?=[A-Z])"), "I live in "),
+        (re.compile(r"\b(I['’]m|I am) in (?=[A-Z][\w ]+ now, (?:I |we )?(?:just )?moved)"), r"\1 living in "),
+        (
+            re.compile(r"^(\w+) (?:isn['’]?t|is not) my (?:first|native) language"),
+            r"I am a non-native \1 speaker",
+        ),
+        (re.compile(r"^[Nn]othing beats ([^,.]{2,40}) for me\b"), r"I love \1"),
         (re.compile(r"^(s?he)['’]s ", re.IGNORECASE), r"\1 is "),
         (re.compile(r"\b[Ii](m|ve)(?= \w)"), r"I'\1"),
     ],
     personal=re.compile(
-        rf"\b(?:i|im|ive|me|my|we|our|s?he|here|user|let|{PROJECT}|{clauses.TERSE_OPENING})\b"
+        rf"\b(?:i|im|ive|me|my|we|our|s?he|here|home|user|let|{PROJECT}|{clauses.TERSE_OPENING})\b"
     ),
     joint=re.compile(
         r"(?P<bound>(?:^\w+|(?:^|(?<=, )|(?<=day )|(?<=week )|(?<=end )|(?<=ago ))my \w+(?: \w+)?) and i\b)|"
@@ -117,7 +125,9 @@ ENGLISH = Language(
         r"|in|at|on|when(?:ever)?(?! (?:is|do|can|should|will)\b)|after|before|during|since|every|having"
         r"|being|as(?! for)|with|given)\b"
     ),
-    inline_lead=re.compile(rf"(?:{TIME}|(?:for|at|in|on) [\w-]+(?: [\w-]+)?|now|then) (?=(?:i|we|my|our)\b)"),
+    inline_lead=re.compile(
+        rf"(?:{TIME}|(?:for|at|in|on|every) [\w-]+(?: [\w-]+)?|now|then) (?=(?:i|we|my|our)\b)"
+    ),
     unscoped=re.compile(rf"(?:{TIME}|now|then|due to|because|owing|after|since|having|being|as|given)\b"),
     unreal=re.compile(
         r"(?:if|what if|unless|even if|in case|say|maybe|perhaps|one day|someday|for (?:example|instance)"
@@ -134,6 +144,7 @@ ENGLISH = Language(
         r"|\b(?:of|to|for|with|on|in|at|about|like|from|do|doing|did|off|up|out) that\b"
         r"|\bthe (?:same|other|one|former|latter)\b|\b(?:another|first|second|new|favou?rite) one\b"
         r"|\b(?:pic|picture|photo)s?\W*$|\bany(?:,|\W*$)|\b(?:each other|one another)\b"
+        r"|^another (?!(?:dog|cat|pup|kit|baby|child|kid))|^(?:\w+ ){0,2}together\W*$"
     ),
     pronoun=re.compile(
         r"\b(?:it(?! (?:\w+ )?(?:hard|difficult|easier|easy|challenging|helpful|impossible|when|if"

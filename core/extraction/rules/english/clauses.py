@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from langgraph_souvenir.core.extraction.rules.english import past, present, things
 from langgraph_souvenir.core.extraction.rules.english.verbs import said_of
-from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, DIET, KIN, ONE_OF, PROJECT
+from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, DIET, KIN, NUMBER, ONE_OF, PROJECT
 from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, any_of, plain
 
 _SPEAKER = re.compile(r"(?:(?:my \w+|(?!s?he |you |they )[a-z]+) and i|i|we)(?= |')|i(?=m |ve )")
@@ -30,11 +30,22 @@ _THING = re.compile(
     rf"(?:{_OWNER} (?P<own>(?:[\w'-]+ ){{0,4}}?[\w-]+)|(?:the|this) (?P<shared>(?:[\w-]+ )?{PROJECT})"
     rf"|(?P<named>project [\w-]+))(?= {_LINK}\b|'s (?![\w ]+ (?:is|are|was)\b))"
 )
+# No verb follows, as one does in "Living in Osaka is costly" or "Hate speech has no place".
+_FINITE = any_of("is was are has can will must would makes? made helps? gives? brings? takes? feels? sounds")
+_ALONE = rf"(?![^,]*\b{_FINITE}\b)"
 TERSE_OPENING = (
     "(?:moved|relocated|switched|migrated) (?:to|from)|(?:sold|quit|adopted|bought) (?:an?|my|the)"
     "|got (?:married|engaged|promoted|divorced)|started (?:at|working|a new job)"
     f"|been (?=(?:{DIET}|sober|living|working|using|learning) )\\w+"
-    "|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of)"
+    f"|{_ALONE}(?:work (?:at|for|as)(?= \\w+ (?:as|in|now)\\b| [\\w ]+\\W*$)|live in(?! the))"
+    r"|(?:love|hate|(?<=really )(?:enjoy|like)|do(?:n'?t| not) like|can'?t (?:stand|eat))"
+    rf"(?= (?!(?:the|to|an?|all|how|what|when|ya|and|of|for|from|\w+ing)\b)\w){_ALONE}"
+    r"|can'?t have(?= (?:gluten|dairy|nuts|lactose|sugar|caffeine|alcohol))"
+    r"|been (?:at|with)(?= \w+ for \w+ years)"
+    rf"|got(?= {NUMBER} {KIN}s?\b(?!'))|ended up choosing|(?P<was>born in)"
+    "|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of|big into"
+    f"|(?:living in|working (?:at|on(?= (?:an?|my) ))"
+    f"|(?:saving|training|studying) for|trying to (?:lose|quit)){_ALONE})"
 )
 _TERSE = re.compile(rf"(?:{ADVERB} )?(?:{TERSE_OPENING})\b")
 
@@ -44,13 +55,15 @@ _AGREED = re.compile(r"let'?s (?:go with|stick with|standardi[sz]e on) (?=.+ for
 _CLEFT = re.compile(r"(?P<v>[^,]{2,60}?) (?:is|are) what i (?P<verb>(?:\w+ly )?[a-z]+)(?: best| most)?\W*$")
 _INVERTED = re.compile(
     r"(?P<v>[^,]{2,50}?)(?: is| are|'s| has always been) (?:\w+ly )?(?P<among>one of )?my "
-    rf"(?P<own>(?:favou?rite|preferred|go-to) [a-z -]{{3,30}}?(?= of| to| for|\W*$)|passion|hobby|{ONE_OF}"
+    rf"(?P<own>(?:favou?rite|preferred|go-to) [a-z -]{{3,30}}?"
+    rf"(?= of| to| for| now| these days|\W*$)|passion|hobby|{ONE_OF}"
     r"|(?P<best>favou?rite(?=\W*$)))\b(?!')"
 )
 _UNWELL = "sick|ill|anxious|nauseous|dizzy|uncomfortable|headaches?|migraines?|hives|rash|anxiety|nightmares"
 _AFFECTS = re.compile(
     rf"(?P<v>[^,]{{2,100}}?) (?:\w+ly )?(?:(?P<bad>(?:gives?|makes?) me (?:\w+ )?(?:{_UNWELL})"
     r"|(?:annoys?|bores?|scares?|terrif\w+|irritates?|bothers?|disgusts?) me"
+    r"|tastes? (?:like soap|awful|horrible|disgusting) to me"
     r"|do(?:es)?(?:n't| not) (?:agree with|appeal to|interest|suit) me"
     r"|(?:is|are)(?:n't| not| just not) (?:really )?(?:for me|my (?:thing|style|cup of tea))"
     r"|(?:is|are) (?:an? )?(?:\w+ )?(?:deal-?breaker|no-go|turn-?off)s? for me"
@@ -79,7 +92,8 @@ def parse(text: str) -> Clause | None:
         return Clause(f"go with {text[match.end() :]}", tense="future", plural=True)
     if match := _TERSE.match(bare):
         article = "a " if (match["be"] or "").startswith(("big", "huge")) else ""
-        clause = said_of(f"am {article}{text}" if match["be"] else text)
+        article = "" if match["be"] == "big into" else article
+        clause = said_of(f"am {article}{text}" if match["be"] else f"was {text}" if match["was"] else text)
         return clause and replace(clause, implied=True)
     return _parse_inverted(text, bare) if " me" in bare or " my " in bare or "what i " in bare else None
 

@@ -4,6 +4,7 @@ from langgraph_souvenir.core.extraction.rules.english.words import (
     CONDITION,
     DIET,
     FEW,
+    KIN,
     MODIFIERS,
     NUMBER,
     OCCUPATION,
@@ -33,7 +34,24 @@ _CHANGES = [
         single=True,
     ),
     Frame("constraint", "diet", "(?:went|became|turned|gone)(?: an?)?", DIET, single=True),
-    Frame("identity", "age", "turned", r"\d\d(?!\d)", single=True),
+    Frame("identity", "age", "turned", r"\d\d?(?!\d| (?:degrees|pages))", single=True),
+    Frame("work", "employer", "joined", rf"{PROPER}(?=.* as an? {MODIFIERS}{OCCUPATION})", single=True),
+    Frame(
+        "work",
+        "employer",
+        "(?:got|was|been) (?:laid off|fired|let go) (?:from|by)",
+        PROPER,
+        single=True,
+        negates=True,
+    ),
+    Frame("work", "ended", "", r"(?P<v>retired)(?! (?:the|my|our|an?|to|for)\b)", "none", negates=True),
+    Frame(
+        "possession",
+        "has",
+        r"(?:replaced|swapped|traded(?: in)?) my [\w -]+? (?:in for|with|for)",
+        "an? .+",
+        "anchor",
+    ),
     Frame("relation", "marital status", "got", "married|divorced|engaged", single=True),
     Frame(
         "work",
@@ -46,12 +64,22 @@ _CHANGES = [
     Frame(
         "event",
         "ended",
-        "(?:quit|stopped|gave up(?: on)?|given up|resigned from)(?: using| working at| being)?",
+        "(?:quit|stopped|gave up(?: on)?|given up|resigned from)(?: using| taking| working at| being)?",
         r"(?!(?:by|at|to|for|the)\b).+",
         negates=True,
     ),
     Frame("event", "ended", "sold|got rid of|gave away|cancell?ed|ditched", negates=True),
-    Frame("event", "ended", "left", rf"(?!for\b){PROPER}", "anchor", negates=True),
+    Frame(
+        "event",
+        "ended",
+        "dropped|moved off",
+        r"(?!(?:the|my|our|an?|off|out|by|in)\b)[\w.]+(?=\W*$| last| for)",
+        "anchor",
+        negates=True,
+    ),
+    Frame(
+        "event", "ended", "left", rf"(?!for\b|.* (?:for|at) (?:an?|the|\d+) ){PROPER}", "anchor", negates=True
+    ),
     Frame("work", "joined", "joined", PROPER),
     Frame(
         "decision",
@@ -62,19 +90,22 @@ _CHANGES = [
     Frame(
         "decision",
         "chose",
-        "(?:decided|picked(?! up)|chose|chosen|opted|settled on|agreed on|went with|standardi[sz]ed on)"
+        "(?:decided|picked(?! up)|chose|chosen|opted|settled on|agreed on|went with|ended up choosing|standardi[sz]ed on)"
         "(?: to use| to go with| on| for| to| that(?= we| i | the))?",
         proof="object",
     ),
     Frame("preference", "likes", "loved|liked|enjoyed|preferred", ".+(?= since)"),
     Frame("relation", "has", "bought|adopted|got", f"{NUMBER} {MODIFIERS}{PET}s?\\b.*"),
+    Frame("relation", "has", "got", rf"(?:\d|two|three|four) {KIN}s?\b.*"),
 ]
 
 # Talking, thinking, and the steps of work at a keyboard.
 _PASSING = any_of(r"""
     said told asked thought felt knew meant wanted needed hoped wondered forgot noticed reali[sz]ed heard
     guessed figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed
-    appreciated started_(?:thinking|wondering|feeling)
+    appreciated
+    started_(?:thinking|wondering|feeling|focusing) talked chatted discussed reflected
+    (?:bought|got)_(?:some|a_(?:lot|few|bunch|couple))
     w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b) got_(?:\w+_){0,3}\w*(?:error|exception|warning)
     changed updated added removed deleted restarted (?:re)?installed ran_the re-?ran pushed pulled merged
     edited copied imported
@@ -99,6 +130,9 @@ PAST = [
     chatter(_PASSING),
     chatter(rf"had (?:such )?(?:an?|some) (?:\w+ly |super )?(?:{_IMPRESSION})"),
     Frame("event", "", "", _LIFE_EVENT, "none"),
+    Frame(
+        "event", "", "had", f"{MODIFIERS}(?:surgery|operation|accident|baby|stroke|heart attack|interview).*"
+    ),
     Frame("event", "", _MILESTONE, proof="object"),
     Frame(
         "event",

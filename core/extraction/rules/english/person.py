@@ -90,8 +90,11 @@ _WORKS = rf"(?:work|{BE} (?:working|employed))(?: \w+(?:ly|-time))?"
 _WRITING = f"writing(?= (?:an?|my) {FEW}(?:book|novel|thesis|paper|app|library|blog|screenplay|dissertation))"
 _MAKING = "building|developing|creating|designing|launching|migrating|porting|organi[sz]ing|renovating"
 WORK = [
+    chatter(r"work (?:in|at|on) the \w+\W*$"),
+    Frame("work", "employer", "been (?:at|with)", rf"{PROPER}(?= for \w+ years)", single=True),
     Frame("work", "employer", f"{_WORKS} (?:at|for|by)", PROPER, single=True),
-    Frame("work", "occupation", f"{_WORKS} as", f".+?{NOUN_END}", single=True),
+    Frame("work", "occupation", f"(?:{_WORKS}|{BE} freelancing) as", f".+?{NOUN_END}", single=True),
+    Frame("identity", "is", f"{BE} an?", "(?:amateur|aspiring|hobby(?:ist)?|keen|avid|former|ex)[ -].+"),
     Frame("work", "occupation", f"{BE} (?:an?|the)", f"{MODIFIERS}{OCCUPATION}{NOUN_END}", single=True),
     Frame("relation", "manager", "report to", PROPER, "anchor", single=True),
     chatter(

@@ -77,7 +77,7 @@ _TALK = any_of("""
 _THE_REST = [
     Frame("identity", "", f"{BE} (?:{_SKILL})"),
     Frame("identity", "is", "be (?:more of )?an?", r"(?!good|bad|nice|real)\w+ person", "none"),
-    chatter(r"be an? (?:bit|little|lot|tad|mess|mix|idiot|(?:\w+ )?(?:fan|believer)\W*$)"),
+    chatter(rf"{BE} an? (?:bit|little|lot|tad|mess|mix|idiot|(?:\w+ )?(?:fan|believer)\W*$)"),
     Frame(
         "identity",
         "is",
@@ -87,7 +87,7 @@ _THE_REST = [
     Frame("identity", "is", f"{BE} someone who", proof="words"),
     chatter(
         f"been (?:{_MUSING}|hoping|finding|adding|spending|dealing|struggling|waiting|doing my|putting"
-        "|chasing|working hard)"
+        "|chasing|working hard|focusing|exploring|reflecting)"
     ),
     Frame("habit", "does", "been", r"(?P<v>\w+ing (?P<o>.+))", "precise"),
     Frame("event", "", "been to", proof="anchor"),
@@ -112,6 +112,11 @@ _THE_REST = [
         rf"(?!use|follow|watch|play|read){ACTIVITY}(?= any ?more| now| again|\W*$)",
         "none",
     ),
+    Frame(
+        "habit", "does", "", r"(?:cycle|bike|walk|drive|commute|run) to (?:work|school|the office).*", "none"
+    ),
+    Frame("habit", "does", "", r"(?:call|see|take|make) .*\bevery (?:\w*day|week|morning|evening).*"),
+    chatter(r"(?:like to )?go (?:for|on) an? \w+(?: sometimes)?\W*$"),
     Frame("habit", "does", "", rf"(?:play|{ACTIVITY}(?! the )|do(?! the | what| my best)) .+"),
     Frame("habit", "does", "", rf"(?!{_TALK}\b)[a-z]+ (?!the (?!.*\b(?:every|on \w+days)\b)).+", "routine"),
 ]

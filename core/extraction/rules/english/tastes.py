@@ -69,6 +69,14 @@ TASTES = [
         negates=True,
     ),
     Frame("constraint", "does", "can", r"(?:eat|drink|swim|drive|digest)\b.*", "none"),
+    Frame("constraint", "uses", "be (?:stuck|pinned) (?:on|to|with)", r"[\w.]+ \d.*"),
+    Frame(
+        "constraint",
+        "",
+        "be (?:free|available)|have to",
+        r".*\b(?:every \w+|on \w+days|weekends|evenings)\b.*",
+    ),
+    Frame("decision", "chose", "be going with", r".+ for .+", "anchor"),
     Frame("constraint", "needs", f"require|insist on|{BE} committed to"),
     Frame("constraint", "", f"{BE} on|have", f"an? {FEW}budget.*"),
 ]
@@ -94,5 +102,5 @@ AIMS = [
     Frame("plan", "", f"plan|intend|{BE} planning", "(?!to (?:return|come back|leave) ).+", "anchor"),
     Frame("plan", "", BE, r"(?:moving|relocating|emigrating|off) to .+", "anchor"),
     Frame("plan", "", "start|begin|turn|leave|arrive|graduate|move|retire|come", proof="date"),
-    Frame("plan", "", "have", f"(?:an?|my|our) {FEW}{_APPOINTMENT}.*", "date"),
+    Frame("plan", "", "have", f"(?:an?|my|our) {FEW}{_APPOINTMENT}s?\\b.*", "date"),
 ]

@@ -32,7 +32,8 @@ _KIN = any_of("""
 """)
 KIN = f"(?:(?:step|grand|ex-)?{_KIN}(?:-in-law)?)"
 PET = any_of("""
-    dog cat puppy puppies pup kitten pet rabbit hamster parrot turtle snake horse guinea_pig bird fish
+    dog cat puppy puppies pup kitten pet rabbit hamster parrot turtle snake horse guinea_pig bird fish beagle
+    lab(?:rador)? retriever terrier poodle collie spaniel shepherd bulldog husky corgi dachshund pug greyhound
 """)
 PROJECT = any_of("""
     project app application repo repository codebase code_base backend back-end frontend front-end api service
@@ -60,7 +61,8 @@ OCCUPATION = any_of("""
     auditor banker chef waiter waitress barista bartender journalist editor translator librarian pilot plumber
     carpenter mechanic farmer firefighter officer soldier cashier receptionist assistant administrator admin
     sysadmin recruiter marketer realtor agent worker contractor intern ceo cto cfo pm sre lead economist
-    chemist physicist specialist coordinator copywriter hairdresser welder salesperson
+    illustrator photographer writer musician artist chemist physicist
+    specialist coordinator copywriter hairdresser welder salesperson
 """)
 DIET = any_of("vegan vegetarian pescatarian pescetarian flexitarian omnivore carnivore")
 CONDITION = any_of("""
@@ -109,6 +111,7 @@ EMPTY = stopwords.ENGLISH | word_set("""
     incident milestone major total load plenty enough usual bigger fair fan situation matter level side area
     aspect stage bunch piece number chat conversation interesting funny anyway happen result rookie newbie
     particular tasty successful field personal strong bond common platform adventure information detail hobby
+    option version device thingy imaginative powerful mindset perspective insight emotion lesson
     hobbies rush january february march april june july august september october november december
 """)
 

@@ -39,13 +39,21 @@ FRENCH = Language(
             ),
             r"Je suis \1 ;",
         ),
+        (re.compile(r"^(?:[Aa]llergique|[Ii]ntolérante?) (?=à |aux? )"), r"Je suis \g<0>"),
+        (re.compile(r"^[Mm]on truc,? c['’]est "), "J'aime "),
+        (
+            re.compile(r"^[Ll]((?:es|[ea]) [^,]{2,40}), (?:c['’]|ce n['’])est pas (?:pour moi|mon truc)"),
+            r"Je n'aime pas l\1",
+        ),
         (re.compile(r"\b[Mm]oi,? c['’]est (?=[A-ZÀ-Ý]\w+\b(?! qu))"), "je m'appelle "),
         (
             re.compile(r"\b([Jj]e suis (?!all|rest|rentr|pass|arriv)\w+(?: \w+){0,2}) (chez [A-Z])"),
             r"\1 ; je travaille \2",
         ),
     ],
-    personal=re.compile(rf"\b(?:je?|jsuis|chuis?|moi|m[oae][ns]?|nous|notre|nos|on|il|elle|{PROJECT})\b"),
+    personal=re.compile(
+        rf"\b(?:je?|jsuis|chuis?|moi|m[oae][ns]?|nous|notre|nos|on|il|elle|allergique|intolerante?|{PROJECT})\b"
+    ),
     joint=re.compile(
         r",? (?:(?P<reason>parce que|car|puisque)|et|mais|donc|alors(?! qu)) |, (?!c'est|ce sont)| ?[;:] "
         r"| -+ |\.\.\. ?|… ?"
@@ -61,7 +69,7 @@ FRENCH = Language(
     ),
     inline_lead=re.compile(
         rf"(?:{TIME}|maintenant|desormais|le (?:matin|soir|week-end)"
-        r"|(?:au|pour le|chez) \w+) (?=(?:je|j|on|nous|mon|ma)\b)"
+        r"|(?:au|pour le|chez|chaque|tou(?:te)?s les) \w+) (?=(?:je|j|on|nous|mon|ma)\b)"
     ),
     unscoped=re.compile(rf"(?:{TIME}|maintenant|desormais|a cause|en raison|depuis)\b"),
     unreal=re.compile(

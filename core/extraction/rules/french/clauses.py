@@ -8,7 +8,9 @@ from langgraph_souvenir.core.extraction.rules.grammar import Clause, Tense, any_
 
 _SPEAKER = re.compile(r"(?:moi,? )?(?:je |j'|j (?=[aehu])|(?P<plural>nous |on ))")
 _OWNER = r"(?:mon|ma|mes|notre|nos)"
-_RELATIVE = re.compile(rf"{_OWNER} (?:(?:petite?|grande?|meilleure?) )?(?P<kin>{KIN}s?)(?![\w-])")
+_RELATIVE = re.compile(
+    rf"{_OWNER} (?:(?:petite?|grande?|meilleure?|nouve(?:au|l|lle)) )?(?P<kin>{KIN}s?)(?![\w-])"
+)
 MENTIONED_RELATIVE = re.compile(rf"\b(?:{_OWNER}|une?) (?P<kin>{KIN})\b")
 _NAME = re.compile(r",? ([A-ZÀ-Ý][\w-]+),?(?= )")
 _LINK = r"(?:,? c'est|,? ce sont| (?:est|sont|s'appelle|utilise|tourne|commence|expire|a lieu|n'utilise)\b)"
@@ -85,6 +87,8 @@ def _said_of(text: str) -> Clause | None:
         kind == "have" or (kind == "be" and (head["self"] or _MOVES.match(plain(rest))))
     ):
         verb, tense = "", "past"
+    elif verb in ("viens", "vient") and (age := re.match(r" d['’]avoir(?= \d+ ans)", rest)):
+        verb, rest = "have", rest[age.end() :]
     elif verb in ("viens", "vient", "venons") and (
         just := re.match(r" d(?:e |['’])([a-zà-ÿ]+)(er|ir|re)\b", rest)
     ):

@@ -25,6 +25,7 @@ _TRAIT = any_of("""
     retraitee? a_la_retraite au_chomage freelance independante? gauchere? musulmane? jui(?:f|ve) catholique
     athee francaise? belge suisse canadien(?:ne)? quebecoise? bilingue (?:papa|maman|pere|mere)_.+
     debutante?.* nul(?:le)?_en_.+
+    a_mon_compte en_(?:reconversion|alternance|these|conge_(?:parental|maternite))
 """)
 _LIKES = any_of("aime adore apprecie kiffe prefere privilegie supporte raffole")
 _APPOINTMENT = "have (?:une? |mon |ma )?(?:rendez-vous|rdv|entretien|examen|reunion|vol)"
@@ -33,6 +34,7 @@ _AT_HAND = (
     "|tableaux"
 )
 _ACTIVITY = "mange|boi[st]|fume|joue|fai[st] (?:du|de)|pratique|porte|cour[st]|voyage|consomme|collectionne"
+_TRANSPORT = "velo|a pied|en (?:tram|bus|metro|train)"
 _TALK = any_of("""
     pense crois espere souhaite sais sait vois voit comprends comprend suppose imagine trouve dis dit demande
     veux veut peux peut dois doit cherche essaie essaye remercie rappelle souviens sens excuse arrive attends
@@ -47,7 +49,7 @@ _SELF = [
     Frame(
         "health",
         "condition",
-        "(?:have|fai[st]) (?:de l'|de la|du|des|une?|le|de|d')",
+        "(?:have|fai[st]) (?:de l'|de la|du|des|une?|le|la|de|d')",
         f"{CONDITION}.*",
         "none",
     ),
@@ -117,15 +119,24 @@ _PRESENT = [
     ),
     Frame("constraint", "does", "evite|refuse|boycotte|doi[st] eviter", negates=True),
     Frame(
-        "constraint", "does", "peu[xt]", r"(?:manger|boire|conduire|nager|porter|marcher|courir)\b.*", "none"
+        "constraint",
+        "does",
+        "peu[xt]",
+        r"(?:manger|boire|conduire|nager|porter|marcher|courir|travailler l\w+)\b.*",
+        "none",
     ),
+    Frame("possession", "has", "have le", "permis"),
+    Frame("decision", "chose", "par[st] sur", r".+ pour .+", "anchor"),
     Frame("constraint", "", "have", "un budget .+"),
     Frame("goal", "pursues", "apprends?|me (?:entraine|prepare|forme) (?:pour|a|au)|economise pour"),
     Frame("goal", "pursues", "veux|compte|essaie d[e']", "(?:devenir|apprendre|perdre|arreter|courir) .+"),
     Frame("goal", "pursues", "prepare", "(?:un|le|mon) (?:marathon|concours|examen|diplome|permis).*"),
     Frame("plan", "", "compte|prevoi[st]|have (?:prevu|l'intention)", proof="words"),
     Frame(
-        "habit", "does", "", r"(?:me (?:leve|couche|deplace)|go(?=.*\b(?:tous les|chaque|velo|a pied)\b)) .+"
+        "habit",
+        "does",
+        "",
+        rf"(?:me (?:leve|couche|deplace)|go(?=.*\b(?:tous les|chaque|{_TRANSPORT})\b)) .+",
     ),
     Frame(
         "plan",
@@ -135,11 +146,15 @@ _PRESENT = [
         "date",
     ),
     Frame("relation", "has", "have", rf"(?:{_NUMBER} |{_OF} ?)(?:\w+ )?{KIN}s?\b.*", "none"),
+    Frame(
+        "relation", "has", "have", rf"{_NUMBER} (?:golden|labrador|berger|caniche|beagle|bouledogue|husky).*"
+    ),
     Frame("possession", "car", "condui[st](?= une? )|roule en", single=True),
     chatter(rf"have (?:[\w']+ ){{1,2}}(?:{_AT_HAND})s?"),
     Frame("possession", "has", f"possede|have(?= {_NUMBER} | {_OF})"),
     Frame("habit", "uses", "utilise|(?:code|programme) en|me ser[st] de|be sous|deploie sur"),
     Frame("habit", "does", "", r"(?:fume|boi[st]|condui[st]|cour[st]|nage|cuisine|vapote)(?=\W*$)", "none"),
+    chatter(r"prends? l[ea] (?:premiere?|deuxieme|seconde?|troisieme|derniere?)"),
     Frame("habit", "does", "", rf"(?:{_ACTIVITY})\b.+"),
     Frame("habit", "does", "", rf"(?!{_TALK}\b)[a-z]+ .+", "routine"),
 ]
@@ -147,6 +162,10 @@ _PRESENT = [
 _MILESTONE = (
     "achete|adopte|obtenu|fonde|gagne|commence|inscrite?|etudie|vecu|travaille|publie|perdu m[oae][ns]?"
 )
+_PASTIME = any_of("""
+    cafe alcool sport tabac cigarette viande sucre judo karate foot tennis yoga piano guitare danse natation
+    course boxe velo escalade
+""")
 _PAST = [
     Frame("home", "home", rf"(?:demenage|emmenage|installee?s?)(?: de \w+)? {_IN}", _PROPER, single=True),
     Frame("identity", "roots", f"(?:nee?|grandi) (?:{_IN}|le)"),
@@ -163,7 +182,7 @@ _PAST = [
         "event",
         "ended",
         "quitte|arrete",
-        "(?:l[ea] |l')(?!cafe|alcool|sport|tabac|cigarette|viande|sucre).+",
+        f"(?:l[ea] |l')(?!{_PASTIME}).+",
         "anchor",
         negates=True,
     ),

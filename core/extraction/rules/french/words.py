@@ -14,7 +14,7 @@ ADVERB = (
 KIN = "(?:(?:grand|belle|beau|demi|ex)-)?" + any_of("""
     femme mari epouse epoux conjointe? compagne compagnon copine copain fiancee? mere maman pere papa parent
     soeur sœur frere fils fille enfant bebe tante oncle cousine? niece neveu amie? coloc voisine? collegue
-    chef manager patronne patron famille chienne chien chatte chat chiot chaton lapin
+    cheffe chef manager patronne patron famille chienne chien chatte chat chiot chaton lapin
 """)
 PROJECT = any_of("""
     projet appli application app depot repo backend back frontend front api service stack base(?:_de_donnees)?
@@ -36,7 +36,8 @@ OCCUPATION = (
     etudiante? infirmiere? medecin chirurgien(?:ne)? dentiste pharmacien(?:ne)? sage-femme kine veterinaire
     avocate? juriste notaire comptable cuisiniere? serveu(?:r|se) boulangere? journaliste traduct(?:eur|rice)
     pilote plombier menuisier agricult(?:eur|rice) pompier policiere? vendeu(?:r|se) commerciale? assistante?
-    secretaire fonctionnaire stagiaire coiffeu(?:r|se) chef manager responsable aide-soignante? libraire
+    interne secretaire
+    fonctionnaire stagiaire coiffeu(?:r|se) chef manager responsable aide-soignante? libraire
 """)
     + ")"
 )
@@ -52,7 +53,8 @@ EMPTY = stopwords.FRENCH | word_set("""
     bug doute impression envie besoin hate raison tort chance bien bon bonne mal super genial cool beau belle
     grand grande petit petite nouveau nouvelle content contente desole desolee pret prete accord peu beaucoup
     trop toujours jamais hier demain aujourd hui soir matin semaine mois an annee dernier derniere prochain
-    prochaine faire voir dire aller savoir merci maintenant ici vraiment faim soif sommeil oui non journee
+    prochaine option version faire
+    voir dire aller savoir merci maintenant ici vraiment faim soif sommeil oui non journee
 """)
 
 # Attributes and relatives go by their English names, so that facts compare across languages.
@@ -62,7 +64,7 @@ NOUNS = {
     editeur/ide=editor nom/prenom=name surnom=nickname anniversaire=birthday adresse=address voiture=car
     fuseau_horaire=timezone metier/travail=occupation employeur=employer salaire=salary banque=bank
     navigateur=browser ordinateur/ordi=laptop telephone=phone base/base_de_donnees=database medecin=doctor
-    dentiste=dentist chef/patron/patronne/responsable=manager femme/epouse=wife mari/epoux=husband
+    dentiste=dentist chef/cheffe/patron/patronne/responsable=manager femme/epouse=wife mari/epoux=husband
     conjoint/conjointe/compagne/compagnon=partner copine=girlfriend copain=boyfriend mere/maman=mother
     pere/papa=father soeur/sœur=sister frere=brother fils=son fille=daughter enfant=child bebe=baby tante=aunt
     oncle=uncle cousine=cousin neveu=nephew ami/amie=friend coloc=roommate voisin/voisine=neighbour
