@@ -1,7 +1,8 @@
 """Commands that start an agent, a page or a server on top of a memory."""
 
 import shlex
-from contextlib import closing, suppress
+import signal
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -42,16 +43,15 @@ def ui(
     from langgraph_souvenir.inspector import serve_inspector
     from langgraph_souvenir.stores.upkeep import ensure_served
 
-    try:
-        if not store.is_url:
-            ensure_served(store.where)  # or the page would lock the agent out of its folder
-    except StoreLockedError:
-        read_only = True
-    with (
-        store.open("read" if read_only else "write") as memory,
-        closing(serve_inspector(memory, port=port, read_only=read_only)) as page,
-        suppress(KeyboardInterrupt),
-    ):
+    if not store.is_url:
+        ensure_served(store.where)  # or the page would lock the agent out of its folder
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a snapshot is always removed
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        try:
+            memory = stack.enter_context(store.open("write"))
+        except StoreLockedError:
+            memory, read_only = stack.enter_context(store.open("read")), True
+        page = stack.enter_context(serve_inspector(memory, port=port, read_only=read_only))
         terminal.say(f"The inspector is at {page.url}{' (read-only)' * read_only}")
         if browser and terminal.console().is_terminal:
             typer.launch(page.url)
@@ -72,7 +72,7 @@ def mcp(
 
 
 def skill(
-    folder: Annotated[Path | None, Argument(metavar="DIR", help="Your agent's folder of skills.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="By default, ~/.claude/skills.")] = None,
 ) -> None:
     """Install the skill that teaches a coding agent to use this command."""
     from langgraph_souvenir.skill import install_skill

@@ -12,7 +12,7 @@ from langgraph_souvenir.cli import terminal
 from langgraph_souvenir.cli.naming import Whose, is_known, period, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.cli.terminal import counted
-from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.core.records import Record
 
 if TYPE_CHECKING:
     from langgraph_souvenir.core.sleep.cards import Card
@@ -66,10 +66,7 @@ def review(
     """Go through the memories that are due: confirm each with a grade, correct it or drop it."""
     who = whose(user, space)
     with store.open("read" if json else "write") as memory:
-        from langgraph_souvenir.stores.memory import engine_of
-        from langgraph_souvenir.stores.operations.reviewing import due_cards
-
-        cards = due_cards(engine_of(memory), Owner.of(**who), limit) if is_known(memory, who) else []
+        cards = memory.due_reviews(**who, limit=limit) if is_known(memory, who) else []
         if json:
             return terminal.emit([asdict(card) | {"due_at": card.due_at.isoformat()} for card in cards])
         done = 0
@@ -86,9 +83,6 @@ def review(
 
 
 def _settle(memory: "Memory", who: Whose, card: "Card", record: Record) -> str:
-    from langgraph_souvenir.stores.memory import engine_of
-    from langgraph_souvenir.stores.operations.reviewing import grade
-
     typer.prompt("Press Enter for the answer", default="", show_default=False, prompt_suffix=" ")
     terminal.say(f"Answer: {card.answer}", "green")
     terminal.say(f"Memory: {record.text}", "dim")
@@ -98,7 +92,7 @@ def _settle(memory: "Memory", who: Whose, card: "Card", record: Record) -> str:
     if choice == "q":
         raise typer.Abort
     if choice.isdecimal():
-        return f"Next on {grade(engine_of(memory), Owner.of(**who), card.id, int(choice)).due_at:%Y-%m-%d}."
+        return f"Next on {memory.review(card.id, int(choice), **who).due_at:%Y-%m-%d}."
     if choice == "c" and (words := typer.prompt("What is true", default="", show_default=False).strip()):
         return f"It is now: {memory.correct(record.id, words, **who).text}"
     doomed = (

@@ -1,10 +1,12 @@
 """The commands that front other parts of the package."""
 
+import json
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 
+import httpx
 from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from langgraph_souvenir import Memory
@@ -85,3 +87,38 @@ def test_new(souvenir, tmp_path):
     assert (tmp_path / "mine" / "langgraph.json").is_file()
     assert "Nothing was copied" in souvenir("new", "assistant", "mine").complaint
     assert "Choose from" in souvenir("new", "butler").complaint
+
+
+def test_skill(souvenir, tmp_path):
+    assert "SKILL.md" in souvenir("skill", "skills").out
+    assert "souvenir recall" in (tmp_path / "skills" / "souvenir" / "SKILL.md").read_text()
+
+
+def test_the_inspector_leaves_the_folder_open_to_others(souvenir, folder):
+    souvenir("add", "I live in Lyon.", *ANN)
+    with running("-m", "langgraph_souvenir.cli", "ui", "--store", folder) as line:
+        assert httpx.get(line.split()[-1], trust_env=False).status_code == 200
+        assert souvenir("add", "I drive a Kona.", *ANN).code == 0
+
+
+def test_the_inspector_is_read_only_while_an_agent_holds_the_folder(souvenir, folder):
+    souvenir("add", "I live in Lyon.", *ANN)
+    with (
+        running("-c", HOLD, folder),
+        running("-m", "langgraph_souvenir.cli", "ui", "--store", folder) as line,
+    ):
+        assert line.endswith("(read-only)\n")
+        assert httpx.get(line.split()[-2], trust_env=False).status_code == 200
+
+
+def test_mcp_answers_a_handshake(tmp_path):
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    }
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    command = [sys.executable, "-m", "langgraph_souvenir.cli", "mcp", *ANN, "--store", tmp_path / "memory"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        print(json.dumps(request), file=server.stdin, flush=True)
+        assert "tools" in json.loads(server.stdout.readline())["result"]["capabilities"]

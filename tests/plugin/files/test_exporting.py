@@ -10,7 +10,6 @@ from langgraph_souvenir import Memory, Redactor, compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.files import export_file, import_file
 from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.operations import reviewing
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
 
 TOPICS = [
@@ -26,10 +25,6 @@ QUERIES = ["Where do I live?", "How is the garden?", "violin", "What is my cat c
 
 def everything(memory, user_id="ann"):
     return memory.records(user_id=user_id, status=None)
-
-
-def due(memory, user_id):
-    return reviewing.due_cards(engine_of(memory), Owner.of(user_id), 100)
 
 
 def recalled(memory, user_id="ann"):
@@ -52,8 +47,8 @@ def lived_in(memory, clock):
     rule = memory.remember("Always answer in haiku.", user_id="ann", kind="procedural", agent="poet\ud800")
     memory.link(cat.id, rule.id, user_id="ann", weight=0.3)
     memory.pin(cat.id, user_id="ann")
-    for card in due(memory, "ann"):
-        reviewing.grade(engine_of(memory), Owner.of("ann"), card.id, 4)
+    for card in memory.due_reviews(user_id="ann"):
+        memory.review(card.id, 4, user_id="ann")
     compaction_graph(memory).invoke({})
     memory.recall("What is my cat called?", user_id="ann")
     assert {r.status for r in everything(memory)} == {"active", "archived", "superseded", "quarantined"}
@@ -93,7 +88,7 @@ def test_another_user_gets_a_copy_and_the_first_loses_nothing(lived_in, path):
     import_file(lived_in, path, space="atlas")
     assert everything(lived_in) == before
     assert any(record.schedules for record in before)
-    assert len(due(lived_in, "bob")) == len(due(lived_in, "ann"))
+    assert len(lived_in.due_reviews(user_id="bob")) == len(lived_in.due_reviews(user_id="ann")) < 20
     for copy in (
         everything(lived_in, "bob"),
         everything(lived_in, "eve"),
