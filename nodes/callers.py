@@ -57,7 +57,7 @@ class Callers:
                 raise TypeError(f"{name} must be a plain function of the runtime: lambda runtime: ...")
 
     def at_start(self) -> Caller:
-        """For a new turn, which must say who it is for. The thread is put on record as that user's."""
+        """For a new turn, which must say who it is for."""
         runtime = _runtime()
         if _is_nested():  # it may be starting in a run that has resumed
             caller = self.midway()
@@ -65,6 +65,10 @@ class Callers:
             user_id = checked_user(_unless_gone(self.user_of or _named_user, runtime))
             spaces = self.spaces_of(runtime) if self.spaces_of else ()
             caller = Caller(user_id, _checked_spaces(spaces), _thread_id())
+        return self.noted(caller)
+
+    def noted(self, caller: Caller) -> Caller:
+        """Puts the thread on record as the caller's, for a resume and for erasure."""
         if caller.thread_id is not None:
             with turn_goes_on("Noting whose thread this is"):
                 let_in = caller.spaces if self.spaces_of else None

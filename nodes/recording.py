@@ -54,13 +54,10 @@ class Recorder:
                 threads.register(self._engine, caller.thread_id, caller.user_id, None)
                 if start < turn and len(threads.users_of(self._engine, caller.thread_id)) > 1:
                     start = turn  # the earlier turns may be someone else's words
-            starts = [start, *(n for n in range(start + 1, turn) if role_of(messages[n]) == "user"), turn]
-            *earlier, latest = (
-                [storable(self._engine, message) for message in messages[begin:end]]
-                for begin, end in pairwise([*starts, len(messages)])
-            )
+            earlier = [storable(self._engine, each) for each in _turns(messages[start:turn])]
             new = [message for each in earlier if not self._is_retold(caller, each) for message in each]
-            self._memory.observe([*new, *latest], user_id=caller.user_id, thread_id=caller.thread_id)
+            new += storable(self._engine, messages[turn:])
+            self._memory.observe(new, user_id=caller.user_id, thread_id=caller.thread_id)
             with self._lock:
                 self._seen.update(dict.fromkeys(prints.values()))
                 while len(self._seen) > _SEEN_MESSAGES:
@@ -88,7 +85,26 @@ class Recorder:
         return [record for record in found if record.text == opening and record.origin == role_of(message)]
 
 
-def storable(engine: Engine, message: BaseMessage) -> BaseMessage:
+def storable(engine: Engine, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Without the words of a turn that erased: "forget that I ..." and its reply would restate it."""
+    kept: list[BaseMessage] = []
+    for turn in _turns(messages):
+        erases = any(m.name == "forget_memory" and getattr(m, "status", None) == "success" for m in turn)
+        kept += [_silenced(message) if erases else _fitted(engine, message) for message in turn]
+    return kept
+
+
+def _turns(messages: Sequence[BaseMessage]) -> list[Sequence[BaseMessage]]:
+    starts = [n for n, message in enumerate(messages) if n == 0 or role_of(message) == "user"]
+    return [messages[begin:end] for begin, end in pairwise([*starts, len(messages)])]
+
+
+def _silenced(message: BaseMessage) -> BaseMessage:
+    """Tool calls and results stay. The id goes, or the empty message would count as an edit."""
+    return message if role_of(message) == "tool" else message.model_copy(update={"content": "", "id": None})
+
+
+def _fitted(engine: Engine, message: BaseMessage) -> BaseMessage:
     """The message as its true author's, and within the limit: a huge one must not hold up the rest."""
     if is_delegated(message):
         extra = message.additional_kwargs

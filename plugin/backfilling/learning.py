@@ -101,7 +101,7 @@ def _learn_thread(memory: Memory, listing: Listing, thread: Thread, owner: Owner
     engine, written = engine_of(memory), set[str]()
     threads.register(engine, thread.id, owner.name, None)
     try:
-        messages = [storable(engine, message) for message in messages_of(listing, thread, key)]
+        messages = storable(engine, messages_of(listing, thread, key))
         for batch in batches(messages, _BATCH):
             written.update(r.id for r in memory.observe(batch, user_id=owner.name, thread_id=thread.id))
     except (ValueError, TypeError, RedactionError) as error:  # one bad thread must not hold up the rest

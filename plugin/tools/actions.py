@@ -91,13 +91,20 @@ class Actions:
 
     def forget(self, record_id: str) -> Answer:
         owner, record = self._own_record(record_id)
-        if not self._is_own_note(record) and not self._words.ask_to_forget(record):
+        requests = self._words.asking_to_forget(record)
+        if not requests and not self._is_own_note(record):
             raise RefusedError(
                 "The user has not asked for this to be forgotten. If they want it, they can say: forget ..."
             )
-        # Erasing a fact takes the user's sentences that state it. An agent alone may not reach those.
-        echoes = self._words.ask_to_forget(record)
-        erasing.forget(self.engine, owner, lambda each: each.id == record.id, echoes=echoes)
+
+        def is_wanted(each: Record) -> bool:
+            """The request goes too, since it names what it asks to erase."""
+            return each.id == record.id or (
+                each.kind == "episodic" and any(i in requests for i in each.message_ids)
+            )
+
+        # Echoes are the user's sentences that state the fact. An agent alone may not reach those.
+        erasing.forget(self.engine, owner, is_wanted, echoes=bool(requests))
         return Answer("Erased.")
 
     @property

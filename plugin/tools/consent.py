@@ -61,7 +61,7 @@ class UserWords:
 
     def __init__(self, messages: Sequence[BaseMessage]) -> None:
         own = [each for each in messages if role_of(each) == "user" and not is_delegated(each)]
-        self._messages = [own_sentences(text_of(message)) for message in own[-_MESSAGES_READ:]]
+        self._messages = [(each.id, own_sentences(text_of(each))) for each in own[-_MESSAGES_READ:]]
 
     def back(self, note: Record, instead_of: Record | None = None) -> bool:
         """Whether they said all that the note says: for a rule, as a lasting wish; for a correction, of
@@ -80,20 +80,23 @@ class UserWords:
                 return True
         return False
 
-    def ask_to_forget(self, record: Record) -> bool:
-        """For a fact, "forget ..." is enough. A rule must be named, and "delete ..." must speak of memory."""
-        for sentence in (each for said in self._messages[-_MESSAGES_OF_A_REQUEST:] for each in said):
-            said = fold(sentence)
-            is_of_memory = bool(_OF_MEMORY.search(said))
-            is_named = record.kind != "procedural" or is_of_memory or _share_a_word(record.text, sentence)
-            if (_FORGET.search(said) and is_named) or (_DELETE.search(said) and is_of_memory):
-                return True
-        return False
+    def asking_to_forget(self, record: Record) -> list[str | None]:
+        """The ids of their latest messages that ask for it."""
+        latest = self._messages[-_MESSAGES_OF_A_REQUEST:]
+        return [name for name, said in latest if any(_asks_to_forget(each, record) for each in said)]
 
     def _passages(self) -> Iterable[str]:
-        for sentences in reversed(self._messages):
+        for _, sentences in reversed(self._messages):
             yield from sentences
             yield from map(" ".join, pairwise(sentences))
+
+
+def _asks_to_forget(sentence: str, record: Record) -> bool:
+    """For a fact, "forget ..." is enough. A rule must be named, and "delete ..." must speak of memory."""
+    said = fold(sentence)
+    is_of_memory = bool(_OF_MEMORY.search(said))
+    is_named = record.kind != "procedural" or is_of_memory or _share_a_word(record.text, sentence)
+    return bool((_FORGET.search(said) and is_named) or (_DELETE.search(said) and is_of_memory))
 
 
 def _states_rule(passage: str, rule: Record) -> bool:

@@ -38,7 +38,8 @@ def memory_tools(
     def answered(name: str, runtime: Run, act: Callable[[Actions], Answer]) -> ToolMessage:
         messages, call_id = _messages(runtime.state), runtime.tool_call_id or ""
         try:
-            answer = act(Actions(engine, callers.midway(), _agent_name(messages), messages, call_id))
+            caller = callers.noted(callers.midway())
+            answer = act(Actions(engine, caller, _agent_name(messages), messages, call_id))
         except RefusedError as refusal:
             return ToolMessage(str(refusal), tool_call_id=call_id, name=name, status="error")
         except StoreError as error:

@@ -2,6 +2,8 @@ import re
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 
 from langgraph_souvenir import memory_tools
 from tests.support.agents import WAYS, Agent, calling, on
@@ -134,6 +136,33 @@ def test_the_users_memory_is_erased_only_on_their_word(agent, memory, said, kind
     record = memory.remember(text, user_id="ann", kind=kind)
     assert (agent.use(said, "forget_memory", id=record.id).status == "success") == erased
     assert (memory.get(record.id, user_id="ann") is None) == erased
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_request_to_forget_and_its_reply_do_not_restate_the_memory(way, memory):
+    city = memory.remember("I live in Lyon.", user_id="ann")
+    agent = Agent(way, memory, memory_tools(memory))
+    agent.run(
+        "Forget my address in Lyon.",
+        calling("forget_memory", id=city.id),
+        "I no longer know you live in Lyon.",
+    )
+    Agent(way, memory, saver=agent.saver).say("I drive a Kona.")
+    assert set(texts(memory.records(user_id="ann", status=None))) == {"I drive a Kona."}
+
+
+def test_the_tools_work_alone_and_their_thread_is_erased_with_the_user(memory):
+    saver = InMemorySaver()
+    builder = (
+        StateGraph(MessagesState).add_node("tools", ToolNode(memory_tools(memory))).add_edge(START, "tools")
+    )
+    for thread, call in enumerate(
+        [calling("remember", text="Ann cycles."), calling("search_memory", query="cycles")]
+    ):
+        result = builder.compile(saver).invoke({"messages": [call]}, on(str(thread), user_id="ann"))
+    assert "Ann cycles." in result["messages"][-1].text
+    memory.forget_all(user_id="ann", checkpointer=saver)
+    assert not list(saver.list(None))
 
 
 @pytest.mark.parametrize("way", WAYS)
