@@ -54,7 +54,6 @@ class Catalogue:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.changes = 0  # the shelf's count, when it was last consulted
         self.clear()
 
     def clear(self) -> None:
@@ -145,8 +144,7 @@ def kind_of(record: Record) -> str:
 
 def _catch_up(engine: Engine, owner: Owner, catalogue: Catalogue) -> None:
     with engine.library.reading(owner) as shelf:
-        touched = set[str]() if shelf.changes == catalogue.changes else None
-        catalogue.changes = shelf.changes
+        touched, shelf.touched = shelf.touched, set()
     if touched is None or catalogue.unread is None:
         catalogue.clear()
         catalogue.unread = set(engine.library.table.ids(rows.on_shelf(owner, "hot", "cold")))

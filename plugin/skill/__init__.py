@@ -8,7 +8,7 @@ from langgraph_souvenir.core.errors import SouvenirError
 
 
 def install_skill(target: Path | None = None) -> Path:
-    """Writes `souvenir/SKILL.md` into a folder of skills, by default `~/.claude/skills`, and returns its path.
+    """Writes `souvenir/SKILL.md` into a folder of skills, by default `~/.claude/skills`, and says where.
 
     A different file that is already there may hold the user's edits, so it is kept beside the new one.
     """

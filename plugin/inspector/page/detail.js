@@ -12,6 +12,7 @@ let opener = null;
 export async function openDetail(which) {
   if (!panel.contains(document.activeElement)) opener = document.activeElement;
   shown = which;
+  markRow();
   const body = h("div");
   fill(panel, h("button", { class: "quiet close", "aria-label": "Close", onclick: closeDetail }, "✕"), body);
   panel.hidden = false;
@@ -23,8 +24,13 @@ export function closeDetail() {
   if (!shown) return;
   const again = opener?.dataset.id && document.querySelector(`main [data-id="${CSS.escape(opener.dataset.id)}"]`);
   shown = null;
+  markRow();
   fill(panel).hidden = true;
   (opener?.isConnected ? opener : again || document.getElementById("main")).focus();
+}
+
+function markRow() {
+  for (const each of document.querySelectorAll("main .row")) each.ariaCurrent = each.dataset.id === shown?.id || null;
 }
 
 function draw(record) {
@@ -60,6 +66,8 @@ function marked({ text, outdated }) {
   return [pieces, slice(end)];
 }
 
+const times = (n) => ({ 1: "once", 2: "twice" })[n] ?? count(n, "time");
+
 function facts(record) {
   const entries = {
     From: author(record),
@@ -71,7 +79,7 @@ function facts(record) {
     Category: record.category,
     Themes: record.themes.join(", "),
     Importance: percent(record.importance),
-    Use: `said ${count(record.mentions, "time")}, recalled ${count(record.uses, "time")}`,
+    Use: `said ${times(record.mentions)}, ${record.uses ? `recalled ${times(record.uses)}` : "never recalled"}`,
     Id: h("code", {}, record.id),
   };
   return h("dl", {}, Object.entries(entries).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));

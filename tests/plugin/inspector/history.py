@@ -92,7 +92,8 @@ THREADS = {
 def live_a_year(memory, clock):
     for day, script in THREADS.items():
         clock.now = START + timedelta(days=day)
-        compaction_graph(memory).invoke({}) if day in (83, 205, 310, 362) else None
+        if day in (83, 205, 310, 362):
+            compaction_graph(memory).invoke({})
         lines = [line.strip().format(key=fake_key(day)) for line in script.splitlines()]
         memory.recall(lines[0], user_id=USER)
         messages = [(user, assistant)[n % 2](line, id=f"{day}.{n}") for n, line in enumerate(lines)]

@@ -4,6 +4,7 @@ import { announce } from "../session.js";
 
 const [WIDTH, HEIGHT] = [1100, 620];
 const [LABEL_WIDTH, LABEL_HEIGHT] = [172, 50];
+const SPEAKER = /^[^:.]{1,40}: /; // with which each line of a summary may start
 const TYPES = { related: "related", derived_from: "made from", supersedes: "supersedes", contradicts: "contradicts" };
 
 /** Springs and repulsion, from a spiral, so that one graph always looks the same. Labels then make room. */
@@ -36,6 +37,13 @@ function layOut(nodes, edges) {
       place.y = Math.max(20, Math.min(HEIGHT - 34, place.y + 0.06 * heat * (HEIGHT / 2 - place.y)));
     }
   }
+  const spread = (axis, size, margin) => {
+    const [least, most] = [Math.min, Math.max].map((pick) => pick(...all.map((place) => place[axis])));
+    const scale = Math.min(1.8, Math.max(1, (size - 2 * margin) / (most - least || 1)));
+    for (const place of all) place[axis] = size / 2 + scale * (place[axis] - (least + most) / 2);
+  };
+  spread("x", WIDTH, 95);
+  spread("y", HEIGHT, 30);
   return places;
 }
 
@@ -56,7 +64,7 @@ function picture({ nodes, edges }, centre) {
       tabindex: 0, role: "button", "aria-label": text, "data-id": record.id,
       onclick: () => open(record), onkeydown: (event) => event.key === "Enter" && open(record),
       onmouseenter: light(record.id), onmouseleave: light(null),
-    }, svg("title", {}, text), svg("circle", { r: record.id === centre ? 11 : 7 }), svg("text", { y: 24 }, clipped(text, 28)));
+    }, svg("title", {}, text), svg("circle", { r: record.id === centre ? 11 : 7 }), svg("text", { y: 24 }, clipped(record.level ? text.replace(SPEAKER, "") : text, 28)));
   };
   return svg("svg", { class: "graph", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group" }, lines, nodes.map(node));
 }
@@ -69,7 +77,7 @@ function draw(kept) {
       ? card(kept.id ? "Around one memory" : "Around the most linked memories",
           `${count(graph.nodes.length, "memory", "memories")}, ${count(graph.edges.length, "link")}`,
           picture(graph, kept.id),
-          h("div", { class: "keys" }, legend(KINDS), h("span", { class: "lines" }, legend(TYPES))))
+          h("div", { class: "keys" }, legend({ ...KINDS, hollow: "Not active" }), h("span", { class: "lines" }, legend(TYPES))))
       : empty("No links yet", "Compaction links related memories, and so does ", h("code", {}, "souvenir link"), "."));
   return [back && h("div", { class: "toolbar" }, back), body];
 }
