@@ -75,8 +75,8 @@ def test_the_embedder_gets_characters_and_no_secret(folder):
 
 def test_redaction_can_be_turned_off(folder):
     with ChromaStore(folder, redact=False) as store:
-        store.put(DOCS, "1", {"email": "ann@example.org"})
-        assert keys(store.search(DOCS, filter={"email": "ann@example.org"})) == ["1"]
+        store.put(DOCS, "1", {"token": fake_key()})
+        assert keys(store.search(DOCS, filter={"token": fake_key()})) == ["1"]
 
 
 def test_odd_values_and_keys_come_back(store):
