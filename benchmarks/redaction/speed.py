@@ -4,7 +4,9 @@ python -m benchmarks.redaction.speed [--megabytes 1]
 """
 
 import argparse
+import gc
 import time
+import timeit
 
 from langchain_core.messages import AIMessage, HumanMessage
 
@@ -20,6 +22,8 @@ UNITS = [
     "echo a | sudo -S ", "-----BEGIN PRIVATE KEY-----\n", "private key " + "A" * 64 + "\n", "4111 ",
     "4111 1111 1111 1111, ", "FR76 ", "DE89 3704 ", "123-45-6789 ", "Zk3jF9sLq2Xw8Rt5Vb7Nm1Pc ",
     "0f3a9c27b1d84e65 ", "[REDACTED:", "[REDACTED:PIN] ",
+    "user,password\n", "passwords: a1b2c3!x, ", "recovery codes 12345678 ", "door code 1234 ",
+    "admin Ab1!cdef ",
 ]  # fmt: skip
 
 
@@ -30,9 +34,9 @@ COUNTED = ["my password is hunter{}. ", "token=a{}&", "pin {} ", "Zk3jF9sLq2Xw8R
 def seconds_a_megabyte(unit: str, size: int) -> float:
     copies = size // len(unit)
     text = "".join(map(unit.format, range(copies)))[:size] if unit in COUNTED else unit * copies
-    started = time.process_time()
-    Redactor().redact(text)
-    return (time.process_time() - started) / size * 1e6
+    # The best of three, as a busy neighbour slows even processor time.
+    seconds = timeit.repeat(lambda: Redactor().redact(text), gc.enable, time.process_time, 3, 1)
+    return min(seconds) / size * 1e6
 
 
 def thread_again(length: int = 1000) -> float:

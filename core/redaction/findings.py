@@ -38,13 +38,18 @@ def replace(text: str, findings: Iterable[Finding]) -> str:
 
 def merge(findings: Sequence[Finding]) -> list[Finding]:
     """Sorts findings and joins those that overlap. The one listed first gives its type."""
-    groups: list[list[int]] = []
-    for start, end, rank in sorted((f.start, f.end, rank) for rank, f in enumerate(findings)):
-        if groups and start < groups[-1][1]:
-            groups[-1][1:] = max(end, groups[-1][1]), min(rank, groups[-1][2])
+    merged: list[Finding] = []
+    starts = [finding.start for finding in findings]
+    first = 0
+    for rank in sorted(range(len(findings)), key=starts.__getitem__):
+        finding = findings[rank]
+        if merged and finding.start < merged[-1].end:
+            first = min(first, rank)
+            merged[-1] = Finding(findings[first].type, merged[-1].start, max(finding.end, merged[-1].end))
         else:
-            groups.append([start, end, rank])
-    return [Finding(findings[rank].type, start, end) for start, end, rank in groups]
+            first = rank
+            merged.append(finding)
+    return merged
 
 
 def outside_placeholders(text: str, findings: Iterable[Finding]) -> Iterator[Finding]:

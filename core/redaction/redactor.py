@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.redaction.detectors import (
     assignments,
+    nearby,
     personal,
     prose,
     protocols,
+    tables,
     tokens,
     vendors,
 )
@@ -23,7 +25,7 @@ from langgraph_souvenir.core.redaction.findings import (
     outside_placeholders,
     replace,
 )
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import MASK, View
 
 if TYPE_CHECKING:
     from presidio_analyzer import AnalyzerEngine
@@ -75,8 +77,10 @@ class Redactor:
             protocols.find,
             personal.finder(entities),
             assignments.find,
+            tables.find,
             prose.find,
             tokens.find,
+            nearby.find,
         ]
         if analyzer is not None or not entities.issubset(DEFAULT_ENTITIES):
             self._detectors.append(PresidioFinder(entities, analyzer))
@@ -135,11 +139,13 @@ class Redactor:
         view = View(text, name)
         found = list(self._find_custom(text))
         for detector in self._detectors:
-            found += detector(view)
-        if not found:
-            return found
-        kept = [finding for finding in found if not self._is_allowed(text[finding.start : finding.end])]
-        return list(outside_placeholders(text, merge(kept)))
+            if more := list(detector(view)):
+                found += more
+                view.taken.update((finding.start, finding.end) for finding in more)
+        if self._allowed_strings or self._allowed_patterns:
+            found = [finding for finding in found if not self._is_allowed(text[finding.start : finding.end])]
+        found = merge(found) if found else found
+        return list(outside_placeholders(text, found)) if found and MASK in view.text else found
 
     def _find_custom(self, text: str) -> Iterator[Finding]:
         for type, pattern in self._patterns:

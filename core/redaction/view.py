@@ -15,7 +15,7 @@ _LONG_RUN = re.compile(r"[!-~]{15,}")
 
 
 class View:
-    __slots__ = ("_decided", "long_runs", "lower", "name", "text")
+    __slots__ = ("_decided", "has_digits", "long_runs", "lower", "name", "taken", "text")
 
     def __init__(self, text: str, name: str = "") -> None:
         if "[REDACTED:" in text:
@@ -29,7 +29,9 @@ class View:
         self.text = text
         self.lower = text.lower()
         self.name = name  # Of the field that holds the text, if any.
+        self.has_digits = any(digit in text for digit in "0123456789")
         self.long_runs = [match.span() for match in _LONG_RUN.finditer(text)]  # Few, in prose.
+        self.taken: set[tuple[int, int]] = set()  # Spans that an earlier detector has found.
         self._decided: dict[tuple[object, int, str], tuple[int, list[Finding]]] = {}
 
     def before(self, position: int, width: int) -> str:

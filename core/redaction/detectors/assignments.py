@@ -5,15 +5,19 @@ import string
 from collections.abc import Iterator
 from functools import partial
 
-from langgraph_souvenir.core.redaction.detectors import names, shapes
+from langgraph_souvenir.core.redaction.detectors import names, shapes, values
 from langgraph_souvenir.core.redaction.detectors.names import Holds
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, is_ordinary_word
+from langgraph_souvenir.core.redaction.detectors.values import IDENTIFIER, NAMES_A_SECRET, SAMPLE
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import MASK, View
 
 _Q = r"""\\{0,3}["'`]"""
+_NOT_A_LONE_WORD = "".join(rf"(?<!\s{word}.)" for word in ("password", "pass", "pw", "pin", "key", "token"))
 _LINK = rf"""(?:
-    (?:{_Q})?[ \t]{{0,4}},?\s{{0,40}}+(?:-\ )?(?:{_Q})?value(?:{_Q})?[ ]?[:=]    # name: X, value: Y
+    (?:{_Q})?[ \t]{{0,4}},?\s{{0,40}}+(?:"type":[ ]?"\w{{1,20}}",\s{{0,40}}+)?
+    (?:-\ )?(?:{_Q})?value(?:{_Q})?[ ]?[:=]    # name: X, value: Y
+  | </key>\s{{0,40}}+<string>                                                  # A property list
+  | (?:{_Q}[)\]])?[ ](?:\|\||\?\?|or)(?=[ ]{_Q})                               # env.NAME || "Y"
   | "[ ]\{{[^{{}}]{{0,200}}?default[ ]{{0,20}}=   # Terraform
   | (?:[ ][\w:]{{1,30}}="[^"<>]{{0,200}}"){{1,3}}>                               # <name type="...">Y</name>
   | (?:{_Q})?(?:\[\d{{0,3}})?\]?(?:\*\*)?[ \t]{{0,40}}+
@@ -22,12 +26,13 @@ _LINK = rf"""(?:
   | (?:{_Q})?>                                                                 # <name>Y</name>
   | (?:{_Q})?,(?=[ ]?{_Q})                                                          # set("name", "Y")
   | \((?={_Q})                                                                 # setName("Y")
-  | [ \t]                                                                      # --name Y
+  | [ \t]{_NOT_A_LONE_WORD}                                                    # --name Y
 )"""
 _ASSIGNMENT = re.compile(
-    rf"(?:{names.KEYWORD})[\w.-]{{0,32}}+(?P<link>{_LINK})[ \t]{{0,40}}+(?=[^\s=]|\r?\n[ \t])", re.VERBOSE
+    rf"""(?:{names.KEYWORD})[\w.-]{{0,32}}+(?P<link>{_LINK})[ \t]{{0,40}}+
+    (?!["']?{MASK}|["']?(?:pass(?:word)?|key|token|secret)[=>])(?=[^\s=]|\r?\n[ \t])""",
+    re.VERBOSE,
 )
-_SAMPLE = 200
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-éè"
 _LAST_WORD = re.compile(r"[A-Za-z0-9]+ $")
 _QUOTED = re.compile(
@@ -38,26 +43,31 @@ _ELEMENT_TEXT = re.compile(r"\s{0,40}+(?:<!\[CDATA\[)?(?P<v>[^<>\n]{1,4096}?)(?:
 _NEXT_FIELD = r"[&;,](?:[A-Za-z_][\w.-]{1,30}=|[A-Z][a-z]+ [A-Za-z ]{2,20}=)|</|\\(?!\S)"
 _BLOCK_SCALAR = r"[|>][+-]?[ ]*\r?\n[ \t]+"
 _BARE = re.compile(rf"""(?:{_BLOCK_SCALAR}|["'])?(?P<v>(?:[^\s"`&;,<\\]++|(?!{_NEXT_FIELD})[&;,<\\])++)""")
-_LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|-{1,2}[a-z])""")
+_LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|,[a-z_]+=[\w.]+(?:[ ,]|$)|-{1,2}[a-z])""")
+_WORDS_TO_LINE_END = re.compile(r"[a-z]{3,20}(?: [a-z]{3,20}){2,23}$", re.MULTILINE)
+_COMPOUND = re.compile("_|[a-z][A-Z]")
+_ROW_ID = re.compile(rf"{shapes.UUID.pattern}|[a-f0-9]{{24}}")
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
 _SETTER = re.compile(r"(?i)(?:\b(?:put|set|setproperty|setenv|define)\([\"'][\w.]+|set_?password)$")
-_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")
 _TYPE_NAME = re.compile(
     r"(?:\w+\.)?(?:[A-Z][A-Za-z0-9]*)?(?:PrivateKey|Types?|Str|String|Field|Value|Config|Bytes|Array|Buffer)"
 )
-_NAMES_A_SECRET = re.compile(r"pass(?!w0)|pwd|secret|token|key|cred|auth", re.IGNORECASE)
 
 
 def find(view: View) -> Iterator[Finding]:
     if view.name and (holds := names.classify(view.name)):
         value = view.text.strip()
-        if "\n" not in value and len(value) <= 4096 and _is_secret(value, holds, view.name, literal=True):
+        if (
+            "\n" not in value
+            and len(value) <= 4096
+            and values.is_secret(value, holds, view.name, literal=True)
+        ):
             start = view.text.index(value)
             yield Finding(names.placeholder_type(view.name, holds), start, start + len(value))
     resume = 0
     for match in _ASSIGNMENT.finditer(view.lower):
         if match.start() >= resume:
-            reach = match.end() - match.start() + _SAMPLE + 40
+            reach = match.end() - match.start() + SAMPLE + 40
             for finding in view.decide(match.start(), 120, reach, partial(_assigned, view, match)):
                 resume = finding.end
                 yield finding
@@ -71,7 +81,9 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     spaced = link in (" ", "\t")
     is_quoted = text[match.end()] in "\"'"
     if spaced and not (
-        name.startswith("-") or ("_" in name and is_quoted) or _is_spaced_setting(name, lead.lower())
+        name.startswith(("-", "_"))
+        or (is_quoted and _COMPOUND.search(name))
+        or _is_spaced_setting(name, lead.lower())
     ):
         return []
     if name.lower() in ("key", "token") and (qualifier := _LAST_WORD.search(lead[-20:])):
@@ -86,20 +98,20 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
         if link.endswith((",", "(")) and not _is_setter(lead + name, value["v"]):
             return []
     else:
-        value, literal = _BARE.match(text, match.end(), match.end() + _SAMPLE), False
+        value, literal = _BARE.match(text, match.end(), match.end() + SAMPLE), False
     if value is None:
         return []
     start, end = value.span("v")
     if not literal:
         end = _bare_end(value)
+        if holds is Holds.PASSWORD and name.isupper() and (words := _WORDS_TO_LINE_END.match(text, start)):
+            end = words.end() if lead[-1:] in ("", "\n") and "=" in link else end
         literal = _is_bare_literal(text, lead, name, link, (start, end))
         if (text[start] == "-" and spaced) or (":" in link and _TYPE_NAME.fullmatch(text, start, end)):
             return []
-    if (
-        holds is Holds.MAYBE and name.lower().split()[-1] == "key" and shapes.UUID.fullmatch(text, start, end)
-    ):  # A row's or an element's.
+    if holds is Holds.MAYBE and name.lower().split()[-1] == "key" and _ROW_ID.fullmatch(text, start, end):
         return []
-    if not _is_secret(text[start:end], holds, name, literal=literal):
+    if not values.is_secret(text[start:end], holds, name, literal=literal):
         return []
     if value.re is _BARE and value.end() == value.endpos:  # Only its start was judged.
         end = _bare_end(_BARE.match(text, match.end()) or value)
@@ -108,7 +120,13 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
 
 def _is_spaced_setting(name: str, before: str) -> bool:
     """`requirepass x`, `ENV DB_PASSWORD x`. A sentence that starts with "password" is not one."""
-    is_technical = "_" in name or name in ("requirepass", "masterauth", "rootpw", "bindpw", "wpa-psk")
+    is_technical = ("_" in name and name != "wpa_passphrase") or name in (
+        "requirepass",
+        "masterauth",
+        "rootpw",
+        "bindpw",
+        "wpa-psk",
+    )
     return is_technical and ("secret_access" in name or bool(_SPACED_SETTING.search(before[-12:])))
 
 
@@ -130,7 +148,7 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
     start, end = span
     is_tight = link == "=" and text[start - 1] == "="
     is_setting = name.startswith("-") or (name.isupper() and is_tight)
-    if _IDENTIFIER.fullmatch(text, start, end) and _NAMES_A_SECRET.search(text, start, end):
+    if IDENTIFIER.fullmatch(text, start, end) and NAMES_A_SECRET.search(text, start, end):
         return is_setting and not text[start:end].isupper()
     if is_setting:
         return True
@@ -140,52 +158,3 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
         return True
     # An INI file's names start their lines. In code they are indented, or follow others.
     return "_" not in text[start:end] and (is_tight or lead[-1:] in ("", "\n"))
-
-
-def _is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
-    if len(value) < 3 or MASK in value or value.startswith(("{'", "(?", "([")):
-        return False
-    if holds is Holds.PIN:
-        return value.isdigit() and len(value) <= 12
-    if holds is Holds.MAYBE and (len(value) < 16 or " " in value):
-        return False
-    sample = value[:_SAMPLE]
-    if shapes.is_stand_in(sample) or shapes.is_location(sample) or not any(map(str.isalnum, sample)):
-        return False
-    if shapes.is_code(sample) and (
-        not literal or _NAMES_A_SECRET.search(sample) or sample.islower() or "()" in sample or "[" in sample
-    ):
-        return False
-    if holds is Holds.MAYBE:
-        return shapes.is_random(sample) and bool(re.fullmatch(r"[\w+/=.~%:|!@#$*-]+", sample, re.ASCII))
-    if " " in value:
-        return holds is Holds.PASSWORD and _is_passphrase(sample)
-    if holds is Holds.SECRET:
-        return len(value) >= 8 and _is_key(sample, literal, name)
-    if value.isdigit():
-        return len(value) >= 4
-    if shapes.WORD.fullmatch(value) or _IDENTIFIER.fullmatch(value):
-        is_word = len(value) < 4 or is_ordinary_word(value)
-        return (literal and not is_word) or shapes.is_random(sample) or (value[-1].isdigit() and literal)
-    return literal or bool(shapes.password_strength(sample)) or shapes.is_random(sample)
-
-
-def _is_key(value: str, literal: bool, name: str) -> bool:
-    if shapes.is_random(value) or (value.isdigit() and len(value) > 9):
-        return not value.startswith("phc_")
-    if _IDENTIFIER.fullmatch(value):  # Often the name of a secret that is kept elsewhere.
-        is_lazy = (
-            value.isalpha() and value.islower() and (name.isupper() or "secret" in value)
-        ) or "super" in value.lower()
-        is_lazy = is_lazy or (name.isupper() and name.endswith(("SECRET", "SECRET_KEY")) and "_" not in value)
-        return literal and is_lazy and not is_ordinary_word(value)
-    is_class = bool(re.fullmatch(r"(?:[A-Z]+\d?[a-z]*){3,}", value)) and shapes.naturalness(value) > 0.8
-    return bool(shapes.password_strength(value[:128])) and not is_class
-
-
-def _is_passphrase(value: str) -> bool:
-    """Words that are the password, and not a label or a message about it."""
-    words = fold(value).split()
-    is_about = re.search(r"pass(?:word|phrase|e\b)|[:.,]$|^[ ,)+]|[ (+]$", value, re.IGNORECASE)
-    ordinary = sum(word in WORDS["grammar"] or word in WORDS["descriptions"] for word in words)
-    return not is_about and len(words) <= 24 and ordinary * 2 <= len(words) - value[0].isupper()

@@ -25,12 +25,15 @@ _SERRURE = _any_of(
 _KINDS = {
     "phrase": _any_of(
         "pass[ -]?phrases?|(?:seed|recovery|secret) (?:phrase|words)|mnemonic(?= is|:)",
+        "(?:12|24) (?:words|mots)(?= are| sont| ?:)|phrase(?<=with the phrase)",
         "phrase (?:de passe|secr[eè]te|de r[eé]cup[eé]ration|mn[eé]monique)",
     ),
     "password": _any_of(
         "pass[ -]?(?:word|code)s?|passw(?:or|r)?d|pasword|p-?word|pswd|pwd?|p/w|mdp|mots?[ -]de[ -]passe?",
-        "security (?:answer|question(?= is))|r[eé]ponse secr[eè]te|sésame(?= pour| est| ?:)",
+        "security (?:answer|question(?=,? is))|maiden name(?= is)|shared secret",
+        "r[eé]ponse secr[eè]te|sésame(?= pour| est| ?:)",
         "(?:secret|code) word|mot secret|(?:wi-?fi|wpa[23]?|network|wireless) (?:key|code|pass)",
+        "(?:key|code) (?:to|for) the wi-?fi",
         "(?:cl[eé]|code) (?:d[ue] (?:la )?)?(?:wi-?fi|wpa[23]?|box)",
         "pass(?<=root pass|sudo pass|temp pass|dmin pass)(?= is)",
     ),
@@ -41,13 +44,12 @@ _KINDS = {
         f"(?:{_LOCK}(?:'s)?|{_PURPOSE}) (?:codes?|combination|combo)",
         rf"(?:code|combination|combo) (?:to|for|on|of|at) (?:[\w']{{1,12}} ){{0,5}}?{_LOCK}",
         rf"(?:codes?|combinaison) (?:(?:d[eu]|pour) )?(?:\w{{1,13}} ){{0,2}}?(?:[ld]')?{_SERRURE}",
-        r"(?:alarm|safe|padlock|keypad|lockbox)(?= is \d{4,8}(?![\d:]| ?[ap]m))",
         "(?:combination|combo|combinaison)(?=:? \\d\\d|: | is|,? c'est| est)",
         r"code(?:(?<=the code)|(?<=new code)|(?<=\bmy code)|(?<=\ble code)|(?<=mon code)|(?<=eau code))"
         r"(?=(?:'s| is(?: now)?| est(?: le)?|,? c'est(?: le)?| ?:) [#*a-d]?\d[\da-d -]{3})",
     ),
-    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?<!to pass)(?= ?:| is| est"
-    r"| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
+    "informal": r"(?:passe?(?<!first pass)(?<!cond pass)(?<!son pass)(?<!ing pass)(?<!to pass)(?<!we pass)"
+    r"(?= ?:| is| est| c'est| \S{0,30}\d| for| du)|wi-?fi(?= ?:| is| c'est))",
     "key": _any_of(
         "(?:api|access|secret|licen[cs]e|encryption|signing|product|master|recovery)[ -]key",
         "(?:api|access|auth|bot)[ -]token|secret(?= is| est)|cl[eé] (?:d')?(?:api|secr[eè]te|de licence)",
@@ -57,43 +59,26 @@ _KINDS = {
         "|acc[eè]s",
         r"connect(?:e|ez|er)?(?:-[tv]o\w{1,2})?|authenticate",
     ),
-    "lock": "(?:(?:un)?lock(?:s|ed)?|(?:en|de)crypt(?:ed)?|protected|protégée?|get in(?:to)?)",
 }
 CUE = re.compile(
-    r"\b(?<![/$.-])(?=[a-z2][\w/-])"
+    r"\b(?<![/$.,-])(?=[a-z12][\w/-])"
     + _any_of(*(f"(?P<{kind}>{phrases})" for kind, phrases in _KINDS.items()))
     + r"(?![\w/@&>(\[]|[.-]\w|=\S)"
 )
 GATE = re.compile(
     "pas[sw]|pw|p/w|psw|p-word|mdp|pin|nip|puk|code|comb[io]|log|sign|cred|cv[vc]|crypt|phrase|cl[eé]"
     "|key|ident"
-    "|conne|secret|otp|wi-?fi|token|lock|mnemonic|authent|protected|accès|protég|secr|secur|sésame"
-    "|alarm|safe|get in"
-)
-KEYING = re.compile(
-    r"(?:punch|key|type|enter|dial|press|tape|compose|fai[st]|with|avec|code)[a-z ]{1,7}[#*]?\d"
-)
-# A PIN that is never called one: "punch in 4821 at the gate".
-KEYED_IN = re.compile(
-    r"\b(?:(?:punch|key|type|enter|dial|press|tape[sz]?|compose[sz]?)(?: in| le)? ([#*]?\d[\da-d]{3,7}[#*]?)"
-    rf" (?:at|on|into|to|[aà]|au|sur|pour) (?:\w{{1,12}} ){{0,2}}?(?:l')?(?:{_LOCK}|{_SERRURE}|digicode"
-    rf"|clavier)\b"
-    rf"|(?:{_LOCK}|{_SERRURE})\b[^.\n\d]{{1,30}}(?:punch in|key in|type|enter|dial|code(?: is)?|(?:tape"
-    rf"|compose|fai[st]e?)[sz]?(?: le)?)"
-    r" ([#*]?\d[\da-d]{3,7}[#*]?)(?!\w)"
-    rf"|(?:opens|unlocks|disarms|unlock (?:\w{{1,12}} ){{0,2}}?\w{{1,12}}|ouvre"
-    rf"|d[eé]verrouille) (?:with|avec(?: le)?)"
-    r" (\d(?:[ -]?\d){3,7})\b)"
+    "|conne|otp|wi-?fi|token|mnemonic|authent|acc[eè]s|secr|secur|sésame|words|mots|maiden"
 )
 
-FRENCH = re.compile("mot|mdp|code|phrase|cl[eé]")
 AFTER_A_USER = re.compile(
-    r"\b(?:user(?:name)?|login|log(?:ged)? in|sign in|utilisateur|identifiant|connecte\S*|ssid|network"
+    r"\b(?:user(?:name)?|login|log(?:ged|ging)? in|sign(?:ed|ing)? in|utilisateur"
+    r"|identifiant|connecte\S*|ssid|network"
     r"|r[eé]seau)"
     r"\b[^.\n]*(?:,|with|and|avec|et|/) (?:the |le )?$|\b(?:use|try|using|utilise[sz]?|essaie) (?:the |le )?$"
     r"|\b(?:(?:open|unlock|ouvr|join|connect|protect|prot[eé]g|crypt)[^.\n]* (?:with|avec|par) (?:the "
     r"|le |la )?)$"
-    r"|\b(?:here is|here's|voici|voil[aà]|make) (?:my|the|our|your|mon|le|ton) (?:[\w-]+ )?$"
+    r"|\b(?:made|here is|here's|voici|voil[aà]|make) (?:my|the|our|your|mon|le|ton) (?:[\w-]+ )?$"
 )
 # "A good password is ...", "the trouble with the password is ...": what follows is not the password.
 IN_GENERAL = re.compile(
@@ -132,4 +117,3 @@ LOGIN_PAIR = re.compile(
     r"""|^)[ :]{1,3}["'`(]?(?P<user>[\w.@+\\-]{2,60})["'`]?"""
     r"""(?:(?P<slash> ?/ ?|:)| and | et | with | avec | using |, )["'`]?(?P<s>[^\s"'`]{4,128}))"""
 )
-PAIR_BEFORE_LOGIN = re.compile(r"\w(?: ?/ ?|:| and | et )(\S{4,64}) (?:to|pour (?:te|vous|se)) $")

@@ -2,8 +2,10 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 from langgraph_souvenir.core.redaction.detectors import vendors
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 
 
 class Holds(Enum):
@@ -24,12 +26,8 @@ _QUALIFIER = (
 _RULES = [
     (
         None,  # Named like a secret, but public or of no value to a thief.
-        r"(?:^|_)(?:public|pub|publishable|site|next|prev|previous|page|paging|pagination|continuation|cursor"
-        r"|sync|resume|idempotency|idempotence|cache|partition|sort|foreign|evaluated|request|socket"
-        r"|row|object|dedup\w*"
-        r"|s|gpg|host"
-        r"|cancel\w*|issue|project)_(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first"
-        r"|second)_(?:pass\w*|pin)",
+        rf"(?:^|_)(?:{'|'.join(sorted(WORDS['public_kinds']))}|cursor|evaluated|socket|s|cancel\w*|issue|project)"
+        r"_?(?:key|token)|(?:^|_)(?:hashed|gpio|led|boarding|render|first|second)_(?:pass\w*|pin)",
     ),
     (
         Holds.PASSWORD,
@@ -64,6 +62,7 @@ _ABOUT_A_SECRET = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def classify(name: str) -> Holds | None:
     if len(name) > 80 or not _HAS_KEYWORD.search(name):
         return None
@@ -77,6 +76,7 @@ def classify(name: str) -> Holds | None:
     return Holds.SECRET if "passw" in words else Holds.MAYBE
 
 
+@lru_cache(maxsize=1024)
 def placeholder_type(name: str, holds: Holds) -> str:
     if holds in (Holds.PASSWORD, Holds.PIN):
         return holds.name

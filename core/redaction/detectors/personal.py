@@ -11,26 +11,30 @@ from langgraph_souvenir.core.redaction.view import View
 ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
 
 _GATE = re.compile(r"\d\d[ .-]?[\dA-Za-z]")
-_START, _END = r"(?<![\w+])(?<!\d[.,-])(?<![A-Za-z]-)", r"(?![\w])(?![.-]\d)"
+# Checked after the first digit, as `re` skips quickly to a pattern that starts with one.
+_START, _END = r"(?<![\w+].)(?<!\d[.,-].)(?<![A-Za-z]-.)", r"(?![\w])(?![.-]\d)"
 _CARD = re.compile(
-    rf"{_START}(?=(?P<n>[2-6]\d{{3}}(?:\d{{9,15}}|(?P<g>[ .-]|  | - )(?:\d{{6}}(?P=g)\d{{4,5}}"
+    rf"[2-6]{_START}(?=(?P<n>\d{{3}}(?:\d{{9,15}}|(?P<g>[ .-]|  | - )(?:\d{{6}}(?P=g)\d{{4,5}}"
     rf"|\d{{4}}(?P=g)\d{{4}}(?P=g)\d{{1,4}}(?P<more>(?P=g)\d{{3}})?))){_END})"
 )
 _ISSUER = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|35)\d{14}|3[47]\d{13}|3[0689]\d{12}(?:\d\d)?|6\d{15}(?:\d{3})?"
 )
-_IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?=((?:[ -]?[A-Za-z0-9]){11,30}))")
-_SSN = re.compile(rf"{_START}\d{{3}}(?P<g>[ .-]?)\d\d(?P=g)\d{{4}}{_END}")
+_IBAN = re.compile(r"[0-9](?<=[A-Za-z]{2}.)(?<![A-Za-z0-9]...)[0-9](?=((?:[ -]?[A-Za-z0-9]){11,30}))")
+_SSN = re.compile(rf"[0-9]{_START}\d\d(?P<g>[ .-]?)\d\d(?P=g)\d{{4}}{_END}")
 _NIR = re.compile(
-    rf"{_START}(?!\d\.\d{{3}})(?P<n>[1-478][ .-]?\d\d[ .-]?\d\d[ .-]?(?:\d\d"
+    rf"(?P<n>[1-478]{_START}(?!\.\d{{3}})[ .-]?\d\d[ .-]?\d\d[ .-]?(?:\d\d"
     rf"|2[ABab])[ .-]?\d{{3}}[ .-]?\d{{3}})"
     rf"(?:(?:[ .-]?| ?[/|] ?| cl[eé] )(?P<key>\d\d))?{_END}"
 )
 _OTHER_NUMBER = re.compile(
-    r"(?<![a-z])(?:order|commande|tracking|suivi|colis|invoice|facture|ref|reference|r[eé]f[eé]rence|id"
+    r"(?<![a-z])(?<!for the )(?<!for my )(?<!pour l[ae] )(?:order|commande"
+    r"|tracking|suivi|colis|invoice|facture|ref|reference|r[eé]f[eé]rence|id"
     r"|imei|serial"
-    r"|s[eé]rie|sku|part|ticket|case|isbn|ean|siret|transaction|timestamp|seed|phone|tel|booking|confirmation"
-    r"|shipment|parcel|model|item|lot|batch|dossier)(?![a-z])[^\d\n]{0,16}$"
+    r"|s[eé]rie|sku|part|ticket|case|isbn|ean|siret|transaction|timestamp|seed|phone|tel|call"
+    r"|booking|confirmation"
+    r"|usps|fedex|shipment|parcel|model|item|lot|batch|dossier)"
+    r"(?![a-z])(?:(?!use|with|avec|to |, )[^\d\n]){0,16}$"
 )
 _CARD_WORD = re.compile(r"card|carte|visa|amex|\bc[bc]\b|\bpan\b")
 _SSN_WORD = re.compile(
@@ -84,8 +88,9 @@ def _is_card(written: str) -> bool:
 def _ibans(view: View) -> Iterator[tuple[int, int]]:
     iban_length = cache(_iban_length)
     for match in _IBAN.finditer(view.text):
-        written, start = match[0] + match[1], match.start()
-        if match[0].isupper() or _is_grouped(written) or "iban" in view.before(start, 60):
+        start = match.start() - 2
+        written = view.text[start : match.end(1)]
+        if written[:2].isupper() or _is_grouped(written) or "iban" in view.before(start, 60):
             end = start + iban_length(written)
             if end > start and not view.text[end : end + 1].isalnum():
                 yield start, end
@@ -114,17 +119,16 @@ _LETTER_VALUES = {ord("A") + index: str(10 + index) for index in range(26)}
 
 
 def _ssns(view: View) -> Iterator[tuple[int, int]]:
+    is_named = cache(lambda: _SSN_WORD.search(view.name.lower()) or _SSN_WORD.search(view.lower))
+    is_valid = cache(lambda number: not _recognizer("UsSsnRecognizer").invalidate_result(number))
     for match in _SSN.finditer(view.text):
         context = view.before(match.start(), 50)
-        if _SSN_WORD.search(context) or _SSN_WORD.search(view.lower, match.end(), match.end() + 20):
+        if is_named() and _SSN_WORD.search(f"{context} {view.lower[match.end() : match.end() + 20]}"):
             # Said to be one: even the well-known sample numbers go.
             if match["g"] or not _is_other_number(context):
                 yield match.span()
         elif (
-            match["g"] == "-"
-            and match[0][0] != "9"
-            and not _is_other_number(context)
-            and not _recognizer("UsSsnRecognizer").invalidate_result(match[0])
+            match["g"] == "-" and match[0][0] != "9" and not _is_other_number(context) and is_valid(match[0])
         ):
             yield match.span()
 
@@ -142,4 +146,4 @@ def _nirs(view: View) -> Iterator[tuple[int, int]]:
 
 
 def _is_other_number(context: str) -> bool:
-    return bool(_OTHER_NUMBER.search(context[-30:]))
+    return context.islower() and bool(_OTHER_NUMBER.search(context[-30:]))

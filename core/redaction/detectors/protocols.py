@@ -98,10 +98,10 @@ _RULES = [
     _Rule("PASSWORD", "mysql|mariadb", _command(r"mysql\w{0,6}|mariadb", "-p"), _is_given),
     _Rule(
         "PASSWORD",
-        "sshpass| login|mongo",
+        "sshpass| login|mongo|cqlsh|cypher-shell|keychain",
         _command(
             r"sshpass|(?:docker|podman|az|oc|cf|registry|skopeo|buildah) login|mongo(?:sh|dump|restore"
-            r"|export|import)?",
+            r"|export|import)?|cqlsh|cypher-shell|(?:unlock|create)-keychain",
             "-p[ =]?",
         ),
         _is_given,
@@ -133,28 +133,28 @@ _RULES = [
     _Rule(
         "PASSWORD",
         "net use",
-        r"net use(?:r [\w.-]{1,40}| [^\n]{1,99}? /user:\S{1,99}) " + _ARGUMENT,
+        r"net use(?:r [\w.-]{1,40}| [\s\S]{1,99}? /user:\S{1,99}) " + _ARGUMENT,
         _is_strong,
     ),
     _Rule("PASSWORD", "smbclient", r" -U [\w\\/.-]{1,60}%(?P<s>[^\s\"']{3,99})", _is_given),
     _Rule(
         "PASSWORD",
         "curl|http|lftp",
-        r""" (?:-u ?|--(?:proxy-)?user[ =]|--auth[ =])\\?["']?[\w.@$/{}-]{1,80}+[:,](?!//)"""
+        r""" (?:-u ?|--(?:proxy-)?user[ =]|--auth[ =]|-a )\\?["']?[\w.@$/{}-]{1,80}+[:,](?!//)"""
         r"""(?P<s>[^\s"'`]{3,200})""",
         lambda value: _is_password(value) and not (value.isdigit() and len(value) < 6),
     ),
     _Rule(
         "PASSWORD",
-        " -p ",
-        " -p " + _ARGUMENT,
+        " -p | -w ",
+        " -[pPwW] " + _ARGUMENT,
         lambda value: shapes.password_strength(value) == 2 and "/" not in value and ":" not in value,
     ),
     _Rule(
         "PASSWORD",
-        "sudo -s|chpasswd|-stdin",
-        r"""(?:echo|printf) (?:-n )?["']?(?:\w{1,32}:)?(?P<s>[^\s"']{3,200})["']? ?\| ?"""
-        r"(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{0,100}-stdin)",
+        "sudo -s|passwd|-stdin",
+        r"""(?:echo|printf) (?:-[ne] )?["']?(?:\w{1,32}:)?(?P<s>[^\s"']{3,200})["']? ?\| ?"""
+        r"(?:sudo -S|(?:sudo )?(?:ch|smb)?passwd|[^\n|]{0,100}-stdin)",
         _is_given,
     ),
     _Rule(
@@ -196,8 +196,19 @@ _RULES = [
         r"""(?=[^"']{0,99}\d)[^\s"':/]{7,99})["']""",
         lambda value: shapes.password_strength(value) == 2,
     ),
-    _Rule("PASSWORD", "wpa_passphrase", r"wpa_passphrase \S{1,40} " + _ARGUMENT, _is_strong),
+    _Rule(
+        "PASSWORD",
+        "mysql|getconnection",
+        r"""(?:mysqli?(?:_connect)?|getConnection)\((?:[^,()\n]{1,99}+, ?){2}(?=["'])""" + _ARGUMENT,
+        _is_password,
+    ),
+    _Rule("PASSWORD", "_auth", r"_AUTH(?:=|: )\w{1,40}[/:]" + _ARGUMENT, _is_password),
+    _Rule("PASSWORD", "wpa_passphrase", r"wpa_passphrase \S{1,40} " + _ARGUMENT, _is_given),
     _Rule("PASSWORD", "snmp", _command(r"snmp[a-z]{3,8}", "-[AX] "), _is_given),
+    _Rule("TOKEN", "code=", r"[?&]code=(?P<s>[\w=%/.-]{20,500}+)", shapes.is_random),
+    _Rule(
+        "API_KEY", "curl", r""" (?:-u|--user) ["']?(?P<s>[\w-]{16,200}+):[xX]?(?![^\s"'])""", shapes.is_random
+    ),
     _Rule("API_KEY", "appid=", r"[?&]appid=(?P<s>[a-f0-9]{32})"),
     _Rule("PASSWORD", ":5432:", r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<s>\S{3,200})", _is_given),
 ]

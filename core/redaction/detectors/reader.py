@@ -5,15 +5,16 @@ word that hands it over, and `sunshine` must complete "the password is".
 """
 
 import re
+from functools import cached_property
 
 from langgraph_souvenir.core.redaction.detectors import cues, sentence
-from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
+from langgraph_souvenir.core.redaction.detectors.sentence import Span
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 from langgraph_souvenir.core.redaction.view import MASK, View
 
 TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
-WEAK_CUES = ("login", "lock", "key")
-SYMBOL = re.compile(r"[!@#$%^&*]")
+_SYMBOL = re.compile(r"[!@#$%^&*]")
+_EQUATING_WORDS = WORDS["copulas"] | WORDS["choices"]
 _LINKING_WORDS = (
     WORDS["copulas"] | WORDS["auxiliaries"] | WORDS["orders"] | WORDS["choices"] | WORDS["targets"]
 )
@@ -23,19 +24,26 @@ class Reader:
     def __init__(self, view: View, cue: re.Match[str], limit: int) -> None:
         self.view, self.kind = view, str(cue.lastgroup)
         self.words = sentence.split(view.text, cue.end(), limit)
-        lead = view.lower[max(0, cue.start() - 60) : cue.start()]
+        self.lead = lead = view.lower[max(0, cue.start() - 60) : cue.start()]
         self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
         self.is_plural = cue[0].endswith("ds")
-        self.is_french = bool(cues.FRENCH.match(cue[0]))
+        self.is_short = cue[0] in ("pw", "mdp")
+        self.is_french = cue[0].startswith(("mot", "mdp", "code", "phrase", "cle", "clé"))
         self.follows_comma = lead.endswith(", ")
-        self.follows_user = bool(cues.AFTER_A_USER.search(lead))
         # While the cue is what the sentence is about, a plain word can be its value.
         self.is_subject = self.kind in TAKES_PLAIN_WORDS and not self.is_compound
-        self.is_general = self.is_plural or bool(cues.IN_GENERAL.search(lead[-30:]))
-        self.changed = bool(cues.CHANGE.search(lead))
+        self.changed = False
         self.in_complement = False  # As in "the password for my laptop".
         self.previous = ""
         self.sentences = 0
+
+    @cached_property
+    def follows_user(self) -> bool:
+        return bool(cues.AFTER_A_USER.search(self.lead))
+
+    @cached_property
+    def is_general(self) -> bool:
+        return self.is_plural or bool(cues.IN_GENERAL.search(self.lead[-30:]))
 
     def read(self) -> list[Span]:
         spans: list[Span] = []
@@ -53,13 +61,14 @@ class Reader:
                 found_at = index
             elif self._is_stray(index):
                 strays.append(word.span)
-            if not self._advance(index):
+            if word is self.words[-1] or not self._advance(index):
                 break
         return spans if found_at is not None or is_settled else strays
 
     def _is_equated(self) -> bool:
-        is_copula = self.previous in WORDS["copulas"] or self.previous in WORDS["choices"]
-        return is_copula or (self.changed and self.previous in WORDS["targets"])
+        if self.previous in WORDS["targets"]:
+            return self.changed or bool(cues.CHANGE.search(self.lead))
+        return self.previous in _EQUATING_WORDS
 
     def _is_handed(self, index: int) -> bool:
         return index == 0 or self._is_equated() or self.previous in WORDS["hands_over"]
@@ -73,11 +82,7 @@ class Reader:
             return None  # "Le mot de passe Office365 est ..."
         if self.kind == "key" and (self.is_compound or not equated or len(word.text) < 8):
             return None
-        if self.kind in ("login", "lock") and not self._follows_a_weak_cue(word):
-            return None
-        needed = (
-            2 if self.is_compound or self.kind in ("login", "lock") or (self.is_plural and not equated) else 1
-        )
+        needed = 2 if self.is_compound or (self.is_plural and not equated) else 1
         if sentence.strength(self.words, index, self.kind, equated) >= needed:
             return word.span
         return sentence.plain_value(self.words, index, self.kind) if self._may_be_plain(index) else None
@@ -90,42 +95,33 @@ class Reader:
         if word.quoted:
             return index < 12 and (index == 0 or self._is_equated() or previous in WORDS["typed"])
         if index == 0:
+            if word.folded in WORDS["grammar"]:
+                return False
             is_subject = len(self.words) > 1 and self.words[1].folded in ("is", "was", "are", "has", "est")
             ends_a_list = self.follows_comma and (word.closing == "." or self._is_alone(0))
-            return ends_a_list or (self.follows_user and not is_subject)
+            is_a_note = self.is_short and self._is_alone(0)  # "pw tulip"
+            return ends_a_list or is_a_note or (self.follows_user and not is_subject)
         if index == 1 and previous == ",":
             return self.follows_user and not self.follows_comma and bool(word.closing)
+        if previous in WORDS["orders"] and self._is_alone(index):  # "When asked for a password, type ..."
+            return not self.sentences
         if self.is_general or (previous in ("pour", "sur", "a") and word.text.istitle()):
             return False
         if previous == "=":  # In code, a variable follows.
-            return self.is_subject and index > 1
+            return self.is_subject and (index > 1 or self.lead.endswith(("root ", "admin ", "wifi ", "my ")))
         if previous == ":" and not self.sentences and index < 8:  # "The password is simple: ..."
             return self.is_subject or self._is_alone(index)
         return self.is_subject and (self._is_equated() or previous in WORDS["orders"])
 
-    def _follows_a_weak_cue(self, word: Word) -> bool:
-        """A user's name follows "log in with" as often as a password does."""
-        if self.sentences or self.previous not in (
-            "with",
-            "using",
-            "avec",
-            "par",
-            "is",
-            "est",
-            ":",
-            "use",
-            "try",
-        ):
-            return False
-        return self.kind == "lock" or not word.text.islower() or bool(SYMBOL.search(word.text))
-
     def _is_stray(self, index: int) -> bool:
         """Nothing hands this word over, but it could hardly be anything else."""
         text = self.words[index].text
-        if text.isalpha() or self.kind in WEAK_CUES:
+        if text.isalpha() or self.kind == "key":
             return False
-        is_elsewhere = self.is_compound or self.sentences or self.previous in WORDS["names_another"]
-        if is_elsewhere and not SYMBOL.search(text):
+        is_listed = self.previous in ("and", "or", "et", "ou") and index > 2  # "On web1 and web2."
+        opener = self.words[index - 3].folded if is_listed else self.previous
+        is_elsewhere = self.is_compound or self.sentences or opener in WORDS["names_another"]
+        if is_elsewhere and not _SYMBOL.search(text):
             return False
         needed = 1 if self.kind == "pin" and text.isdigit() else 2
         return sentence.strength(self.words, index, self.kind, equated=False) >= needed
@@ -153,7 +149,9 @@ class Reader:
         if word.text == "\n" and (self._is_equated() or (self.sentences and self.previous == ",")):
             self.is_subject = self.is_subject and self.previous == ":" and self._is_alone(index + 1)
             return index < 12
-        if cues.CHANGE.fullmatch(folded):
+        if folded in ("mine", "ours", "mien") and self.kind in TAKES_PLAIN_WORDS:
+            self.is_subject, self.is_general = True, False  # "It wants a password, mine is ..."
+        elif cues.CHANGE.fullmatch(folded):
             self.changed = True
         elif (folded in WORDS["complements"] or self.previous == ",") and not self._is_equated():
             self.in_complement = True
@@ -168,9 +166,9 @@ class Reader:
             return True
         self.sentences += 1
         self.previous = "," if stop == "?" or self._is_alone(index + 1) else ""
+        points_back = cues.POINTS_BACK.match(self.view.lower, word.span[1])
         self.is_subject = self.is_subject and stop == "?"
         self.in_complement = self.is_compound = False
-        points_back = cues.POINTS_BACK.match(self.view.lower, word.span[1])
         return self.sentences < 3 and bool(points_back or self.previous)
 
     def _is_alone(self, index: int) -> bool:

@@ -68,9 +68,9 @@ def strength(words: list[Word], index: int, kind: str, equated: bool) -> int:
         )
         is_year = digits == 4 and text[:2] in ("19", "20") and not equated and (index > 0 or kind != "pin")
         enough = digits >= (3 if kind == "cvv" or (kind == "pin" and equated) else 4)
-        is_ticket = text[0] == "#" and kind != "pin"
+        is_ticket = text[0] == "#" and (kind != "pin" or (index > 0 and not equated))
         is_other = is_quantity or is_year or is_ticket or _DATE_OR_RANGE.fullmatch(text)
-        return int(enough and not is_other and kind not in ("login", "lock", "key"))
+        return int(enough and not is_other and kind != "key")
     if kind in ("pin", "cvv"):
         return int(bool(_DOOR_CODE.fullmatch(text)) or (equated and text.isalnum() and _is_mixed(text)))
     if " " in text or (not equated and _HASH_OR_SETTING.fullmatch(text)):

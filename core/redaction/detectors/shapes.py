@@ -29,7 +29,9 @@ WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 
 _REFERENCE = re.compile(
     r"""\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+(?:[A-Z][a-z]+)*|\$\d|\$env:.*|%\w+%|%\(?\w*\)?[sdrv]|\#\{.*
-    |\{\{.*|\{%.*|.*\{[A-Za-z_][\w.\[\]'"()!]+\}.*|\{\w?\}|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)
+    |\{\{.*|\{%.*
+    |(?!\{[A-Za-z]+\d{2,}!?\}$|\{\w+!\}$).*\{[A-Za-z_][\w.\[\]'"()!]+\}.*
+    |\{\w?\}|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)
     |@[\w.]+@|__\w+__|:[a-z_]+
     |(?:env|vault|ssm|file|arn|secrets?|keyring|ref\+\w+):.*|(?:os|process|import\.meta)\.env.*|ENC[\[(].*
     |![A-Za-z]+|[A-Z]+(?:_[A-Z0-9]+)*_[A-Z]+|\$(?:2[aby]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$.*""",
@@ -39,20 +41,26 @@ _STAND_IN = re.compile(
     r"""(?<![a-z])(?:your|votre|insert|replace|enter|paste|put)[-_\ ]|[-_\ ](?:here|ici)$|\*{3}|•{3}|\.{3}|…
     |(?<![a-z0-9])x{4,}(?![a-z0-9])|x{8}|^(?:your|votre)[a-z]+$|^(?:ssh|ecdsa)-|placeholder|redacted
     |change[-_]?me$
-    |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db)[-_\ ]?)+
+    |^(?:(?:my|the|a|an|some|new|old|test|fake|dummy|example|sample|api|access|auth|client|user|db|aws
+        |secret)[-_\ ]?)+
       (?:password|passwd|pass|key|token|secret)$""",
     re.VERBOSE,
 )
+_LONG_HEX = re.compile("[a-f0-9]{24}")
+_MASKED = re.compile("x{8}|placeholder|redacted")
+_SYMBOL = re.compile(r"[!@#$%^&*+=?~€£§]")
 _LOCATION = re.compile(
     r"[a-z][a-z0-9+.-]*://.*|(?:~|\.{1,2})/[\w./-]*|/[a-z_.][a-z0-9_.-]*(?:/[\w.@-]*)+|[A-Z]:\\.*"
     r"|[\w./-]+\.(?:txt|json|ya?ml|toml|env|pem|key|py|[jt]sx?|md|pdf|docx?|xlsx?|csv|kdbx|cfg|conf|ini"
     r"|sh|php"
-    r"|html|zip|log|go|rs|java|com|org|net|io|fr|dev)(?:[:/][\w/:.-]*)?"
+    r"|html|zip|log|jpe?g|png|go|rs|java|com|org|net|io|fr|dev)(?:[:/][\w/:.-]*)?"
     r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
 )
 _TECHNICAL = re.compile(
     r"""(?i:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|wpa|tls|ssl|ipv|oauth|fido|x|iso|rfc|nist|pkcs|ed|hs|rs|win
-      |windows|ios|python|ubuntu|office|[om]|auth|ec|s|k|log|ntlmv|sp|cve|soc|gpio|py)[-_\#]?\d[\d.-]*
+      |windows|ios|python|ubuntu|office|[om]|auth|ec|s|k|log|ntlmv|sp|cve|soc|gpio|py
+      |issue|pr|bug|ticket|order|case|build|release|sprint|version|port|room|firefox|chrome|safari|android|iphone
+      |float|u?int|macbook|pixel|java|node|debian|rhel|postgres|mysql)[-_\#]?\d[\d.-]*
       (?:[a-z]{1,2}|-[a-z]+\d*)?|(?:aes|x?chacha|sha|rsa|pbkdf|argon|[bs]crypt|hmac|tls|wpa)[_-]?\d[\w-]*
       |0x[a-f0-9]+
       |[a-z0-9]+-(?:sha|md)-?\d+|1password|2fa|v?\d+(?:\.\d+)+[\w.+-]*|v\d+
@@ -64,7 +72,7 @@ _PRODUCT_NAME = re.compile(
     r"[a-z]?[A-Z][A-Za-z]*(?:\d{1,2}|365)(?:[A-Z][a-z]+)*|[a-z_-]+\d(?:[a-z_-]*)|[A-Z\d_-]+"
     r"|[\w.-]*[/_]\w*[/_].*"
 )
-_SYNTAX = re.compile(r"^(?:--|\*\*|@[a-z_.]+\(?$|r?[\"'])|`|\(\?|\[[a0A]-[z9Z]|\[\^")
+_SYNTAX = re.compile(r"^(?:--|\*\*|[)}\]]|\*[a-z]+\*$|@[a-z_.]+\(?$|r?[\"'])|`|\(\?|\[[a0A]-[z9Z]|\[\^")
 _CODE = re.compile(
     r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.:]*[)\]]|[\w.]*,?$|\w+[=(\[]"
     r"|[\"'(\[{*]).*)"
@@ -79,8 +87,8 @@ def is_stand_in(value: str) -> bool:
         MASK in value
         or lower in WORDS["stand_ins"]
         or (len(set(lower)) == 1 and not lower.isdigit())
-        or bool(_REFERENCE.fullmatch(value) and not _is_braced_secret(value))
-        or bool(_STAND_IN.search(lower))
+        or bool(not value.isalnum() and _REFERENCE.fullmatch(value) and not _is_braced_secret(value))
+        or bool(_STAND_IN.search(lower) if lower.isalpha() or not lower.isalnum() else _MASKED.search(lower))
     )
 
 
@@ -95,23 +103,22 @@ def is_masked(key: str) -> bool:
 
 def is_location(value: str) -> bool:
     """A URL, a path, a file name or an e-mail address."""
-    return bool(_LOCATION.fullmatch(value))
+    return not value.isalnum() and bool(_LOCATION.fullmatch(value))
 
 
 def is_code(value: str) -> bool:
     """An expression, such as `self.token` or `getpass()`."""
-    if not (_CODE.fullmatch(value) or _DOTTED_NAME.fullmatch(value)):
+    if value.isalnum() or not (_CODE.fullmatch(value) or _DOTTED_NAME.fullmatch(value)):
         return False
     return value.endswith(("(", "[", "()")) or not is_random(value)
 
 
 def naturalness(token: str) -> float:
     """The share of neighbouring characters that could be part of a word or number: about 0.3 if random."""
-    natural = total = 0
-    for piece in _PIECE.findall(token[:200]):
-        natural += sum(map(_NATURAL_PAIRS.__contains__, pairwise(piece)))
-        total += len(piece) - 1
-    return natural / total if total else 1.0
+    pieces = _PIECE.findall(token[:200])
+    joined = " ".join(pieces)
+    total = len(joined) + 1 - 2 * len(pieces)
+    return sum(map(_NATURAL_PAIRS.__contains__, pairwise(joined))) / total if pieces and total else 1.0
 
 
 def is_random(token: str) -> bool:
@@ -120,7 +127,7 @@ def is_random(token: str) -> bool:
         return False
     if HEX.fullmatch(token) or UUID.match(token):
         return not token.isdigit()
-    return naturalness(token) < 0.62 or bool(re.search(r"[a-f0-9]{24}", token))
+    return naturalness(token) < 0.62 or bool(_LONG_HEX.search(token))
 
 
 def password_strength(token: str) -> int:
@@ -131,8 +138,10 @@ def password_strength(token: str) -> int:
         return int(token.isascii() and token.isalpha() and len(token) > 7 and naturalness(token) < 0.5)
     if _TECHNICAL.fullmatch(token) or is_stand_in(token) or is_location(token) or is_code(token):
         return 0
+    if token.isalnum():
+        return 1 if len(token) < 7 or _PRODUCT_NAME.fullmatch(token) else 2
     letters, digits = any(map(str.isalpha, token)), any(map(str.isdigit, token))
-    symbols = bool(re.search(r"[!@#$%^&*+=?~€£§]", token))
+    symbols = bool(_SYMBOL.search(token))
     if _SYNTAX.search(token) or not (letters or (digits and symbols)) or not (digits or symbols):
         return 0
     if len(token) < 7 or not digits:

@@ -3,55 +3,51 @@
 import base64
 import binascii
 import re
+import string
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes, vendors
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import MASK, View
 
 _BARE_LENGTHS = range(24, 161)  # Shorter ones are mostly ids, and longer ones encoded data.
 _CONTEXT = 80
 
+_KINDS = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
 _TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/_-]{15,}+(?:\.[A-Za-z0-9_-]{16,}+)*+={0,2}")
-# A "harmless" word counts from a few words away; a "label" is too common for that, and must touch the token.
-_CUES = re.compile(
-    r"""(?<![a-z])(?:
-      (?P<harmless>
-        (?:public|pub|publishable|site|host|ssh|gpg|pgp|cache|idempotency|primary|partition|sort|object
-        |foreign
-          |dedup\w{0,9}|row|s3|page|next|continuation|sync|pagination|resume|request|websocket)
-          [ _-]?(?:page)?(?:key|token)s?
-        |cl[eé]\ (?:publique|primaire|de\ cache|d'idempotence)|jeton\ de\ (?:page|pagination)
-        |[a-z]{0,20}(?:hash|cursor|checksum|digest)(?:es|s)?|sha-?\d*(?:sum)?|md5(?:sum)?|blake\w{0,4}|h1
-        |integrity|commits?|revision|etag|nonce|salt|fingerprint|thumbprint|empreinte|signature|[ug]?uids?
-        |ids?|sid|identifiant|identifier|curseur|marker|trace\w{0,6}|reference|tracking|transaction|txn?
-        |address|adresse|(?<!rand[ ]-)base64|b64|encoded|cert|certificate|ssh-(?:rsa|ed25519|dss)|nistp\d{3}
-        |slug|serial|challenge|dkim1|cid)
-      |(?P<label>(?:rev|after|before|offset|next|page|request|order|commande|ref|wallet|build|version|image
-      |job
-        |container|file|folder|document|doc|sheet|video|playlist|name|state|verification|run|session|event
-        |user
-        |object|record|"(?:x|y|n|kid|x5[ct])")(?=[\W_]{0,6}(?:is)?$))
-      |(?P<secret>[a-z]{0,12}(?:api[ _-]?key|token|secret)s?|credentials?|creds|cl[eé]s?|clef|jeton|bearer|pat
-        |auth|openssl\ rand|session\ cookie|(?:2fa|mfa|t?otp)\ seed)
-      |(?P<key>keys?)
-    )(?![a-z])""",
-    re.VERBOSE,
+_WORD = re.compile(r"(?<![a-zà-ÿ0-9])2?[a-zà-ÿ]++\d{0,5}+(?![a-z0-9])")
+_NOUN = re.compile(
+    r"(.*?)(?:(?P<harmless>hash|cursor|checksum|digest)|(?P<key>key)|(?P<secret>token|secret))e?s?\d?"
 )
-_OWNED = re.compile(r"\b(?:my|our|new|the|this|private|access|secret|license|admin) $")
+_OWNED = frozenset(
+    {"my", "our", "new", "the", "this", "private", "access", "secret", "license", "admin", "api"}
+)
 _KEY_PREFIX = re.compile(r"(?:[sar]k|key|api|tok|token|secret|pat)[_-](?:[a-z]{2,8}[_-])?[A-Za-z0-9]{24,}")
-_CAMEL_ID = re.compile(r"[a-z](?:Ids?|ID|Sid|Ref|Key|Token|Signature|Version|Marker|Nonce)\W{1,6}$")
+_AFTER_ITS_ID = re.compile(r"""AC[a-f0-9]{32}["']?(?:, ?["']|:)$""")  # Twilio's pair.
+_CAMEL_ID = re.compile(
+    r"[a-z](?:Ids?|ID|Sid|Ref|Key|Token|Signature|Version|Marker|Nonce)[^\w\s]\W{0,5}$| key=\W$"
+)
 _MOVES_ON = re.compile(
     r"""["'],\ ?["']|[.;]\ (?!it's|it\ is|here|c'est|l[ae]\ voici|new|the\ new)|^[_-]?[a-z]|\w[=:]\S+\s
     |\b(?:in|at|by|from|since|of|on|for|under|dans|depuis|pour|sur|de|du|see|voir)[\s"'`]*$""",
     re.VERBOSE,
 )
-_NAMED_AFTER = re.compile(
-    r"""["'`]?,? (?:\w{1,6} )?\(?(?:is|as|was|est|c'est|comme) (?:[\w']{1,14} ){0,4}?(?:api key|token"""
-    r"""|secret|cl[eé]"""
-    r"""|jeton)\b"""
+_HANDS_OVER = re.compile(
+    r"(?:^|[^\w\s]|\b(?:is|was|to|as|use|try|est|one|now|value))\s*$|^ (?:for|pour) \w+$"
 )
+_NAMED_AFTER = re.compile(
+    r"""["'`]?,?[ ](?:(?:\w{1,6}[ ])?(?:is|as|was|an?|est|c'est|comme|into|dans)[ ]
+      |<-+[ ]?|[(←—-][ ]?)(?:[\w'.]{1,14}[ ]){0,4}?
+    (?P<noun>\w{0,14}[ ]?(?:key|token|secret)|cl[eé]|jeton)\b|[ ](?:to|pour)[ ](?:s')?authenti""",
+    re.VERBOSE,
+)
+_OF_SOMETHING = re.compile(
+    r"(key|token|secret|cl[eé]|jeton) (?:for|of|to|d[eu]|pour) [\w' -]{1,40}(?::| is)$"
+)
+_LOOKED_UP = re.compile(r".{0,30}(?:not found|exists?|cache|redis|bucket|table|index)")
+_VENDOR_CALL = re.compile(r"""(?:login|\((?:["'][^"']{1,60}["'], ?)?)$""")
 _OBJECT_ID = re.compile(
     r"""(?:call|toolu|srvtoolu|mcptoolu|tooluse|msg|msgbatch|chatcmpl|cmpl|resp|req|run|asst|thread|file
     |batch|fc|rs|vs
@@ -74,7 +70,7 @@ _NEXT_ENCODED_LINE = re.compile(
 def find(view: View) -> Iterator[Finding]:
     for run_start, run_end in view.long_runs:
         for match in _TOKEN.finditer(view.text, run_start, run_end):
-            if len(match[0]) <= 512 and not match[0].isdigit():
+            if len(match[0]) <= 512 and not match[0].isdigit() and match.span() not in view.taken:
                 read = partial(_read, view, match, run_start)
                 yield from view.decide(match.start(), 300, len(match[0]) + 100, read)
 
@@ -93,25 +89,66 @@ def _classify(view: View, match: re.Match[str]) -> str | None:
     token, (start, end) = match[0], match.span()
     lead = view.text[max(0, start - _CONTEXT) : start]
     context = view.before(start, _CONTEXT).rstrip(" \n`\"'+/_-").rpartition("\n")[2].rpartition(MASK)[2]
-    cue = next(reversed(list(_CUES.finditer(context))), None)
-    kind, between = (cue.lastgroup, context[cue.end() :]) if cue else (None, "")
-    vendor = vendors.named_in(context)
+    if len(token) == 42 and token.startswith("0x"):  # A wallet's address.
+        return None
+    if _AFTER_ITS_ID.search(lead):
+        return "SECRET"
     if _CAMEL_ID.search(lead[-16:]):
         return None
-    is_key = kind == "secret" or (cue and kind == "key" and (vendor or _OWNED.search(context[: cue.start()])))
-    if is_key and not _MOVES_ON.search(between):
+    kind, between = _nearest_cue(context)
+    vendor = vendors.named_in(context) if kind or context.endswith((":", "=", "(", ",", "login")) else None
+    # Hashes and UUIDs are everywhere, so one must be handed over, not merely be near.
+    is_common = bool(shapes.UUID.fullmatch(token) or (len(token) in (40, 64) and shapes.HEX.fullmatch(token)))
+    is_key = kind == "secret" or (kind == "key" and (vendor or not is_common))
+    if is_key and not vendor and context.endswith(("key", "key is")) and _LOOKED_UP.match(view.lower, end):
+        return None
+    if is_key and not _MOVES_ON.search(between) and (not is_common or _HANDS_OVER.search(between)):
         return vendor or "SECRET"
     if kind == "label" or (kind == "harmless" and len(between) < 30):
         return None
-    if (
-        len(token) >= 32
-        and context.endswith(("login", ":", "=", ",", "("))
-        and vendors.named_in(context[-32:])
-    ):
+    is_beside = context.endswith((":", "=")) and vendors.named_in(context[-16:])
+    if vendor and len(token) >= 32 and (is_beside or _VENDOR_CALL.search(context)):
         return vendor
-    if _NAMED_AFTER.match(view.lower, end):
+    if (after := _NAMED_AFTER.match(view.lower, end)) and _nearest_cue(after["noun"] or "")[0] != "harmless":
         return vendors.named_in(view.lower[end : end + 60]) or "SECRET"
     return "SECRET" if _KEY_PREFIX.fullmatch(token) or _stands_alone(token) else None
+
+
+def _nearest_cue(context: str) -> tuple[str | None, str]:
+    """What the last telling word says of a token, and the text that follows that word."""
+    words = _WORD.findall(context)
+    for index in reversed(range(len(words))):
+        word, previous = words[index], words[index - 1] if index else ""
+        kind = _kind_of(word)
+        if kind is None or (kind == "label" and words[index + 1 :] not in ([], ["is"])):
+            continue
+        if kind == "label" and (owner := _OF_SOMETHING.search(context)):  # "The key of the account: ..."
+            return _nearest_cue(context[: owner.end(1)])
+        if kind in ("key", "secret") and previous in WORDS["public_kinds"]:
+            kind = "harmless"
+        elif kind == "key" and previous == "primary":  # A row's, or a cloud account's: its looks must tell.
+            kind = None
+        elif kind == "key" and previous in _OWNED:
+            kind = "secret"
+        return kind, context[context.rindex(word) + len(word) :]
+    return None, ""
+
+
+@lru_cache(maxsize=1024)
+def _kind_of(word: str) -> str | None:
+    forms = fold(word), word.rstrip("0123456789")
+    for kind, name in (("harmless", "harmless_tokens"), ("label", "labels"), ("secret", "secret_tokens")):
+        if not WORDS[name].isdisjoint(forms):
+            return kind
+    if noun := _NOUN.fullmatch(word):
+        return (
+            "harmless"
+            if noun[1] in WORDS["public_kinds"]
+            else "secret"
+            if noun[1] == "api"
+            else noun.lastgroup
+        )
+    return None
 
 
 def _is_part_of_something_else(view: View, match: re.Match[str], run_start: int) -> bool:
@@ -121,9 +158,9 @@ def _is_part_of_something_else(view: View, match: re.Match[str], run_start: int)
     run = text[max(run_start, start - 300) : start + 1]
     if ("://" in run or "arn:" in run) and text[start - 1] not in "\"'":
         return True
-    own_cue = _CUES.match(view.lower, start, end)  # As in `nonce-...`.
+    prefix = token.replace("_", "-").partition("-")[0].lower()  # As in `nonce-...`.
     return bool(
-        (own_cue and own_cue.lastgroup == "harmless" and text.startswith(("-", "_"), own_cue.end()))
+        (len(prefix) < 16 and _kind_of(prefix) == "harmless")
         or _PART_OF_A_NAME.search(lead[-2:])
         or _FILE_OR_HOST.match(text, end)
         or _PUBLIC_PREFIX.match(token)
@@ -138,8 +175,8 @@ def _stands_alone(token: str) -> bool:
         return False
     if "abcdefghijklmnopqrstuvwxyz" in token.lower():  # An alphabet.
         return False
-    capitals, small = sum(map(str.isupper, token)), sum(map(str.islower, token))
-    has_digits = any(map(str.isdigit, token))
+    kinds = token.translate(_KINDS)
+    capitals, small, has_digits = kinds.count("A"), kinds.count("a"), "0" in kinds
     is_mixed = min(capitals, small) >= len(token) / 8 and (has_digits or len(token) >= 32)
     is_long_base36 = len(token) >= 40 and has_digits and token.isalnum() and not shapes.HEX.fullmatch(token)
     if not is_mixed and not is_long_base36:

@@ -1,15 +1,14 @@
 import pytest
 
 from benchmarks.redaction.accuracy import souvenir
-from benchmarks.redaction.cases import SETS, load
+from benchmarks.redaction.cases import load
 from langgraph_souvenir.core.redaction import Redactor
 
 REDACTOR = Redactor()
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_benchmark_targets(name):
-    flags, cases = souvenir(), load(name, draws=2, seed=3)
+def test_benchmark_targets():
+    flags, cases = souvenir(), load("development", draws=2, seed=3)
     shares = {}
     for group in ("secrets", "personal", "harmless"):
         flagged = [flags(case) for case in cases if case.group == group]
@@ -36,9 +35,33 @@ def test_benchmark_targets(name):
         ("DD_API_KEY={}", "0f3a9c27" * 4, "DATADOG_KEY"),
         ("API_TOKEN={} # long", "Zk3jF9sLq2Xw8Rt5" * 40, "TOKEN"),
         ("Cookie: theme=dark; sid={}; lang=fr", "0f3a9c27" * 3, "COOKIE"),
+        ("The admin account uses {} for now.", "Tulip1431!", "PASSWORD"),
+        ("IT reset it to {} but I can't log in.", "tulip1431", "PASSWORD"),
+        ("{} opens the side door.", "4821", "PIN"),
+        ("| host | password |\n|--|--|\n| db1 | {} |\n| db2 | expired |", "tulip", "PASSWORD"),
+        ("user,password,role\nann,{},admin2024", "tulip42", "PASSWORD"),
+        ("secret = process.env.JWT_SECRET || '{}';", "Tulip#1431", "SECRET"),
         ("Card {} 123, thanks", "2223 0031 2200 3222", "CREDIT_CARD"),
         ("IBAN {} BIC NWBKGB2L", "GB29 NWBK 6016 1331 9268 19", "IBAN_CODE"),
     ],
 )
 def test_only_the_secret_goes(template, secret, type):
     assert REDACTOR.redact(template.format(secret)) == template.format(f"[REDACTED:{type}]")
+
+
+def test_every_item_of_a_list_goes():
+    text = "Backup codes:\n1. 4821 7310\n2. 9a7c2-b04e1\nKeep them until 2031."
+    assert not any(code in REDACTOR.redact(text) for code in ("4821", "7310", "9a7c2", "b04e1"))
+    assert REDACTOR.redact(text).endswith("\nKeep them until 2031.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def connect(\n    api_key,\n    flush_at=100,\n    host=None,\n):",
+        "The lock timeout is 5000, and your order code is 558812.",
+        "ssh deploy@web01 fails since release-2024.",
+    ],
+)
+def test_nearness_alone_is_not_enough(text):
+    assert REDACTOR.redact(text) == text

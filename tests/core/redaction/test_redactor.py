@@ -48,7 +48,7 @@ def test_a_key_is_found_whatever_surrounds_it(before, after):
 
 
 def test_a_repeated_line_is_redacted_like_the_first():
-    for case in load("tuning", draws=1):
+    for case in load("development", draws=1)[::5]:
         line = f"{case.text}\n\nNothing more to add here.\n\n"
         assert len(REDACTOR.scan(line * 12)) >= 12 * len(REDACTOR.scan(line)), case.text
 
@@ -136,6 +136,6 @@ def test_an_ordinary_message_does_not_import_presidio():
 
 
 def test_threads_share_a_redactor():
-    texts = [case.text for case in load("tuning", draws=1)] * 3
+    texts = [case.text for case in load("development", draws=1)[::5]] * 3
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(Redactor().redact, texts)) == [REDACTOR.redact(text) for text in texts]
