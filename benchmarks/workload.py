@@ -18,20 +18,7 @@ from langgraph_souvenir import Memory, StoreError, compaction_graph
 
 USERS = ("ann", "bob", "cy")
 TOKEN = re.compile(r"\bzq[a-z]{12}\b")
-_WORDS = [
-    "harbour",
-    "invoice",
-    "garden",
-    "violin",
-    "ladder",
-    "permit",
-    "engine",
-    "carpet",
-    "ticket",
-    "window",
-    "parcel",
-    "kettle",
-]
+_WORDS = ("harbour", "invoice", "garden", "violin", "ladder", "permit", "engine", "carpet", "kettle")
 _LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 # Children of a server that has done the imports start in milliseconds.

@@ -27,6 +27,7 @@ class Engine:
     model: Model | None
     clock: Callable[[], datetime]
     usage: Usage
+    affect: bool = False
 
     def now(self) -> datetime:
         return instant("The clock's value", self.clock())

@@ -71,6 +71,7 @@ class Memory:
         clock: Returns the present, as an aware datetime.
         instructions: Added to the model's instructions for extraction.
         extractor: Your own extraction, in place of the model's: it takes episodes and returns facts.
+        affect: Let successes, failures, praise and frustration set a mode that shifts recall.
         cache_mb: The most that the search indexes of a store may take in this process. The default is 256.
         headers: Sent with each request to a URL, such as `{"Authorization": ...}`.
         tenant: The tenant on that server.
@@ -92,6 +93,7 @@ class Memory:
         clock: Callable[[], datetime] | None = None,
         instructions: str = "",
         extractor: outbox.OwnExtractor | None = None,
+        affect: bool = False,
         cache_mb: int | None = None,
         headers: Mapping[str, str] | None = None,
         tenant: str | None = None,
@@ -115,6 +117,7 @@ class Memory:
             model=chat,
             clock=clock or (lambda: datetime.now(UTC)),
             usage=Usage(library),
+            affect=affect,
         )
         by_model = ModelExtractor(chat, instructions) if chat else None
         self._background = Background(self._engine, outbox.adapted(extractor) if extractor else by_model)
@@ -182,12 +185,13 @@ class Memory:
         as_of: datetime | None = None,
         max_tokens: int | None = None,
         unfold: bool = True,
+        spread: bool = False,
         track: bool = True,
     ) -> list[Hit]:
         """At most `k` relevant memories, best first, from the user's own and from `spaces`.
 
         `as_of` answers for a past date. `max_tokens` defaults to 200 a hit. `unfold=False` leaves
-        summaries closed, and `track=False` looks without counting as a use.
+        summaries closed, `spread=True` follows links, and `track=False` looks without counting as a use.
         """
         owners = [Owner.of(user_id, space)]
         owners += [Owner.of(user_id)] if user_id and space else []
@@ -197,6 +201,7 @@ class Memory:
             max_tokens=recalling.token_budget(k, max_tokens),
             as_of=None if as_of is None else limits.instant("as_of", as_of),
             unfold=unfold,
+            reach=float(spread),
             track=track,
         )
         query = limits.check_text("query", query, limits.MAX_MESSAGE_CHARACTERS)

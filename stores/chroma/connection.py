@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import embedded
 from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD, Embedded
-from langgraph_souvenir.stores.chroma.files import PREFIX
+from langgraph_souvenir.stores.chroma.files import PREFIX, Scope
 from langgraph_souvenir.stores.chroma.folder import Folder, Ticket, enter
 from langgraph_souvenir.stores.chroma.location import Access, folder_of, is_http_client, is_path, is_url
 from langgraph_souvenir.stores.chroma.location import Location as Location
@@ -30,6 +30,7 @@ class Connection:
         self.name = "the Chroma client"
         self.before_erasure: Callable[[], None] | None = None
         self.after_restart: Callable[[], None] = lambda: None
+        self._location = location  # a client is known by its id, which must not pass to another
         self._process = os.getpid()
         self.closed = threading.Event()
         self._turn: AbstractContextManager[object] = nullcontext()
@@ -67,10 +68,14 @@ class Connection:
                     self._recover()
                 raise
 
-    def collection(self, name: str, dimensions: int) -> Any:
+    def collection(self, name: str, dimensions: int, scope: Scope | None = None) -> Any:
+        """With `scope`, one that exists in another database of the folder."""
         configuration = {"hnsw": {"space": "cosine", "sync_threshold": SYNC_THRESHOLD}}
         opener = self._client.get_or_create_collection
-        opened = self.call(opener, name, configuration=configuration, embedding_function=None)
+        if scope and self.embedded:
+            opened = self.call(self.embedded.collections_in, scope)[name]
+        else:
+            opened = self.call(opener, name, configuration=configuration, embedding_function=None)
         if self.embedded:
             self.call(self.embedded.prepare, opened, dimensions)
         return opened

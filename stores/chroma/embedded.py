@@ -9,7 +9,7 @@ from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import files, formats
-from langgraph_souvenir.stores.chroma.files import Files, Unfit
+from langgraph_souvenir.stores.chroma.files import Files, Scope, Unfit
 
 SYNC_THRESHOLD = 100
 _PRIMER = "primer:"
@@ -38,6 +38,15 @@ class Embedded:
                 anonymized_telemetry=False, chroma_api_impl="chromadb.api.rust.RustBindingsAPI"
             )
             self.client = client or _new_client(path, settings)
+
+    def collections_in(self, scope: Scope) -> dict[str, Any]:
+        from chromadb.api.models.Collection import Collection
+
+        engine = self.client._server
+        found = engine.list_collections(tenant=scope[0], database=scope[1])
+        return {
+            each.name: Collection(engine, each, None) for each in found if each.name.startswith(files.PREFIX)
+        }
 
     def prepare(self, collection: Any, dimensions: int) -> None:
         if collection.id not in self._prepared:
@@ -85,8 +94,8 @@ class Embedded:
 
     def _flush_logs(self) -> None:
         """Chroma drops its log, which holds every text, only once enough operations have piled up."""
-        for collection in self.client.list_collections():
-            if collection.name.startswith(files.PREFIX):
+        for scope in self._files.scopes | {(self.client.tenant, self.client.database)}:
+            for collection in self.collections_in(scope).values():
                 collection.delete(ids=[f"none-{n}" for n in range(SYNC_THRESHOLD + 1)])
 
 

@@ -11,11 +11,13 @@ from langgraph_souvenir.stores.chroma import index_files, sql
 from langgraph_souvenir.stores.chroma.index_files import DamagedIndexError
 
 PREFIX = "souvenir-"  # of our collections; a caller's own are left alone
+Scope = tuple[str, str]  # a tenant and a database; a folder may hold a store in each
 _INDEX_FOLDER = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UPDATE, _DELETE = 1, 3  # operations in Chroma's log
 _TOLERATED_DELETIONS = 2_000
 _INDEXES = f"""
-    SELECT c.name, c.dimension, c.id, v.id, m.id FROM collections c
+    SELECT c.name, c.dimension, c.id, v.id, m.id, d.tenant_id, d.name FROM collections c
+    JOIN databases d ON d.id = c.database_id
     JOIN segments v ON v.collection = c.id AND v.scope = 'VECTOR'
     JOIN segments m ON m.collection = c.id AND m.scope = 'METADATA'
     WHERE c.name LIKE '{PREFIX}%' AND c.dimension IS NOT NULL"""
@@ -30,6 +32,7 @@ class Unfit:
     """A vector index to build again."""
 
     collection: str
+    scope: Scope
     dimensions: int
     folder: Path
     fault: str | None  # None if it is sound, and only slow with deleted vectors
@@ -41,20 +44,22 @@ class Files:
     def __init__(self, path: Path, *, in_use: bool = False) -> None:
         self._path = path
         self._in_use = in_use
+        self.scopes: set[Scope] = set()  # as of the last check
         self._segments: dict[str, str] = {}
 
     def unfit_indexes(self) -> list[Unfit]:
         found = []
-        for name, dimensions, collection, vectors, keys in self._indexes():
+        for name, dimensions, collection, vectors, keys, tenant, database in self._indexes():
+            self.scopes.add(scope := (tenant, database))
             self._segments[collection] = vectors
             try:
                 indexed, deleted = index_files.check(self._path / vectors, dimensions)
                 self._check_complete(indexed, collection, vectors, keys)
             except DamagedIndexError as fault:
-                found.append(Unfit(name, dimensions, self._path / vectors, str(fault)))
+                found.append(Unfit(name, scope, dimensions, self._path / vectors, str(fault)))
             else:
                 if deleted > max(len(indexed), _TOLERATED_DELETIONS) and not self._in_use:
-                    found.append(Unfit(name, dimensions, self._path / vectors, None))
+                    found.append(Unfit(name, scope, dimensions, self._path / vectors, None))
         return found
 
     def stored_format(self) -> int:
@@ -83,7 +88,7 @@ class Files:
         for folder in folders:
             if folder.name not in segments:  # Chroma leaves a deleted collection's vectors behind
                 discard(folder)
-        for _, dimensions, _, vectors, _ in self._indexes():
+        for _, dimensions, _, vectors, *_ in self._indexes():
             try:
                 index_files.wipe(self._path / vectors, dimensions)
             except (DamagedIndexError, FileNotFoundError):
@@ -95,7 +100,7 @@ class Files:
             apart=self._in_use,
         )
 
-    def _indexes(self) -> list[tuple[str, int, str, str, str]]:
+    def _indexes(self) -> list[tuple[str, int, str, str, str, str, str]]:
         if not (self._path / sql.DATABASE).exists():
             return []
         # A kill during the first opening leaves a part of the schema, which Chroma completes.

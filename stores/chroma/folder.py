@@ -24,6 +24,7 @@ class Address:
 
     url: str = ""
     run: str = ""  # differs after each restart
+    pid: int = 0  # the supervisor, for whoever wants to stop it
 
     @classmethod
     def of(cls, path: Path) -> "Address | None":
@@ -79,15 +80,14 @@ class Folder:
 
     def has_clients(self) -> bool:
         """Whether a living process holds a `Ticket`. Those of dead ones are cleared away."""
-        for ticket in (self.path / _CLIENTS).glob("*"):
+        for ticket in (self.path / _CLIENTS).glob("[0-9]*-*"):
             try:
                 with FileLock(ticket, timeout=0):
-                    if time.time() - ticket.stat().st_mtime > 60:  # a new one may be about to be locked
-                        ticket.unlink()
+                    pass
             except Timeout:
                 return True
-            except FileNotFoundError:
-                continue
+            if time.time() - int(ticket.name.partition("-")[0]) > 60:  # a new one is about to be locked
+                ticket.unlink(missing_ok=True)
         return False
 
     def close(self) -> None:
@@ -109,7 +109,7 @@ class Ticket:
     def __init__(self, path: Path, revive: Callable[[], None] | None = None) -> None:
         self.path = path
         self.revive = revive
-        self._file = path / _CLIENTS / uuid.uuid4().hex
+        self._file = path / _CLIENTS / f"{time.time():.0f}-{uuid.uuid4().hex}"
         self._lock = FileLock(self._file, thread_local=False)
         try:
             make(path)

@@ -31,6 +31,6 @@ def _rebuild(connection: Connection) -> None:
             connection.name,
             index.fault or "most of its vectors are deleted",
         )
-        table = Table(connection, index.collection, index.dimensions)
+        table = Table(connection, index.collection, index.dimensions, index.scope)
         for ids in batches(table.ids(), 1_000):
             table.reindex(list(table.rounded(ids)))

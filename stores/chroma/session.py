@@ -128,7 +128,9 @@ class Session:
                 if not self._outage:
                     self._prober = None
                     return
-            with suppress(_OutageError, StoreError, RuntimeError):  # the last, once the client is closed
+            with suppress(
+                _OutageError, StoreError, OSError, RuntimeError
+            ):  # httpx raises the last once closed
                 if self._revive:
                     self._revive()
                 self._send("get", self._probe)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from langgraph_souvenir.stores.chroma.connection import Connection
+from langgraph_souvenir.stores.chroma.files import Scope
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 
 T = TypeVar("T")
@@ -61,9 +62,11 @@ def matching(**keys: Any) -> Where:
 
 
 class Table:
-    def __init__(self, connection: Connection, name: str, dimensions: int) -> None:
+    def __init__(
+        self, connection: Connection, name: str, dimensions: int, scope: Scope | None = None
+    ) -> None:
         self.connection = connection
-        self.collection = connection.collection(name, dimensions)
+        self.collection = connection.collection(name, dimensions, scope)
         self.dimensions = dimensions
 
     def get(self, ids: Iterable[str], *, vectors: bool = False) -> Iterator[Row]:

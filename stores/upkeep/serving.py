@@ -55,7 +55,7 @@ def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, lin
                 folder.needs_scrub = True  # clients erase without telling us
                 try:
                     with _server(path, port) as process:
-                        address = Address(f"http://{_HOST}:{port}", uuid.uuid4().hex)
+                        address = Address(f"http://{_HOST}:{port}", uuid.uuid4().hex, os.getpid())
                         folder.announce(address)
                         if on_ready:
                             on_ready(address.url)

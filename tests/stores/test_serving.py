@@ -10,6 +10,7 @@ import pytest
 from benchmarks.workload import Journal, WordEmbeddings, audit, in_files, processes, work_until
 from langgraph_souvenir import Memory, StoreError
 from langgraph_souvenir.core.errors import StoreLockedError
+from langgraph_souvenir.stores.chroma.files import Files
 from langgraph_souvenir.stores.chroma.folder import Address
 from langgraph_souvenir.stores.upkeep import doctor, ensure_served, serve
 from tests.support.basics import files_holding, texts
@@ -134,3 +135,28 @@ def test_a_server_on_demand_is_shared_and_ends_after_its_last_client(folder):
     eventually(lambda: Address.of(folder) is None)
     with eventually(lambda: open_(folder)) as memory:
         assert len(memory.users()) == 3
+
+
+def test_a_client_starts_a_server_on_demand_again_if_it_dies(folder):
+    ensure_served(folder)
+    with open_(folder) as memory:
+        memory.remember("I keep bees.", user_id="ann")
+        first = Address.of(folder)
+        os.kill(first.pid, signal.SIGKILL)
+        eventually(lambda: not is_listening(int(first.url.rpartition(":")[2])))
+        assert texts(eventually(lambda: memory.recall("bees", user_id="ann"), 120)) == ["I keep bees."]
+    eventually(lambda: Address.of(folder) is None)
+
+
+def test_every_database_of_a_served_folder_is_scrubbed_and_repaired(folder):
+    with Server(folder) as server:
+        database = server.new_database("second")
+        with Memory(server.url, database=database, embeddings=WordEmbeddings(), timeout=30) as memory:
+            memory.remember("I keep bees.", user_id="ann")
+            memory.forget([memory.remember("I breed quokkas.", user_id="ann").id], user_id="ann")
+    assert files_holding(folder, "quokka") == []
+    for index in folder.glob("*/header.bin"):
+        index.unlink()
+    with Server(folder):
+        pass
+    assert Files(folder).unfit_indexes() == []
