@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from langchain_core.messages import AIMessage, BaseMessage
 
-from langgraph_souvenir.core.extraction.episodes import PIECE_CHARACTERS
+from langgraph_souvenir.core.extraction.episodes import PIECE_CHARACTERS, Setting
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.messages import role_of, text_of
 from langgraph_souvenir.core.records import Owner, Record
@@ -22,6 +22,7 @@ from langgraph_souvenir.nodes.state import is_delegated, latest_user_message
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.memory import Memory, engine_of
 from langgraph_souvenir.stores.operations import threads
+from langgraph_souvenir.stores.operations.feeling import feel
 from langgraph_souvenir.stores.search import traits
 
 _SEEN_MESSAGES = 50_000
@@ -58,10 +59,20 @@ class Recorder:
             new = [message for each in earlier if not self._is_retold(caller, each) for message in each]
             new += storable(self._engine, messages[turn:])
             self._memory.observe(new, user_id=caller.user_id, thread_id=caller.thread_id)
+            if self._engine.affect:
+                self._share_outcomes(caller, new)
             with self._lock:
                 self._seen.update(dict.fromkeys(prints.values()))
                 while len(self._seen) > _SEEN_MESSAGES:
                     self._seen.popitem(last=False)
+
+    def _share_outcomes(self, caller: Caller, messages: Sequence[BaseMessage]) -> None:
+        """A team has one mode, so its spaces learn how the work went. They get numbers, and no words."""
+        engine, thread_id = self._engine, caller.thread_id
+        on_record = threads.users_of(engine, thread_id).get(caller.user_id, []) if thread_id else []
+        for space in caller.spaces or on_record:
+            setting = Setting(user_id=None, space=space, thread_id=thread_id, at=None, now=engine.now())
+            feel(engine, messages, setting)
 
     def _is_retold(self, caller: Caller, turn: Sequence[BaseMessage]) -> bool:
         """Without a checkpointer a client sends its whole history each time, and it gets new ids."""

@@ -23,6 +23,7 @@ from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.memory import Memory, engine_of
 from langgraph_souvenir.stores.operations import recalling
+from langgraph_souvenir.stores.operations.feeling import feeling_of
 from langgraph_souvenir.stores.search.index import message_hash
 from langgraph_souvenir.stores.tracing import traced
 
@@ -80,7 +81,8 @@ class Recaller:
             found = {record.id: record for record in [*self._rules(caller), *memories]}
             if new := [record for record in found.values() if record.id not in shown]:
                 engine.usage.note([record for record in memories if record.id not in shown], engine.now())
-                return settled(engine, Section.of(new, engine.now()))
+                note = feeling_of(engine, caller.owners).note if engine.affect else ""
+                return settled(engine, Section.of(new, engine.now(), note))
         return None
 
     @traced("recall")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import BaseMessage
 
+from langgraph_souvenir.core.affect import weighed
 from langgraph_souvenir.core.extraction.actions import Action
 from langgraph_souvenir.core.extraction.episodes import Calls, Setting, Utterance, utterances
 from langgraph_souvenir.core.extraction.lessons import find_lessons
@@ -17,6 +18,7 @@ from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.draft import Draft
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations import learning
+from langgraph_souvenir.stores.operations.feeling import feel
 from langgraph_souvenir.stores.operations.outdating import retire
 from langgraph_souvenir.stores.operations.reconciling import fact_from
 from langgraph_souvenir.stores.search.index import message_hash
@@ -41,6 +43,9 @@ def observe(
     with engine.library.reading(setting.owner) as shelf:
         work = _work(shelf.scratch.setdefault("work", OrderedDict()), setting.thread_id)
     heard = list(utterances(clean, setting, work.calls))
+    if engine.affect:
+        mode = feel(engine, clean, setting).mode
+        heard = [replace(each, episodes=[weighed(mode, e) for e in each.episodes]) for each in heard]
     stored: list[Record] = []
     # A batch and its facts fit one request, which is atomic.
     for batch in batches(heard, min(500, engine.library.connection.batch_size // 4)):

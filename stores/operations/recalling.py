@@ -3,21 +3,24 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
+from langgraph_souvenir.core import affect
 from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.engine import Engine
+from langgraph_souvenir.stores.operations.feeling import feeling_of
 from langgraph_souvenir.stores.search import traits
 from langgraph_souvenir.stores.search.choosing import Contender, pool, shown
 from langgraph_souvenir.stores.search.query import Query
 from langgraph_souvenir.stores.search.relevance import relevance
+from langgraph_souvenir.stores.search.spreading import spread
 from langgraph_souvenir.stores.search.unfolding import unfolded
 from langgraph_souvenir.stores.search.view import Part, View
 from langgraph_souvenir.stores.shelf import Shelf
@@ -32,6 +35,7 @@ class Search:
     max_tokens: int = 8 * _TOKENS_PER_HIT
     as_of: datetime | None = None
     unfold: bool = True
+    reach: float = 0.0  # how far activation spreads along links
     track: bool = True
     window: Sequence[int] = ()  # the `message_hash` of each message that the model sees anyway
 
@@ -54,11 +58,14 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
     if query.question:
         vector = unit(vector + engine.embedder.query(query.question))
     shelves += [_nearest(engine, owner, vector) for owner in warming]
+    mode = feeling_of(engine, owners).mode if engine.affect else "neutral"
+    if mode != "neutral":
+        search = replace(search, reach=affect.reach(mode))
     with ExitStack() as locks:
         for shelf in shelves:
             locks.enter_context(shelf.lock)
         contenders = _contenders(engine, shelves, query, vector, search)
-    hits = [_scored(engine, contender, search.as_of or now) for contender in contenders]
+    hits = [_scored(engine, contender, mode, search.as_of or now) for contender in contenders]
     hits = shown(hits, search.k, search.max_tokens, search.as_of)
     if search.track:
         engine.usage.note([hit.record for hit in hits], now)
@@ -97,12 +104,16 @@ def _contenders(
     if search.window:
         visible &= ~np.isin(columns["message"], search.window)
     scores = relevance(view, query, visible, by_words_alone=not profile.informative)
+    if search.reach:
+        spread(view, scores, search.reach, visible)
     return pool(view, scores, search.k)
 
 
-def _scored(engine: Engine, contender: Contender, now: datetime) -> Hit:
+def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:
     record = contender.record
     parts = engine.weights.parts(record, contender.relevance, engine.usage.count(record), now)
+    if shift := affect.shift(mode, record):
+        parts["affect"] = shift
     if contender.repetition:
         parts["repetition"] = -sum(parts.values()) * contender.repetition
     return Hit(record, sum(parts.values()), parts)
