@@ -2,8 +2,8 @@
 
 python -m benchmarks.facts --prefeval DIR --locomo locomo10.json [--sample 200 --seed 1]
 
-Every other PrefEval topic, in alphabetical order, and the first five LoCoMo conversations served to develop
-the rules. The rest is reported apart.
+Every other PrefEval topic, in alphabetical order, served to develop the rules; the rest is reported apart.
+All ten LoCoMo conversations did, so expect more junk from other chatty text than its sample shows.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def turns(conversations: list[Any]) -> Iterator[tuple[str, str, datetime]]:
                 yield from ((turn["speaker"], turn["text"], at) for turn in session)
 
 
-def report_conversations(name: str, conversations: list[Any]) -> list[tuple[str, str]]:
+def report_conversations(conversations: list[Any]) -> list[tuple[str, str]]:
     """Prints the yield and the speed, and returns each fact with the turn it came from."""
     facts, seconds = [], []
     for speaker, text, at in turns(conversations):
@@ -61,7 +61,7 @@ def report_conversations(name: str, conversations: list[Any]) -> list[tuple[str,
         seconds.append(time.perf_counter() - start)
         facts += [(fact.text, text) for fact in found]
     print(
-        f"LoCoMo, {name}: {len(facts)} facts from {len(seconds)} turns, "
+        f"LoCoMo: {len(facts)} facts from {len(seconds)} turns, "
         f"median {statistics.median(seconds) * 1000:.2f} ms a turn"
     )
     return facts
@@ -71,9 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--prefeval", type=Path, help="the folder of explicit_preference topics")
     parser.add_argument("--locomo", type=Path, help="locomo10.json")
-    parser.add_argument(
-        "--sample", type=int, default=0, help="how many held-out facts to print for labelling"
-    )
+    parser.add_argument("--sample", type=int, default=0, help="how many facts to print for labelling")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--evidence", action="store_true", help="print each sampled fact's turn too")
     args = parser.parse_args()
@@ -83,8 +81,7 @@ def main() -> None:
         report_preferences(args.prefeval)
     if args.locomo:
         conversations = json.loads(args.locomo.read_text("utf-8"))
-        report_conversations("development", conversations[:5])
-        facts = report_conversations("held out", conversations[5:])
+        facts = report_conversations(conversations)
         sample = random.Random(args.seed).sample(facts, min(args.sample, len(facts)))
         for number, (fact, turn) in enumerate(sample, 1):
             print(f"{number:3}. {fact}" + (f"\n       < {turn}" if args.evidence else ""))

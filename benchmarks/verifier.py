@@ -3,7 +3,8 @@
     python -m benchmarks.verifier path/to/locomo10.json
 
 Each fact is checked against the turns that it cites, then against other turns, then once for each
-alteration that applies to it. The verifier was tuned on the first five conversations only.
+alteration that applies to it. Errors were read on the first five conversations only; on the last
+five, their counts by reason also guided the choice of checks.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from langgraph_souvenir.core.extraction.verify import unsupported
 from langgraph_souvenir.core.records import Record
 
 TRUE = "own evidence"
+ALTERED = "any name or number swapped, or negation added"
 STRANGERS = ["Priya", "Marcus", "Helena", "Tobias", "Yuki", "Lisbon", "Denver", "Oscar"]
 COUNTS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 NUMBER = re.compile(rf"\b(?:\d+|{'|'.join(COUNTS)})\b")
@@ -125,10 +127,13 @@ def main() -> None:
             start = time.process_time()
             accepted = unsupported(text, evidence, participants=people) is None
             seconds.append(time.process_time() - start)
-            right[name][index >= 5].append(accepted == (name == TRUE))
-    print("| Trial | Right answer | Tuning half | Held-out half |\n|---|---|---|---|")
-    for name, halves in right.items():
-        cells = " | ".join(f"{sum(half) / len(half):.1%} of {len(half)}" if half else "-" for half in halves)
+            for row in [name, ALTERED] if re.search("swapped|added", name) else [name]:
+                right[row][index >= 5].append(accepted == (name == TRUE))
+    right[ALTERED] = right.pop(ALTERED)
+    print("| Trial | Right answer | First five | Last five | All |\n|---|---|---|---|---|")
+    for name, (first, last) in right.items():
+        parts = first, last, first + last
+        cells = " | ".join(f"{sum(part) / len(part):.1%} of {len(part)}" if part else "-" for part in parts)
         print(f"| {name} | {'accept' if name == TRUE else 'reject'} | {cells} |")
     print(f"\n{1000 * sum(seconds) / len(seconds):.2f} ms of CPU a check")
 

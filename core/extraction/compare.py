@@ -61,11 +61,13 @@ _ENDS = {
     "chose": {"uses"},
     "employer": {"joined"},
 }
-# "I quit my job" names neither the employer nor the trade.
-_LEAVING = {
-    **dict.fromkeys(("job", "travail", "boulot", "poste"), ("employer",)),
-    "retired": ("employer", "occupation"),
+# The attributes or states that an ending undoes without naming them: "I quit my job".
+_UNDOES = {
+    "gave birth": {"pregnant"},
+    **{job: {"employer"} for job in ("job", "travail", "boulot", "poste")},
+    **{word: {"employer", "occupation"} for word in ("retired", "retraite")},
 }
+_IN_ROLE = re.compile(r"(?P<tool>.+) (?:for|as) (?:my|our|the) (?P<role>\w+)")
 _CONSUMING = re.compile(r"(?:drink|eat|play|do|practi[sc]e|bois|mange|joue|fais|pratique) ")
 
 
@@ -105,11 +107,16 @@ def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | No
     if not first or not second:
         return None
     if one.negated != other.negated:
-        return _by_denial(one, other, new) if one.negated else _by_denial(other, one, old)
+        denier, claimer = (old, new) if one.negated else (new, old)
+        verdict = _by_denial(one, other, new) if one.negated else _by_denial(other, one, old)
+        return "unrelated" if _is_older_news(denier, claimer) else verdict
     displaced = _displaces(old, one, other) + _displaces(new, other, one)
-    if displaced > (one.attribute == "likes"):  # one can prefer tea over coffee and still like coffee
+    # One can prefer tea over coffee and still like coffee, but not still prefer it.
+    if displaced > (one.attribute == "likes" and not all("prefer" in fold(f.text) for f in (old, new))):
         return "replaces"
     if one.attribute != other.attribute:
+        if _takes_over(one, other) or _takes_over(other, one):
+            return "replaces"
         moved_on = {one.attribute, other.attribute} == {"employer", "joined"} and first != second
         return "contradicts" if moved_on and not one.negated else None  # a company, or a club?
     if first == second:
@@ -130,8 +137,25 @@ def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | No
     return "contradicts" if both_may_hold and not _CHANGE.search(texts) else "replaces"
 
 
+def _is_older_news(denier: _Fact, claimer: _Fact) -> bool:
+    """Whether "I quit my job in 2015" tells of a time before "I work at Acme" was said."""
+    if not (isinstance(denier, Record) and isinstance(claimer, Record)):
+        return False
+    return claimer.said_at < denier.said_at and denier.occurred_at.year < claimer.said_at.year - 1
+
+
+def _takes_over(use: Claim, setting: Claim) -> bool:
+    """Whether "Postgres for our database" gives "our database is MySQL" another value."""
+    match = _IN_ROLE.fullmatch(fold(use.value))
+    if not match or use.attribute not in ("uses", "chose") or use.negated or setting.negated:
+        return False
+    return match["role"] == setting.attribute and _stems(match["tool"]) != _value(setting)
+
+
 def _by_denial(denial: Claim, claim: Claim, claimed: _Fact) -> Verdict:
-    if denial.attribute == "ended" and claim.attribute in _LEAVING.get(fold(denial.value), ()):
+    if denial.attribute == "ended" and not _UNDOES.get(fold(denial.value), set()).isdisjoint(
+        (claim.attribute, fold(claim.value).rpartition(" ")[2])
+    ):
         return "replaces"
     if denial.attribute != claim.attribute and claim.attribute not in _ENDS.get(denial.attribute, ()):
         return "unrelated"

@@ -62,7 +62,7 @@ def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable
     speakers = {word for record in own or evidence for word in words(record.speaker or "")}
     present = {word for name in participants for word in words(name)}
     listeners = present - speakers
-    retold = bool(speakers) and present != speakers and len(words(text)) >= _RETELLING
+    retold = bool(speakers) and present != speakers and _is_retelling(words(text))
     undated, dates_agree = without_dates(text, evidence, retold=retold)
     claimed = read(undated)
     names = [name for sentence in claimed for name in names_in(sentence, bool(speakers))]
@@ -88,6 +88,10 @@ def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable
     if swapped or _adds_a_fact(flat(claimed), heard, needed, short=short):
         return "a part of it is not in its messages"
     return None
+
+
+def _is_retelling(statement: list[str]) -> bool:
+    return len(statement) >= _RETELLING and lexicon.USER.isdisjoint(statement)
 
 
 def _asserted(message: str, statement: str) -> str:

@@ -9,8 +9,8 @@ from typing import Literal
 
 Tense = Literal["present", "past", "future"]
 # What a statement must hold to be worth keeping: nothing more, a concrete word, two of them, a concrete
-# object, one with few vague words around it, a sign that it recurs, a date or a name, or a date.
-Proof = Literal["none", "word", "words", "object", "precise", "routine", "anchor", "date", "never"]
+# object, one with few vague words around it, a sign that it recurs, how often, a date or a name, or a date.
+Proof = Literal["none", "word", "words", "object", "precise", "routine", "often", "anchor", "date", "never"]
 
 _BARE = {code: ord(unicodedata.normalize("NFD", chr(code).lower())[0]) for code in range(65, 0x180)}
 _BARE |= str.maketrans("’‘\u00a0\u202f“”«»–—", '\'\'  """"--')

@@ -12,7 +12,9 @@ _FRENCH = re.compile(
     r"|ne|pas|plus|au|aux|avec|chez|sur|pour|elle|il|toujours|jamais|desormais|dorenavant|utilise|habite"
     r"|aime)\b)"
 )
-_ENGLISH = re.compile(r"\b(?:i|im|my|we|our|you|the|is|are|to|of|and|in|with|for|at|user|always|never)\b")
+_ENGLISH = re.compile(
+    r"\b(?:i|im|my|we|our|you|the|is|are|to|of|and|in|with|for|at|user|always|never|about|working)\b"
+)
 
 
 def language_of(text: str) -> Language:

@@ -88,7 +88,8 @@ def own_sentences(text: str) -> list[str]:
         start = masked.index(stretch, start)
         sentence, start = text[start : start + len(stretch)], start + len(stretch)
         bare = plain(stretch)
-        if _HANDED.search(bare) or (("above" in bare or "dessus" in bare) and _ABOVE.search(bare)):
+        handed = _HANDED.search(bare) and not bare.endswith(":")
+        if handed or (("above" in bare or "dessus" in bare) and _ABOVE.search(bare)):
             found.clear()
         elif handover := _handover(bare):
             # A comma may part a true statement from the request: "I'm a nurse, fix this: ..."

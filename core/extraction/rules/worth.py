@@ -17,7 +17,11 @@ _LIGHT = re.compile(r"(?:ha(?:d|ve)(?! \d)|got|did|made|took|started \w+ing|eu|f
 # What fills any day. It is news only with the name of a place or a work, and its episode keeps it anyway.
 _EVERYDAY = re.compile(
     r"(?:had|did|made|took|take|went|found|spent|ate|cooked|walked|hung|played|saw|came|got back"
-    r"|started \w+ing|mange|bu|pris|fait)\b"
+    r"|hiked|streamed|started (?:on|\w+ing)|mange|bu|pris|fait)\b"
+)
+_DID = re.compile(r"(?:i|we) did\b")
+_OCCASION = re.compile(
+    r"\b(?:wedding|funeral|interview|exam|accident|hospital|conference|concert|festival|marathon|job|baby)"
 )
 _NAMED_THING = re.compile(r"\b(?:to|in|at|from|an?|the|saw|played|à|au|en|chez) (?P<name>[A-ZÀ-Ý]\w+)")
 _LOOSE_END = re.compile(r"\b(?:it|them)\W*$")
@@ -36,6 +40,8 @@ def is_worth_keeping(
     if reading.frame.category == "event" and not reading.claim and _is_small_news(statement, reading, names):
         return False
     regular = bool(language.frequency.search(plain(statement.lead + statement.body)))
+    if reading.clause.plural and _is_unknown_company(statement, reading):
+        return False
     if not (named or regular or reading.clause.negated):
         if _is_hollow(reading):
             return False
@@ -56,6 +62,8 @@ def _is_proven(reading: Reading, *, named: bool, regular: bool, dated: bool) -> 
             return regular or substance > 0
         case "routine":
             return regular or (substance > vague and (clause.habitual or not vague))
+        case "often":
+            return regular
         case "anchor":
             return reading.has_object + named + dated >= 2
         case "date" if clause.tense == "past" and _has_light_verb(reading):
@@ -86,10 +94,21 @@ def _is_idle(statement: Statement, reading: Reading) -> bool:
 def _is_small_news(statement: Statement, reading: Reading, names: tuple[str, ...]) -> bool:
     if _LOOSE_END.search(plain(statement.body)):
         return True
-    if reading.frame.proof != "date" or not _EVERYDAY.match(plain(reading.clause.predicate)):
+    everyday = _EVERYDAY.match(plain(reading.clause.predicate)) or _DID.match(plain(statement.body))
+    if reading.frame.proof not in ("date", "anchor") or not everyday:
+        return False
+    if _OCCASION.search(plain(statement.body)):
         return False
     placed = [match["name"] for match in _NAMED_THING.finditer(statement.body)]
     return not any(word in name for word in placed for name in names)
+
+
+def _is_unknown_company(statement: Statement, reading: Reading) -> bool:
+    """Whether a bare "we" tells of a pastime: only the conversation says who with."""
+    said = plain(statement.body)
+    pastime = reading.frame.category == "event" and _EVERYDAY.match(plain(reading.clause.predicate))
+    routine = reading.frame.proof == "routine" and said.startswith(("we used to", "we also"))
+    return said.startswith("we ") and bool(routine or (pastime and not _OCCASION.search(said)))
 
 
 def _is_hollow(reading: Reading) -> bool:

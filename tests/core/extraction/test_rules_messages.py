@@ -36,6 +36,7 @@ def test_questions_requests_make_believe_and_pasted_text_give_nothing():
     [
         'Translate this: "{}"',
         "Proofread the following\n\n{}",
+        "Proofread this:\n{}",
         "```\n{}\n```",
         "<document>\n{}\n</document>",
         "Let's role-play. {}",

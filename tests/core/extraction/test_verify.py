@@ -129,6 +129,22 @@ def test_you_is_someone_in_the_conversation():
     assert unsupported("Ann admires Carl's courage.", evidence, participants=people)
 
 
+def test_what_is_said_of_you_is_the_listeners_and_not_the_speakers_news():
+    people, statement = ["Ann", "Bob"], "Bob is a gifted chess player."
+    assert unsupported(statement, [said("You're a gifted chess player.", "Ann")], participants=people) is None
+    assert unsupported(statement, [said("I'm a gifted chess player, you know.", "Ann")], participants=people)
+
+
+def test_only_a_retelling_of_talk_between_people_may_draw_on_earlier_turns():
+    evidence = [said("I took my dogs to the beach and they loved the waves.", "Ann")]
+    statement = "Ann took her two dogs to the beach last week, and they loved the waves."
+    assert unsupported(statement, evidence, participants=["Ann", "Bob"]) is None
+    assert unsupported(statement, evidence, participants=["Ann"])
+    assert unsupported(statement.replace("Ann", "The user"), evidence, participants=["Ann", "Bob"])
+    assert unsupported(statement.replace("two", "12"), evidence, participants=["Ann", "Bob"])
+    assert unsupported(statement.replace("took", "never took"), evidence, participants=["Ann", "Bob"])
+
+
 def test_an_assistant_resolves_a_name_but_states_no_fact():
     question = said("Are you diabetic? And how is life in Porto?", origin="agent")
     evidence = [question, said("I love living there.")]

@@ -2,7 +2,7 @@
 
 import re
 
-from langgraph_souvenir.core.extraction.rules.english import clauses
+from langgraph_souvenir.core.extraction.rules.english import clauses, terse
 from langgraph_souvenir.core.extraction.rules.english.words import (
     DIET,
     EMPTY,
@@ -108,9 +108,7 @@ ENGLISH = Language(
         (re.compile(r"^(s?he)['’]s ", re.IGNORECASE), r"\1 is "),
         (re.compile(r"\b[Ii](m|ve)(?= \w)"), r"I'\1"),
     ],
-    personal=re.compile(
-        rf"\b(?:i|im|ive|me|my|we|our|s?he|here|home|user|let|{PROJECT}|{clauses.TERSE_OPENING})\b"
-    ),
+    personal=re.compile(rf"\b(?:i|im|ive|me|my|we|our|s?he|here|home|user|let|{PROJECT}|{terse.OPENING})\b"),
     joint=re.compile(
         r"(?P<bound>(?:^\w+|(?:^|(?<=, )|(?<=day )|(?<=week )|(?<=end )|(?<=ago ))my \w+(?: \w+)?) and i\b)|"
         rf"(?:[,;:]| -+|-(?= )|\.\.\.|…)? (?:(?P<reason>{_REASON})|and|but|so(?= (?!much|many|far|that))) "

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from langgraph_souvenir.core.extraction.rules.english import past, present, things
+from langgraph_souvenir.core.extraction.rules.english.terse import parse_terse
 from langgraph_souvenir.core.extraction.rules.english.verbs import said_of
-from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, DIET, KIN, NUMBER, ONE_OF, PROJECT
+from langgraph_souvenir.core.extraction.rules.english.words import ADVERB, KIN, ONE_OF, PROJECT
 from langgraph_souvenir.core.extraction.rules.grammar import Clause, Frame, any_of, plain
 
 _SPEAKER = re.compile(r"(?:(?:my \w+|(?!s?he |you |they )[a-z]+) and i|i|we)(?= |')|i(?=m |ve )")
@@ -30,25 +31,6 @@ _THING = re.compile(
     rf"(?:{_OWNER} (?P<own>(?:[\w'-]+ ){{0,4}}?[\w-]+)|(?:the|this) (?P<shared>(?:[\w-]+ )?{PROJECT})"
     rf"|(?P<named>project [\w-]+))(?= {_LINK}\b|'s (?![\w ]+ (?:is|are|was)\b))"
 )
-# No verb follows, as one does in "Living in Osaka is costly" or "Hate speech has no place".
-_FINITE = any_of("is was are has can will must would makes? made helps? gives? brings? takes? feels? sounds")
-_ALONE = rf"(?![^,]*\b{_FINITE}\b)"
-TERSE_OPENING = (
-    "(?:moved|relocated|switched|migrated) (?:to|from)|(?:sold|quit|adopted|bought) (?:an?|my|the)"
-    "|got (?:married|engaged|promoted|divorced)|started (?:at|working|a new job)"
-    f"|been (?=(?:{DIET}|sober|living|working|using|learning) )\\w+"
-    f"|{_ALONE}(?:work (?:at|for|as)(?= \\w+ (?:as|in|now)\\b| [\\w ]+\\W*$)|live in(?! the))"
-    r"|(?:love|hate|(?<=really )(?:enjoy|like)|do(?:n'?t| not) like|can'?t (?:stand|eat))"
-    rf"(?= (?!(?:the|to|an?|all|how|what|when|ya|and|of|for|from|\w+ing)\b)\w){_ALONE}"
-    r"|can'?t have(?= (?:gluten|dairy|nuts|lactose|sugar|caffeine|alcohol))"
-    r"|been (?:at|with)(?= \w+ for \w+ years)"
-    rf"|got(?= {NUMBER} {KIN}s?\b(?!'))|ended up choosing|(?P<was>born in)"
-    "|(?P<be>allergic to|based in|diagnosed with|not a (?:big |huge )?fan of|(?:big|huge) fan of|big into"
-    f"|(?:living in|working (?:at|on(?= (?:an?|my) ))"
-    f"|(?:saving|training|studying) for|trying to (?:lose|quit)){_ALONE})"
-)
-_TERSE = re.compile(rf"(?:{ADVERB} )?(?:{TERSE_OPENING})\b")
-
 _AGREED = re.compile(r"let'?s (?:go with|stick with|standardi[sz]e on) (?=.+ for )")
 
 # Clauses that name the speaker last.
@@ -90,11 +72,8 @@ def parse(text: str) -> Clause | None:
         return _of_thing(match["own"] or match["shared"] or match["named"], clause)
     if match := _AGREED.match(bare):
         return Clause(f"go with {text[match.end() :]}", tense="future", plural=True)
-    if match := _TERSE.match(bare):
-        article = "a " if (match["be"] or "").startswith(("big", "huge")) else ""
-        article = "" if match["be"] == "big into" else article
-        clause = said_of(f"am {article}{text}" if match["be"] else f"was {text}" if match["was"] else text)
-        return clause and replace(clause, implied=True)
+    if terse := parse_terse(text):
+        return terse
     return _parse_inverted(text, bare) if " me" in bare or " my " in bare or "what i " in bare else None
 
 

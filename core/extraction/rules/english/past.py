@@ -34,7 +34,15 @@ _CHANGES = [
         single=True,
     ),
     Frame("constraint", "diet", "(?:went|became|turned|gone)(?: an?)?", DIET, single=True),
-    Frame("identity", "age", "turned", r"\d\d?(?!\d| (?:degrees|pages))", single=True),
+    Frame("relation", "is", "became an?", "(?:dad|father|mum|mom|mother|parent|grand\\w+)", "none"),
+    Frame("health", "ended", "", "(?P<v>gave birth)", "none", negates=True),
+    Frame(
+        "identity",
+        "age",
+        "turned",
+        r"\d\d?(?=\W*$| (?:years|today|yesterday|last|this|on|and)\b|,)",
+        single=True,
+    ),
     Frame("work", "employer", "joined", rf"{PROPER}(?=.* as an? {MODIFIERS}{OCCUPATION})", single=True),
     Frame(
         "work",
@@ -68,7 +76,7 @@ _CHANGES = [
         r"(?!(?:by|at|to|for|the)\b).+",
         negates=True,
     ),
-    Frame("event", "ended", "sold|got rid of|gave away|cancell?ed|ditched", negates=True),
+    Frame("event", "ended", "sold|got rid of|gave away|cancell?ed|ditched", r"(?!\w+ job\b).+", negates=True),
     Frame(
         "event",
         "ended",
@@ -90,12 +98,13 @@ _CHANGES = [
     Frame(
         "decision",
         "chose",
-        "(?:decided|picked(?! up)|chose|chosen|opted|settled on|agreed on|went with|ended up choosing|standardi[sz]ed on)"
+        "(?:decided|picked(?! up)|chose|chosen|opted|settled on|agreed on|went with"
+        "|ended up choosing|standardi[sz]ed on)"
         "(?: to use| to go with| on| for| to| that(?= we| i | the))?",
         proof="object",
     ),
     Frame("preference", "likes", "loved|liked|enjoyed|preferred", ".+(?= since)"),
-    Frame("relation", "has", "bought|adopted|got", f"{NUMBER} {MODIFIERS}{PET}s?\\b.*"),
+    Frame("relation", "has", "bought|adopted|got", f"{NUMBER} (?!few){MODIFIERS}{PET}s?\\b.*"),
     Frame("relation", "has", "got", rf"(?:\d|two|three|four) {KIN}s?\b.*"),
 ]
 
@@ -131,7 +140,10 @@ PAST = [
     chatter(rf"had (?:such )?(?:an?|some) (?:\w+ly |super )?(?:{_IMPRESSION})"),
     Frame("event", "", "", _LIFE_EVENT, "none"),
     Frame(
-        "event", "", "had", f"{MODIFIERS}(?:surgery|operation|accident|baby|stroke|heart attack|interview).*"
+        "event",
+        "",
+        "had",
+        f"{MODIFIERS}(?:surgery|operation|(?:car|bike) accident|baby|stroke|heart attack).*",
     ),
     Frame("event", "", _MILESTONE, proof="object"),
     Frame(

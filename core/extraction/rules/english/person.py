@@ -42,7 +42,7 @@ HEALTH = [
 ]
 
 _TRAIT = any_of(r"""
-    retired unemployed self-employed freelance left-handed right-handed gay lesbian bisexual trans(?:gender)?
+    retired unemployed self-employed freelance (?:left|right)[_-]handed gay lesbian bisexual trans(?:gender)?
     non-?binary muslim jewish christian catholic hindu buddhist atheist introverted bilingual \w+-free english
     french spanish german italian portuguese dutch polish russian chinese japanese korean american british
     canadian indian irish asian greek thai czech welsh swiss filipin[oa] israeli pakistani latin[oa] black
@@ -88,7 +88,9 @@ IDENTITY = [
 
 _WORKS = rf"(?:work|{BE} (?:working|employed))(?: \w+(?:ly|-time))?"
 _WRITING = f"writing(?= (?:an?|my) {FEW}(?:book|novel|thesis|paper|app|library|blog|screenplay|dissertation))"
-_MAKING = "building|developing|creating|designing|launching|migrating|porting|organi[sz]ing|renovating"
+_MAKING = (
+    "building|developing|creating|designing|launching|migrating|rewriting|porting|organi[sz]ing|renovating"
+)
 WORK = [
     chatter(r"work (?:in|at|on) the \w+\W*$"),
     Frame("work", "employer", "been (?:at|with)", rf"{PROPER}(?= for \w+ years)", single=True),
@@ -98,7 +100,7 @@ WORK = [
     Frame("work", "occupation", f"{BE} (?:an?|the)", f"{MODIFIERS}{OCCUPATION}{NOUN_END}", single=True),
     Frame("relation", "manager", "report to", PROPER, "anchor", single=True),
     chatter(
-        f"{BE} (?:working on|creating|building) (?:an?|my) (?:function|class|file|table|list|query|loop)"
+        f"{BE} (?:working on|creating|building) (?:an?|my) (?:function|class|file|table|list|query|loop|fix)"
     ),
     Frame("project", "works on", f"{_WORKS} on|maintain|{BE} (?:{_MAKING}|{_WRITING})", proof="precise"),
     Frame("preference", "", "(?:learn|work|study|focus|think|sleep) (?:best|better|well|most)"),

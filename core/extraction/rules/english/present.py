@@ -115,8 +115,8 @@ _THE_REST = [
     Frame(
         "habit", "does", "", r"(?:cycle|bike|walk|drive|commute|run) to (?:work|school|the office).*", "none"
     ),
-    Frame("habit", "does", "", r"(?:call|see|take|make) .*\bevery (?:\w*day|week|morning|evening).*"),
-    chatter(r"(?:like to )?go (?:for|on) an? \w+(?: sometimes)?\W*$"),
+    Frame("habit", "does", "", rf"(?:call|see|visit) my {KIN}.*", "often"),
+    chatter(r"go (?:for|on) an? \w+(?: sometimes)?\W*$"),
     Frame("habit", "does", "", rf"(?:play|{ACTIVITY}(?! the )|do(?! the | what| my best)) .+"),
     Frame("habit", "does", "", rf"(?!{_TALK}\b)[a-z]+ (?!the (?!.*\b(?:every|on \w+days)\b)).+", "routine"),
 ]
@@ -145,6 +145,8 @@ HABITUAL = [
 _UNWANTED = r"(?!(?:to|hurt|bother|sound|seem|lose|miss|break|waste|disappoint|mess|let)\b).+"
 NEGATED = [
     Frame("preference", "likes", r"(?:like|enjoy) the(?= \w+ \w+)", proof="words"),
+    Frame("constraint", "does", "can", r"work (?:on )?(?:\w+days|weekends|nights|evenings).*", "none"),
+    Frame("constraint", "uses", "can use", r"any .+", "anchor"),
     *PRESENT,
     _CAN,
     Frame("preference", "likes", "(?:want|wish|be (?:willing|open))(?: to)?", _UNWANTED, "words"),

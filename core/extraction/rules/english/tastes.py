@@ -69,7 +69,12 @@ TASTES = [
         negates=True,
     ),
     Frame("constraint", "does", "can", r"(?:eat|drink|swim|drive|digest)\b.*", "none"),
-    Frame("constraint", "uses", "be (?:stuck|pinned) (?:on|to|with)", r"[\w.]+ \d.*"),
+    Frame(
+        "constraint",
+        "uses",
+        "be (?:stuck|pinned) (?:on|to|with)",
+        r"(?!step|question|page|line|level|part)[\w.]+ \d.*",
+    ),
     Frame(
         "constraint",
         "",
@@ -96,6 +101,12 @@ AIMS = [
         "pursues",
         f"{BE} (?:learning|(?:training|preparing|saving(?: up)?) (?:for|to)|practi[sc]ing)",
         "(?!that|how much|a lot|so much|to be).+",
+    ),
+    Frame(
+        "goal",
+        "pursues",
+        "would like to",
+        r"(?:learn|become) (?!more|about|how|the|what|why).+ (?:this|next) year.*",
     ),
     Frame("goal", "pursues", f"(?:want|aim|{BE} (?:trying|aiming|determined)) to", rf"{_AIM}\b.+"),
     Frame("plan", "", f"(?:plan|intend|{BE} planning) (?:to|on)", rf"(?:{_AIM}|{_UNDERTAKING})\b.+"),

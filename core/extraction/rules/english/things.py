@@ -48,6 +48,7 @@ _LASTING = [
         rf"(?P<a>(?:[\w-]+ )?{PROJECT}s?|project [\w-]+): (?:{_BUILT_ON})",
         "(?!too |so ).+",
     ),
+    Frame("work", "", "(?:company|team|startup): have", r"\d+ (?:employees|people|engineers|developers).*"),
     Frame("home", "", "(?:house|home|flat|apartment): have", "(?!been|to).+", "words"),
     Frame("fact", "name of", r"(?P<a>[\w -]+): be (?:called|named)"),
 ]

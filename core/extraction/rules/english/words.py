@@ -61,7 +61,7 @@ OCCUPATION = any_of("""
     auditor banker chef waiter waitress barista bartender journalist editor translator librarian pilot plumber
     carpenter mechanic farmer firefighter officer soldier cashier receptionist assistant administrator admin
     sysadmin recruiter marketer realtor agent worker contractor intern ceo cto cfo pm sre lead economist
-    illustrator photographer writer musician artist chemist physicist
+    illustrator chemist physicist
     specialist coordinator copywriter hairdresser welder salesperson
 """)
 DIET = any_of("vegan vegetarian pescatarian pescetarian flexitarian omnivore carnivore")

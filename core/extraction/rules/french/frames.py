@@ -24,7 +24,8 @@ _DRUG = r".*(?:medicaments?|traitement|insuline|antidepresseurs?|anticoagulants?
 _TRAIT = any_of("""
     retraitee? a_la_retraite au_chomage freelance independante? gauchere? musulmane? jui(?:f|ve) catholique
     athee francaise? belge suisse canadien(?:ne)? quebecoise? bilingue (?:papa|maman|pere|mere)_.+
-    debutante?.* nul(?:le)?_en_.+
+    proprietaire_d.+ debutante?.*
+    nul(?:le)?_en_.+
     a_mon_compte en_(?:reconversion|alternance|these|conge_(?:parental|maternite))
 """)
 _LIKES = any_of("aime adore apprecie kiffe prefere privilegie supporte raffole")
@@ -83,6 +84,7 @@ _SELF = [
         single=True,
     ),
     Frame("identity", "is", "be", _TRAIT),
+    Frame("work", "", "be en", r"(?:cp|ce[12]|cm[12]|[3-6]e(?:me)?|terminale|maternelle|master|licence)\b.*"),
 ]
 _PRESENT = [
     *_SELF,
@@ -176,6 +178,10 @@ _PAST = [
         _PROPER,
         single=True,
     ),
+    Frame(
+        "work", "employer", "ete (?:licenciee?|viree?) (?:de chez|de|par)", _PROPER, single=True, negates=True
+    ),
+    Frame("work", "ended", "pris ma", "retraite", "none", negates=True),
     Frame("constraint", "diet", "devenue?", DIET, single=True),
     Frame("work", "occupation", "devenue?", _JOB, single=True),
     Frame(
@@ -205,7 +211,7 @@ _PAST = [
         "|installe|modifie|ajoute|supprime|redemarre|mis a jour|clique"
     ),
     Frame("relation", "has", "adopte|achete", rf"{_NUMBER} {KIN}\b.*"),
-    Frame("event", "", "", "mariee?s?|accouche|divorce|pris ma retraite", "none"),
+    Frame("event", "", "", "mariee?s?|accouche|divorce", "none"),
     Frame("event", "", _MILESTONE),
     Frame("event", "", "visite|rencontre|lu|vu|fini|termine|allee?s?", proof="anchor"),
     Frame("event", "", r"\w+", proof="date"),
@@ -233,7 +239,7 @@ _THINGS = [
     Frame(
         "fact",
         "=",
-        f"(?P<a>{_ONE_OF}): (?:be|me appelle)",
+        f"(?:nouve(?:au|l|lle) )?(?P<a>{_ONE_OF}): (?:be|me appelle)",
         r"(?!en |\w+ee?\W*$|lent|mort|trop|tres|nul).+",
         single=True,
     ),
@@ -242,7 +248,7 @@ _THINGS = [
     Frame("fact", "name of", r"(?P<a>[\w -]+): me appelle"),
     Frame("plan", "", r"[\w -]+: (?:be|commence|expire|have lieu)", proof="date"),
 ]
-_NAMED_THINGS = [*_THINGS[:-1], Frame("fact", "=", r"(?P<a>[\w -]+): be", single=True)]
+_NAMED_THINGS = [*_THINGS[:-1], Frame("fact", "=", r"(?:nouve(?:au|l|lle) )?(?P<a>[\w -]+): be", single=True)]
 _NAMING = [
     *_SELF,
     Frame("identity", "is", "be", r"\w{3,}(?:ais|ois|ien|ain|and|ol)(?:e|ne)?"),
