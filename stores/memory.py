@@ -185,7 +185,7 @@ class Memory:
         as_of: datetime | None = None,
         max_tokens: int | None = None,
         unfold: bool = True,
-        spread: bool = False,
+        spread: int = False,
         track: bool = True,
     ) -> list[Hit]:
         """At most `k` relevant memories, best first, from the user's own and from `spaces`.
@@ -196,6 +196,8 @@ class Memory:
         owners = [Owner.of(user_id, space)]
         owners += [Owner.of(user_id)] if user_id and space else []
         owners += [Owner.of(space=name) for name in limits.check_names("spaces", spaces)]
+        if spread not in (0, 1, 2):
+            raise ValueError(f"spread must be False, True or 2 (steps along links), not {spread!r}.")
         search = recalling.Search(
             k=limits.check_count("k", k, limits.MAX_K),
             max_tokens=recalling.token_budget(k, max_tokens),

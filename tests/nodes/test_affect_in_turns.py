@@ -24,7 +24,11 @@ def test_setbacks_shift_recall_only_when_asked_for(tmp_path, clock):
 def test_a_team_shares_one_mode_and_its_section_says_so(folder, clock):
     with Memory(folder, clock=clock, affect=True) as memory:
         memory.remember("The deploy needs the blue runner.", space="atlas")
-        steps = [RecallNode(memory, spaces=lambda _: ["atlas"]), ExtractNode(memory)]
+
+        def work(state):
+            return {"messages": list(failures(2)) if state["messages"][-1].text == "Deploy it." else []}
+
+        steps = [RecallNode(memory, spaces=lambda _: ["atlas"]), work, ExtractNode(memory)]
         graph = StateGraph(MessagesState).add_sequence(steps).add_edge(START, "RecallNode").compile()
 
         def run(name, *messages):
@@ -32,5 +36,5 @@ def test_a_team_shares_one_mode_and_its_section_says_so(folder, clock):
             return graph.invoke({"messages": list(messages)}, config)["messages"][0].text
 
         assert "Working mode" not in run("bob", user("What does the deploy need?"))
-        run("ann", user("Deploy it."), *failures(2))
+        run("ann", user("Deploy it."))
         assert "Working mode: caution" in run("cy", user("What does the deploy need?"))
