@@ -74,8 +74,16 @@ def _opened(
     clause = language.parse(body[inline:])
     if clause and not (clause.implied and current):
         return Statement(body[:inline], body[inline:])
-    carried = current and language.carry_subject(current.body, joint + body)
+    carried = (
+        current and not _is_listing(current, language) and language.carry_subject(current.body, joint + body)
+    )
     return Statement("", carried) if carried else None
+
+
+def _is_listing(statement: Statement, language: Language) -> bool:
+    """Whether "I swim, hike" still waits for its "and play chess"."""
+    reading = statement.reading(language) if ", " in statement.body else None
+    return bool(reading and reading.frame.category == "habit")
 
 
 def _is_open(lead: str, language: Language) -> bool:

@@ -11,7 +11,9 @@ from langgraph_souvenir.core.text.dates import Period
 
 _OPEN = ("preference", "habit", "project", "goal", "possession")  # their frames take any words at all
 _PASSING = re.compile(r"\b(?:right now|for now|today|at the moment|pour l'instant|aujourd'hui|la\W*$)")
-_INDEFINITE = re.compile(r"\b(?:some(?:thing|where|one|body)|quelque (?:chose|part)|quelqu'un)\b")
+_INDEFINITE = re.compile(
+    r"\b(?:some(?:thing|where|one|body)|to a (?:place|cause)|quelque (?:chose|part)|quelqu'un)\b"
+)
 # Verbs that say nothing without their object.
 _LIGHT = re.compile(r"(?:ha(?:d|ve)(?! \d)|got|did|made|took|started \w+ing|eu|fait)\b")
 # What fills any day. It is news only with the name of a place or a work, and its episode keeps it anyway.
@@ -19,6 +21,7 @@ _EVERYDAY = re.compile(
     r"(?:had|did|made|took|take|went|found|spent|ate|cooked|walked|hung|played|saw|came|got back"
     r"|hiked|streamed|started (?:on|\w+ing)|mange|bu|pris|fait)\b"
 )
+_GUSHING = re.compile(r"(?:love|be(?:en)? passionate about) \w+ing\b")
 _DID = re.compile(r"(?:i|we) did\b")
 _OCCASION = re.compile(
     r"\b(?:wedding|funeral|interview|exam|accident|hospital|conference|concert|festival|marathon|job|baby)"
@@ -84,6 +87,8 @@ def _is_idle(statement: Statement, reading: Reading) -> bool:
         return True
     if category in ("habit", "possession") and _PASSING.search(bare):
         return True
+    if reading.clause.negated and category != "health" and bare.rstrip(" .!").endswith(" yet"):
+        return True
     if reading.negated:
         return "used to" in bare and bool(_INDEFINITE.search(bare))
     # An unknown verb after a setting is mostly musing: "When times are hard, I remind myself..."
@@ -114,6 +119,8 @@ def _is_unknown_company(statement: Statement, reading: Reading) -> bool:
 def _is_hollow(reading: Reading) -> bool:
     """Whether it is mostly made of words that fit anyone: "I love making a positive difference"."""
     enough = 2 if reading.frame.category == "preference" else 3
+    if _GUSHING.match(plain(reading.clause.predicate)):
+        enough = max(enough, reading.vague + 1)
     return reading.frame.category in _OPEN and reading.vague >= 2 and reading.substance < enough
 
 

@@ -37,8 +37,7 @@ def adds_negation(claimed: list[Sentence], said: list[Sentence], *, retold: bool
 def drops_negation(claimed: list[Sentence], said: list[Sentence], *, retold: bool) -> bool:
     asserted, affirmed = _affirmed(claimed), _affirmed(said)
     marks = _PLAIN if retold else lexicon.NEGATIONS
-    firm = [each for each in said if not (retold and any(word.text == "yet" for word in each))]
-    for scope in (scope for sentence in firm for scope in _scopes(sentence, marks)):
+    for scope in (scope for sentence in said for scope in _scopes(sentence, marks)):
         own = flat(
             each for sentence in claimed for each in (*_scopes(sentence), *_doubts(sentence, unless=scope))
         )

@@ -113,7 +113,8 @@ _PASSING = any_of(r"""
     said told asked thought felt knew meant wanted needed hoped wondered forgot noticed reali[sz]ed heard
     guessed figured tried ran_into clicked typed pasted attached checked mentioned loved liked enjoyed
     appreciated
-    started_(?:thinking|wondering|feeling|focusing) talked chatted discussed reflected
+    started_(?:thinking|wondering|feeling|focusing|\w+ing_more_(?:about|on))
+    talked chatted discussed reflected
     (?:bought|got)_(?:some|a_(?:lot|few|bunch|couple))
     w(?:as|ere)(?!_(?:in|at|promoted|hired|accepted|laid)\b) got_(?:\w+_){0,3}\w*(?:error|exception|warning)
     changed updated added removed deleted restarted (?:re)?installed ran_the re-?ran pushed pulled merged

@@ -19,7 +19,7 @@ _AT_HAND = any_of("""
     question problem issue error bug idea feeling doubt request list file function table string array class
     script column variable look row screenshot pic picture photo lot few couple dataframe query headache cold
     csv json spreadsheet dict dictionary object loop component method form button folder branch test task
-    dataset text
+    dataset text plan
 """)
 _BELONGINGS = [
     Frame(
@@ -89,6 +89,7 @@ _THE_REST = [
         f"been (?:{_MUSING}|hoping|finding|adding|spending|dealing|struggling|waiting|doing my|putting"
         "|chasing|working hard|focusing|exploring|reflecting)"
     ),
+    chatter(r"been \w+ing (?:more|some) \w+(?: about .*|\W*$)"),
     Frame("habit", "does", "been", r"(?P<v>\w+ing (?P<o>.+))", "precise"),
     Frame("event", "", "been to", proof="anchor"),
     Frame("plan", "", r"be \w+ing", proof="date"),

@@ -37,10 +37,11 @@ OPENING = (
     rf"|(?P<was>born in(?= \d{{4}}|{_JUST_A_NAME}))"
 )
 _TERSE = re.compile(rf"(?:{ADVERB} )?(?:{OPENING})\b")
+_MOTTO = re.compile(r"Love \w+\W*")
 
 
 def parse_terse(text: str) -> Clause | None:
-    if not (match := _TERSE.match(plain(text))):
+    if not (match := _TERSE.match(plain(text))) or _MOTTO.fullmatch(text):
         return None
     clause = said_of(f"{(match.lastgroup or '').replace('_', ' ')} {text}".lstrip())
     return clause and replace(clause, implied=True)
