@@ -78,6 +78,8 @@ AFTER_A_USER = re.compile(
     r"\b[^.\n]*(?:,|with|and|avec|et|/) (?:the |le )?$|\b(?:use|try|using|utilise[sz]?|essaie) (?:the |le )?$"
     r"|\b(?:(?:open|unlock|ouvr|join|connect|protect|prot[eé]g|crypt)[^.\n]* (?:with|avec|par) (?:the "
     r"|le |la )?)$"
+    r"|\b(?:shares?|given|gave \w+|has|have|enter|type|entre[sz]?|saisi\w{1,4}|tape[sz]?|donn[eé])"
+    r" (?:the |le )?$"
     r"|\b(?:made|here is|here's|voici|voil[aà]|make) (?:my|the|our|your|mon|le|ton) (?:[\w-]+ )?$"
 )
 # "A good password is ...", "the trouble with the password is ...": what follows is not the password.

@@ -6,7 +6,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold
@@ -95,10 +95,20 @@ def find(view: View) -> Iterator[Finding]:
         if value.span() in view.taken:
             continue
         if _CODE.fullmatch(value[0]):
-            if signs.around("pin_signs", value, 80) and _is_pin(view, signs, value):
-                yield Finding("PIN", value.start(), value.start() + len(value[0].rstrip("!")))
-        elif _MAY_BE_A_PASSWORD.fullmatch(value[0]) and _is_password(view, signs, value):
-            yield Finding("PASSWORD", *value.span())
+            read = _pin if signs.around("pin_signs", value, 80) else None
+        else:
+            read = _password if _MAY_BE_A_PASSWORD.fullmatch(value[0]) else None
+        if read:
+            yield from view.decide(value.start(), _REACH + 20, _REACH + 60, partial(read, view, signs, value))
+
+
+def _password(view: View, signs: _Signs, value: re.Match[str]) -> list[Finding]:
+    return [Finding("PASSWORD", *value.span())] if _is_password(view, signs, value) else []
+
+
+def _pin(view: View, signs: _Signs, value: re.Match[str]) -> list[Finding]:
+    end = value.start() + len(value[0].rstrip("!"))
+    return [Finding("PIN", value.start(), end)] if _is_pin(view, signs, value) else []
 
 
 def _is_password(view: View, signs: _Signs, value: re.Match[str]) -> bool:

@@ -94,6 +94,7 @@ _RULES = [
     ),
     _Rule("AUTHORIZATION", "bearer ", r"(?i)bearer[ ]+(?P<s>[\w+/=.~%|-]{11,}[\w+/=~-])", _is_token),
     _Rule("AUTHORIZATION", "basic ", r"Basic (?P<s>[A-Za-z0-9+/]{12,}={0,2})", shapes.is_random),
+    _Rule("AUTHORIZATION", "digest ", r'response=\\?"(?P<s>[a-f0-9]{32,64})'),
     _Rule("AUTHORIZATION", "aws4-hmac", r"Signature=(?P<s>[a-f0-9]{64})"),
     _Rule("PASSWORD", "mysql|mariadb", _command(r"mysql\w{0,6}|mariadb", "-p"), _is_given),
     _Rule(

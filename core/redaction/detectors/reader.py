@@ -15,6 +15,7 @@ from langgraph_souvenir.core.redaction.view import MASK, View
 TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
 _SYMBOL = re.compile(r"[!@#$%^&*]")
 _EQUATING_WORDS = WORDS["copulas"] | WORDS["choices"]
+_PROSE_BEFORE = ("root ", "admin ", "wifi ", "my ", "new ", "mon ", "nouveau ")
 _LINKING_WORDS = (
     WORDS["copulas"] | WORDS["auxiliaries"] | WORDS["orders"] | WORDS["choices"] | WORDS["targets"]
 )
@@ -26,12 +27,14 @@ class Reader:
         self.words = sentence.split(view.text, cue.end(), limit)
         self.lead = lead = view.lower[max(0, cue.start() - 60) : cue.start()]
         self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
-        self.is_plural = cue[0].endswith("ds")
+        self.is_plural = cue[0].endswith("ds") and self.kind == "password"
         self.is_short = cue[0] in ("pw", "mdp")
         self.is_french = cue[0].startswith(("mot", "mdp", "code", "phrase", "cle", "clé"))
+        if self.kind == "informal" and cue[0].startswith("pass") and self.follows_user:
+            self.kind = "password"  # "The user is bob and the pass is ..."
         self.follows_comma = lead.endswith(", ")
         # While the cue is what the sentence is about, a plain word can be its value.
-        self.is_subject = self.kind in TAKES_PLAIN_WORDS and not self.is_compound
+        self.is_subject = self.is_topic = self.kind in TAKES_PLAIN_WORDS and not self.is_compound
         self.changed = False
         self.in_complement = False  # As in "the password for my laptop".
         self.previous = ""
@@ -98,17 +101,22 @@ class Reader:
             if word.folded in WORDS["grammar"]:
                 return False
             is_subject = len(self.words) > 1 and self.words[1].folded in ("is", "was", "are", "has", "est")
-            ends_a_list = self.follows_comma and (word.closing == "." or self._is_alone(0))
+            ends_a_list = self.follows_comma and (word.closing in (".", ",") or self._is_alone(0))
             is_a_note = self.is_short and self._is_alone(0)  # "pw tulip"
             return ends_a_list or is_a_note or (self.follows_user and not is_subject)
         if index == 1 and previous == ",":
-            return self.follows_user and not self.follows_comma and bool(word.closing)
+            is_aside = (
+                word.closing == "," and len(self.words) > 2 and self.words[2].folded in WORDS["copulas"]
+            )
+            return not self.follows_comma and (is_aside or (self.follows_user and bool(word.closing)))
         if previous in WORDS["orders"] and self._is_alone(index):  # "When asked for a password, type ..."
             return not self.sentences
         if self.is_general or (previous in ("pour", "sur", "a") and word.text.istitle()):
             return False
+        if previous == "," and self.sentences:  # "My password? tulip."
+            return self.is_subject and word.text.islower() and self._is_alone(index)
         if previous == "=":  # In code, a variable follows.
-            return self.is_subject and (index > 1 or self.lead.endswith(("root ", "admin ", "wifi ", "my ")))
+            return self.is_subject and (index > 1 or self.lead.endswith(_PROSE_BEFORE))
         if previous == ":" and not self.sentences and index < 8:  # "The password is simple: ..."
             return self.is_subject or self._is_alone(index)
         return self.is_subject and (self._is_equated() or previous in WORDS["orders"])
@@ -149,8 +157,10 @@ class Reader:
         if word.text == "\n" and (self._is_equated() or (self.sentences and self.previous == ",")):
             self.is_subject = self.is_subject and self.previous == ":" and self._is_alone(index + 1)
             return index < 12
-        if folded in ("mine", "ours", "mien") and self.kind in TAKES_PLAIN_WORDS:
+        if self.is_topic and folded in ("mine", "ours", "mien"):
             self.is_subject, self.is_general = True, False  # "It wants a password, mine is ..."
+        elif self.is_topic and folded in ("it's", "c'est") and (self.previous in (",", "") or self.sentences):
+            self.is_subject = index < 8  # "The password has not changed, it's still ..."
         elif cues.CHANGE.fullmatch(folded):
             self.changed = True
         elif (folded in WORDS["complements"] or self.previous == ",") and not self._is_equated():
@@ -160,7 +170,7 @@ class Reader:
                 self.is_french and index < 2 and folded not in WORDS["grammar"]
             )
             self.is_subject = self.is_subject and qualifies and not self._is_equated() and index < 10
-        self.previous = word.closing if word.closing in (":", ",") else folded
+        self.previous = word.closing[-1] if word.closing in (":", ",", "):") else folded
         stop = word.text if word.text in ("\n", ".", "?", "!") else word.closing[:1]
         if stop not in ("\n", ".", "?", "!"):
             return True

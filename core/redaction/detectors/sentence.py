@@ -66,7 +66,7 @@ def strength(words: list[Word], index: int, kind: str, equated: bool) -> int:
         is_quantity = (
             not word.closing and index + 1 < len(words) and words[index + 1].folded in WORDS["units"]
         )
-        is_year = digits == 4 and text[:2] in ("19", "20") and not equated and (index > 0 or kind != "pin")
+        is_year = digits == 4 and text[:2] in ("19", "20") and _dates_something(words, index, kind, equated)
         enough = digits >= (3 if kind == "cvv" or (kind == "pin" and equated) else 4)
         is_ticket = text[0] == "#" and (kind != "pin" or (index > 0 and not equated))
         is_other = is_quantity or is_year or is_ticket or _DATE_OR_RANGE.fullmatch(text)
@@ -76,6 +76,14 @@ def strength(words: list[Word], index: int, kind: str, equated: bool) -> int:
     if " " in text or (not equated and _HASH_OR_SETTING.fullmatch(text)):
         return 0
     return shapes.password_strength(text)
+
+
+def _dates_something(words: list[Word], index: int, kind: str, equated: bool) -> bool:
+    if index == 0:
+        return kind != "pin"
+    return words[index - 1].folded == "en" or not (
+        equated or (kind == "pin" and words[index - 1].closing == "," and words[index - 1].text.islower())
+    )
 
 
 def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
@@ -107,6 +115,8 @@ def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
             count > 3 and sum(ordinary) * 2 <= count and not ordinary[-1]
         )
         return _span(run) if is_value else None
+    if count == 2 and run[1].text.isdigit():  # "Tulip 1431."
+        ordinary.pop()
     is_value = not any(ordinary) and len(first.text) * count > 3 and not shapes.is_technical(first.text)
     return _span(run) if is_value else None
 

@@ -29,7 +29,6 @@ _LIST = re.compile(
 )
 _ITEM = re.compile(r"""(?:[\s,;\["'`*•-]|\d\d?[.)] |and |et ){1,40}+([^\s,;\]"'`]{4,200}+)(?<!:)""")
 _RECOVERY_CODE = re.compile(r"(?=.*\d|[a-f-]{11}$)[A-Za-z0-9]{4,16}(?:-[A-Za-z0-9]{4,8})*")
-_LAST_NAME = re.compile(r"(?:\w+ )?[\w-]+(?=s\W*$)")
 
 
 def find(view: View) -> Iterator[Finding]:
@@ -77,8 +76,8 @@ def _items(text: str, heading: re.Match[str], is_secret: Callable[..., bool]) ->
     position = heading.end()
     if not _ITEM.match(text, position):
         return
-    name = _LAST_NAME.search(text[max(0, heading.start() - 20) : position])
-    title = name[0] if name else ""
+    lead = text[max(0, heading.start() - 20) : position]
+    title = lead.rpartition("\n")[2].rstrip("\"' :=")[:-1]  # In the singular.
     holds = names.Holds.PIN if heading["codes"] else names.classify(title)
     if holds is None or (holds is names.Holds.MAYBE and "token" not in title.lower()):
         return

@@ -47,7 +47,7 @@ _OF_SOMETHING = re.compile(
     r"(key|token|secret|cl[eé]|jeton) (?:for|of|to|d[eu]|pour) [\w' -]{1,40}(?::| is)$"
 )
 _LOOKED_UP = re.compile(r".{0,30}(?:not found|exists?|cache|redis|bucket|table|index)")
-_VENDOR_CALL = re.compile(r"""(?:login|\((?:["'][^"']{1,60}["'], ?)?)$""")
+_VENDOR_CALL = re.compile(r"""(?:login| -[tk]|\((?:["'][^"']{1,60}["'], ?)?)$""")
 _OBJECT_ID = re.compile(
     r"""(?:call|toolu|srvtoolu|mcptoolu|tooluse|msg|msgbatch|chatcmpl|cmpl|resp|req|run|asst|thread|file
     |batch|fc|rs|vs
@@ -91,12 +91,12 @@ def _classify(view: View, match: re.Match[str]) -> str | None:
     context = view.before(start, _CONTEXT).rstrip(" \n`\"'+/_-").rpartition("\n")[2].rpartition(MASK)[2]
     if len(token) == 42 and token.startswith("0x"):  # A wallet's address.
         return None
-    if _AFTER_ITS_ID.search(lead):
+    if _AFTER_ITS_ID.search(lead) or "openssl rand" in context:
         return "SECRET"
     if _CAMEL_ID.search(lead[-16:]):
         return None
     kind, between = _nearest_cue(context)
-    vendor = vendors.named_in(context) if kind or context.endswith((":", "=", "(", ",", "login")) else None
+    vendor = vendors.named_in(context)
     # Hashes and UUIDs are everywhere, so one must be handed over, not merely be near.
     is_common = bool(shapes.UUID.fullmatch(token) or (len(token) in (40, 64) and shapes.HEX.fullmatch(token)))
     is_key = kind == "secret" or (kind == "key" and (vendor or not is_common))

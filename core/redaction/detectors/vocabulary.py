@@ -17,7 +17,7 @@ _ORDINARY = (
 )
 _INFLECTED = re.compile(
     r"(?!ilove)[a-z]{2,10}(?:[^e]ed|ing|[^f]ly|[ai]ble|less|ous|[st]ive|ful|ment|proof)"
-    r"|[a-z]{7,11}(?:al|ic|ary|ory|ent|ant|aire|ique)"
+    r"|[a-z]{6}ary|[a-z]{7,11}(?:al|ic|ary|ory|ent|ant|aire|ique)"
 )
 
 
