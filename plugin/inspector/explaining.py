@@ -7,6 +7,7 @@ from langgraph_souvenir.inspector.asking import Json, Request, brief
 from langgraph_souvenir.inspector.catalogue import LoadingError, read
 from langgraph_souvenir.nodes.callers import Caller
 from langgraph_souvenir.nodes.turns import Recaller, settled
+from langgraph_souvenir.stores.operations.feeling import feeling_of
 
 _NOBODY = "\0nobody"  # a space is shown as to a user who has no memory of their own
 
@@ -25,7 +26,8 @@ def explain(request: Request) -> Json:
     entries = standing.entries if standing else ()
     rules = [rule for home, rule_id in entries for rule in read(engine, home, [rule_id])]
     injected = list({record.id: record for record in [*rules, *(hit.record for hit in hits)]}.values())
-    section = settled(engine, Section.of(injected, engine.now())).text if injected else ""
+    note = feeling_of(engine, caller.owners).note if engine.affect else ""
+    section = settled(engine, Section.of(injected, engine.now(), note)).text if injected else ""
     return {
         "hits": [{**brief(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],
         "rules": [*map(brief, rules)],

@@ -68,7 +68,7 @@ def ask(http):
 def year(tmp_path_factory):
     """A rich, compacted memory, for tests that only look."""
     clock = Clock()
-    with Memory(tmp_path_factory.mktemp("year"), clock=clock) as memory:
+    with Memory(tmp_path_factory.mktemp("year"), clock=clock, affect=True) as memory:
         live_a_year(memory, clock)
         with serve_inspector(memory, read_only=True) as running:
             yield SimpleNamespace(memory=memory, url=running.url)

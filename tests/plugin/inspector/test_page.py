@@ -76,6 +76,7 @@ def test_the_charts_and_the_tree_show_the_store(visit, year):
     expect(page.locator(".tile.summary strong")).to_have_text(str(sum(r.level > 0 for r in records)))
     expect(page.locator("tbody tr")).to_have_count(4)
     expect(page.locator(".gauge", has_text="GITHUB_TOKEN")).to_contain_text("2")
+    expect(page.get_by_text("Latest outcomes: praise")).to_be_visible()
     page.get_by_role("link", name="Summaries").click()
     expect(page.locator(".tree .tree .row").first).to_be_visible()
     page.get_by_role("button", name="Sources").first.click()

@@ -28,6 +28,9 @@ function dashboard({ kinds, statuses, growth, affect, runs, usage }) {
 const gauge = (label, bar, value) => h("div", { class: "gauge" }, h("span", {}, label), bar, h("b", {}, value));
 
 function feeling(affect) {
+  if (!affect.latest.length) {
+    return empty("No outcomes yet", "They are noted with ", h("code", {}, "Memory(affect=True)"), ".");
+  }
   const signal = (name) => {
     const value = Math.round(100 * affect[name]) / 100 || 0;
     return gauge(capital(name), meter(value, name === "stress" || value < 0 ? "bad" : "fact"), value.toFixed(2));
@@ -35,7 +38,7 @@ function feeling(affect) {
   return [
     h("p", { class: "mode" }, h("strong", {}, capital(affect.mode)), " mode"),
     ["reward", "stability", "stress"].map(signal),
-    h("p", { class: "note" }, affect.latest.length ? `Latest outcomes: ${affect.latest.join(", ")}.` : "No outcomes yet."),
+    h("p", { class: "note" }, `Latest outcomes: ${affect.latest.join(", ")}.`),
   ];
 }
 
