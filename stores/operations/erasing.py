@@ -34,7 +34,7 @@ def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer:
         raise ValueError("thread_id must name a thread.")
 
     if checkpointer is not None:
-        checkpointer.delete_thread(thread)
+        threads.delete_thread(checkpointer, thread)
     erased = 0
     for home in [owner, *spaces_written_for(engine, owner)]:
         with engine.writing(home) as draft:

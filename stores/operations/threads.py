@@ -1,5 +1,6 @@
 """Which threads are whose. A resumed run has lost its context, and erasure must find the threads."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,7 +35,14 @@ def delete_threads(engine: Engine, owner: Owner, checkpointer: Any) -> None:
         named = {record.thread_id for record in shelf.all()}
     ran = {note["thread_id"] for note in engine.library.ledger.find(_TOPIC, owner=owner)}
     for thread_id in sorted(filter(None, named | ran)):
+        delete_thread(checkpointer, thread_id)
+
+
+def delete_thread(checkpointer: Any, thread_id: str) -> None:
+    try:
         checkpointer.delete_thread(thread_id)
+    except NotImplementedError:  # a saver with async methods alone
+        asyncio.run(checkpointer.adelete_thread(thread_id))
 
 
 def unregister(engine: Engine, thread_id: str, owner: Owner) -> None:
