@@ -11,7 +11,7 @@ from langgraph_souvenir.stores.search.query import Query
 from langgraph_souvenir.stores.search.view import View
 
 _K1, _B = 1.2, 0.4
-_UNSEEN = 0.8  # what a term that nobody ever said counts for, beside the rarest that somebody did
+_UNSEEN = 2.0  # what a term that nobody ever said counts for, beside the rarest that somebody did
 _RARE = 0.02
 # A turn inherits a term from the turn it answers, from its reply, and from its speaker's last turn.
 _FROM_PREVIOUS, _FROM_NEXT, _FROM_TWO_BACK = 0.9, 0.6, 0.65

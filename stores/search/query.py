@@ -22,16 +22,12 @@ _WHEN = re.compile(
 )
 _WHO_OR_WHERE = re.compile(r"\b(?:where|who|which|names?|called|où|qui|quel(?:le)?s?|nom|appelle)\b")
 _ADVICE = re.compile(
-    r"\b(?:i|my|we|our|for me|recommend\w*|suggest\w*|best|good|great|some|should|must|top|ideas?|tips?|plan"
-    r"|find|book|order|buy|options?|je|j|mon|ma|mes|nous|moi|conseill\w*|recommand\w*|propos\w*|meilleur\w*"
-    r"|idées?|bons?|bonnes?|trouve\w*|réserve\w*)\b"
+    r"\b(?:recommend\w*|suggest\w*|advi[sc]e|best|good|great|some|should|must|top|ideas?|tips?|ways?|options?"
+    r"|plan|find|choose|help|how (?:can|do|to)|(?:can|could) i|looking for|i (?:want|need|would|['’]d)|conseil\w*"
+    r"|recommand\w*|sugg[eè]r\w*|propos\w*|meilleur\w*|idées?|bons?|bonnes?|choisir|devrais|cherche|aide\w*)\b"
 )
-_LOOKUP = re.compile(
-    r"\W*(?:(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)"
-    r"|(?:when|where|who|what|which|how (?:many|much|old))(?: \w+){0,2}"
-    r"(?: do| does| am| is| are|['’]s) (?:i|my|we|our)"
-    r"|(?:quel(?:le)?s?|qui|où) (?:est|sont) (?:mon|ma|mes|notre|nos))\b(?!.*\b(?:best|should|options?)\b)"
-)
+_OF_THE_PAST = re.compile(r"\W*(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
+_PERSONAL = re.compile(r"\b(?:i|me|my|we|our|je|j|m|moi|mon|ma|mes|nous|notre|nos)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +41,7 @@ class Query:
     asks_name: bool
     asks_about_self: bool
     asks_advice: bool
+    is_personal: bool  # speaks of "I" or "my", so it is hardly general knowledge
 
     @classmethod
     def read(cls, text: str, speakers: Iterable[str | None], now: datetime) -> Self:
@@ -73,6 +70,7 @@ class Query:
             asks_when=_WHEN.search(lowered) is not None,
             asks_name=_WHO_OR_WHERE.search(lowered) is not None,
             asks_advice=not named and _asks_advice(lowered, len(terms)),
+            is_personal=_PERSONAL.search(lowered) is not None,
             asks_about_self=len(terms) < 4 and asks_about_self(text),
         )
 
@@ -89,8 +87,10 @@ def _last_question(text: str) -> str:
 
 
 def _asks_advice(lowered: str, terms: int) -> bool:
-    """Whether tastes and constraints may bear on it. They do not on a question of fact."""
-    return not _LOOKUP.match(lowered) and (terms > 5 or (terms > 0 and _ADVICE.search(lowered) is not None))
+    """Whether tastes and constraints may bear on it, as on an order or a long request."""
+    if not terms or _OF_THE_PAST.match(lowered):
+        return False
+    return terms > 5 or _ADVICE.search(lowered) is not None or (terms > 2 and "?" not in lowered)
 
 
 @lru_cache(maxsize=1_024)

@@ -15,6 +15,7 @@ Mask = NDArray[np.bool_]
 
 # Every record
 _SIMILARITY, _BM25, _EXACT, _SPEAKER, _DATE = 4.5, 2.0, 6.0, 2.4, 4.3
+_SHORT, _SHORT_TERMS, _USUAL = 8.0, 12, 0.25  # a vector tells more of a text that says one thing
 _TIME_WHEN_ASKED, _NAME_WHEN_ASKED = 1.9, 1.6
 _DATE_FADES = 7 * 86_400  # people tell of a thing in the days after it
 # Episodes: the turns around one often hold the words that it leaves out
@@ -27,6 +28,7 @@ _FACT_SIMILARITY, _FACT_BM25, _FACT, _EXCERPT, _PREFERENCE = 9.0, 1.5, 0.5, -3.0
 # Floors, in similarity on the default embedder's scale
 _ON_TOPIC = 0.35  # some episode must be this near, unless a rare term matches
 _EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.12, 0.25, 0.1
+_BLURRED = 0.3  # the mean similarity from which a weak match means nothing
 _BEHIND, _SURELY = 7.0, 0.45  # a row this far behind the best is noise, unless it is this near
 
 
@@ -39,7 +41,10 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     row_traits = view.columns["traits"]
     is_fact = row_traits & traits.FACT > 0
     shared = _SIMILARITY * view.similarity + _BM25 * keywords.bm25 + _EXACT * keywords.exact
-    shared += _priors(query.asks_when, query.asks_name, query.asks_advice)[row_traits]
+    shortness = np.maximum(0, 1 - view.columns["length"] / _SHORT_TERMS)
+    shared += _SHORT * shortness * (view.similarity - _USUAL)
+    favours_preferences = query.asks_advice and not _is_blurred(view)
+    shared += _priors(query.asks_when, query.asks_name, favours_preferences)[row_traits]
     if query.speakers:
         shared += _SPEAKER * view.spoken_by(query.speakers)
     dated = in_period(view, query)
@@ -53,6 +58,11 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     scores[~(visible & passes)] = -np.inf
     scores[(scores < scores.max() - _BEHIND) & (view.similarity < _SURELY)] = -np.inf
     return scores
+
+
+def _is_blurred(view: View) -> bool:
+    """Whether nearly everything seems near, as when the embedder does not know the language."""
+    return view.size >= 10 and bool(view.similarity.mean() > _BLURRED)
 
 
 def _from_context(view: View, keywords: Keywords) -> Vector:
@@ -87,7 +97,8 @@ def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, by_
         passes |= (row_traits & (traits.PREFERENCE | traits.VITAL) > 0) & (similarity >= _ADVICE_FLOOR)
     if query.asks_about_self:
         return passes | is_fact
-    if query.speakers or (visible & (worded | (similarity >= _ON_TOPIC))).any():
+    on_topic = _FACT_FLOOR if query.is_personal and not query.asks_advice else _ON_TOPIC
+    if query.speakers or (visible & (worded | (similarity >= on_topic))).any():
         passes |= ~is_fact & ((similarity >= _EPISODE_FLOOR) | (keywords.in_context >= 0.2))
     return passes
 
@@ -106,7 +117,7 @@ def in_period(view: View, query: Query) -> Vector | None:
 
 
 @cache
-def _priors(asks_when: bool, asks_name: bool, asks_advice: bool) -> Vector:
+def _priors(asks_when: bool, asks_name: bool, favours_preferences: bool) -> Vector:
     """What each combination of traits is worth before any word is compared."""
     every = np.arange(traits.COMBINATIONS)
 
@@ -115,7 +126,7 @@ def _priors(asks_when: bool, asks_name: bool, asks_advice: bool) -> Vector:
 
     of_episodes = _ENDS_ASKING * has(traits.ENDS_ASKING) + _TELLS_TIME * has(traits.TELLS_TIME)
     table = np.where(has(traits.FACT), _FACT + _EXCERPT * has(traits.EXCERPT), of_episodes)
-    if asks_advice:
+    if favours_preferences:
         table = np.where(has(traits.PREFERENCE), _FACT + _PREFERENCE, table)
     table += _SUMMARY * has(traits.SUMMARY)
     table += _TIME_WHEN_ASKED * asks_when * has(traits.TELLS_TIME)
