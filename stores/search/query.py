@@ -23,8 +23,9 @@ _WHEN = re.compile(
 _WHO_OR_WHERE = re.compile(r"\b(?:where|who|which|names?|called|où|qui|quel(?:le)?s?|nom|appelle)\b")
 _ADVICE = re.compile(
     r"\b(?:recommend\w*|suggest\w*|advi[sc]e|best|good|great|some|should|must|top|ideas?|tips?|ways?|options?"
-    r"|plan|find|choose|help|how (?:can|do|to)|(?:can|could) i|looking for|i (?:want|need|would|['’]d)|conseil\w*"
-    r"|recommand\w*|sugg[eè]r\w*|propos\w*|meilleur\w*|idées?|bons?|bonnes?|choisir|devrais|cherche|aide\w*)\b"
+    r"|plan|find|choose|help|how (?:can|do|to)|(?:can|could) i|looking for|i (?:want|need|would|['’]d)"
+    r"|conseil\w*|recommand\w*|sugg[eè]r\w*|propos\w*|meilleur\w*|idées?|bons?|bonnes?"
+    r"|choisir|devrais|cherche|aide\w*)\b"
 )
 _OF_THE_PAST = re.compile(r"\W*(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|our|je|j|m|moi|mon|ma|mes|nous|notre|nos)\b")
