@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.redaction.detectors import (
     assignments,
+    cookies,
     nearby,
     personal,
     prose,
@@ -75,6 +76,7 @@ class Redactor:
         self._detectors: list[Detector] = [
             vendors.find,
             protocols.find,
+            cookies.find,
             personal.finder(entities),
             assignments.find,
             tables.find,

@@ -1,4 +1,4 @@
-"""Secrets that a syntax gives away: private keys, JWTs, URLs, headers, cookies, command lines and SQL."""
+"""Secrets that a syntax gives away: private keys, JWTs, URLs, headers, command lines and SQL."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -23,11 +23,6 @@ class _Rule:
 
 def _is_given(value: str) -> bool:
     return len(value) > 2 and not shapes.is_stand_in(value[:200])
-
-
-def _is_token(value: str) -> bool:
-    is_words = shapes.WORD.fullmatch(value.replace("_", "-")) or shapes.is_code(value[:200])
-    return _is_given(value) and (shapes.is_random(value) or not (is_words or shapes.is_location(value[:200])))
 
 
 def _is_password(value: str) -> bool:
@@ -90,9 +85,9 @@ _RULES = [
         "authorization",
         r"""(?i)authorization\\?["']?\]?[ ]?[:=,][ ]{0,4}\\?["']?(?:[\w-]{2,20}[ ]+(?:token=\\?"?)?)?+"""
         r"(?P<s>[\w+/=.~:%|!-]{7,}[\w+/=~-])(?![^\s\"']{0,9}/aws4)",
-        lambda value: _is_token(value) and not value.startswith(("Credential=", "username=", "realm=")),
+        lambda value: shapes.is_token(value) and not value.startswith(("Credential=", "username=", "realm=")),
     ),
-    _Rule("AUTHORIZATION", "bearer ", r"(?i)bearer[ ]+(?P<s>[\w+/=.~%|-]{11,}[\w+/=~-])", _is_token),
+    _Rule("AUTHORIZATION", "bearer ", r"(?i)bearer[ ]+(?P<s>[\w+/=.~%|-]{11,}[\w+/=~-])", shapes.is_token),
     _Rule("AUTHORIZATION", "basic ", r"Basic (?P<s>[A-Za-z0-9+/]{12,}={0,2})", shapes.is_random),
     _Rule("AUTHORIZATION", "digest ", r'response=\\?"(?P<s>[a-f0-9]{32,64})'),
     _Rule("AUTHORIZATION", "aws4-hmac", r"Signature=(?P<s>[a-f0-9]{64})"),
@@ -216,10 +211,6 @@ _RULES = [
 _ANY_CUE = sorted({cue for rule in _RULES for cue in rule.cues})
 
 _SCHEME_AND_TOKEN = re.compile(r"[\w-]{2,20} +(\S{8,})")
-_COOKIE_HEADER = re.compile(r"""(?:cookies?\\?["']?\]? ?[:=] ?|--cookie | -b )\\?["']?([^\n"']{1,8192})""")
-_COOKIE = re.compile(r"(?:^|[; ])([\w.-]{1,80})=([^\s;,\\]{6,})")
-_SESSION_NAME = re.compile(r"sess|sid|auth|token|jwt|login|remember|csrf|xsrf|identity")
-_HARMLESS_COOKIE = re.compile(r"_ga\w*|_gid|_fbp|utm_\w+|expires|domain|path|samesite|max-age")
 
 
 def find(view: View) -> Iterator[Finding]:
@@ -234,20 +225,6 @@ def find(view: View) -> Iterator[Finding]:
     if (
         name.endswith("authorization")
         and (header := _SCHEME_AND_TOKEN.fullmatch(view.text))
-        and _is_token(header[1])
+        and shapes.is_token(header[1])
     ):
         yield Finding("AUTHORIZATION", *header.span(1))
-    if "cookie" in name:
-        yield from _cookies(view.text, 0)
-    if "cookie" in view.lower or " -b " in view.lower:
-        for header in _COOKIE_HEADER.finditer(view.lower):
-            yield from _cookies(view.text[header.start(1) : header.end(1)], header.start(1))
-
-
-def _cookies(header: str, offset: int) -> Iterator[Finding]:
-    for cookie in _COOKIE.finditer(header):
-        name, value = cookie[1].lower(), cookie[2]
-        if _HARMLESS_COOKIE.fullmatch(name):
-            continue
-        if _is_token(value) and (_SESSION_NAME.search(name) or shapes.is_random(value)):
-            yield Finding("COOKIE", offset + cookie.start(2), offset + cookie.end(2))

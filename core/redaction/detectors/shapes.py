@@ -130,6 +130,15 @@ def is_random(token: str) -> bool:
     return naturalness(token) < 0.62 or bool(_LONG_HEX.search(token))
 
 
+def is_token(value: str) -> bool:
+    """Whether a value that stands where a protocol puts its token is one, and not words or a reference."""
+    sample = value[:200]
+    if len(value) < 3 or is_stand_in(sample):
+        return False
+    is_words = WORD.fullmatch(value.replace("_", "-")) or is_code(sample)
+    return is_random(value) or not (is_words or is_location(sample))
+
+
 def password_strength(token: str) -> int:
     """0: no password. 1: may be one, where one is announced. 2: can hardly be anything else."""
     if not 4 <= len(token) <= 128 or token.isdigit():

@@ -25,7 +25,12 @@ _OWNED = frozenset(
     {"my", "our", "new", "the", "this", "private", "access", "secret", "license", "admin", "api"}
 )
 _KEY_PREFIX = re.compile(r"(?:[sar]k|key|api|tok|token|secret|pat)[_-](?:[a-z]{2,8}[_-])?[A-Za-z0-9]{24,}")
-_AFTER_ITS_ID = re.compile(r"""AC[a-f0-9]{32}["']?(?:, ?["']|:)$""")  # Twilio's pair.
+_AFTER_ITS_ID = re.compile(  # Clients take an account's id, then its secret.
+    r"""AC[a-f0-9]{32}["']?(?:,\ ?["']|:)$
+    |(?:Client|Auth|Credentials?)\((?i:\w{0,20}(?:sid|(?:client|app|account|key)_?id|key)),\ ?["']$""",
+    re.VERBOSE,
+)
+_REMARK = re.compile(r"""["'`),;]{0,3} {1,8}(?:(?:#|//) ?|\()([\w .-]{3,30})(?:\)|\r?\n|$)""")
 _CAMEL_ID = re.compile(
     r"[a-z](?:Ids?|ID|Sid|Ref|Key|Token|Signature|Version|Marker|Nonce)[^\w\s]\W{0,5}$| key=\W$"
 )
@@ -79,9 +84,11 @@ def _read(view: View, match: re.Match[str], run_start: int) -> list[Finding]:
     if not shapes.is_random(match[0]) or _is_part_of_something_else(view, match, run_start):
         return []
     type, start = _classify(view, match), match.start()
+    if type is None or shapes.is_masked(match[0]):
+        return []
     while start > max(run_start, match.start() - 2) and view.text[start - 1] in "+/_-":
         start -= 1
-    return [Finding(type, start, match.end())] if type else []
+    return [Finding(type, start, match.end())]
 
 
 def _classify(view: View, match: re.Match[str]) -> str | None:
@@ -111,7 +118,17 @@ def _classify(view: View, match: re.Match[str]) -> str | None:
         return vendor
     if (after := _NAMED_AFTER.match(view.lower, end)) and _nearest_cue(after["noun"] or "")[0] != "harmless":
         return vendors.named_in(view.lower[end : end + 60]) or "SECRET"
+    if len(token) >= 32 and not is_common and (vendor := _vendor_in_remark(view, end)):
+        return vendor
     return "SECRET" if _KEY_PREFIX.fullmatch(token) or _stands_alone(token) else None
+
+
+def _vendor_in_remark(view: View, end: int) -> str | None:
+    """A short comment or aside may say whose key it is: `"..."  # datadog`."""
+    remark = _REMARK.match(view.lower, end)
+    if remark is None or _nearest_cue(remark[1])[0] in ("harmless", "label"):
+        return None
+    return vendors.named_in(remark[1])
 
 
 def _nearest_cue(context: str) -> tuple[str | None, str]:

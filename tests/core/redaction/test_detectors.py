@@ -35,6 +35,11 @@ def test_benchmark_targets():
         ("DD_API_KEY={}", "0f3a9c27" * 4, "DATADOG_KEY"),
         ("API_TOKEN={} # long", "Zk3jF9sLq2Xw8Rt5" * 40, "TOKEN"),
         ("Cookie: theme=dark; sid={}; lang=fr", "0f3a9c27" * 3, "COOKIE"),
+        ('get(url, cookies={{"lang": "fr", "session": "{}"}})', "0f3a9c27" * 3, "COOKIE"),
+        ('client.cookies.set("sid", "{}")', "0f3a9c27" * 3, "COOKIE"),
+        ('client.cookies["sid"] = "{}"', "0f3a9c27" * 3, "COOKIE"),
+        ('ShopClient(client_id, "{}")', "0f3a9c27" * 4, "SECRET"),
+        ('start("{}")  # datadog', "0f3a9c27" * 4, "DATADOG_KEY"),
         ("The admin account uses {} for now.", "Tulip1431!", "PASSWORD"),
         ("IT reset it to {} but I can't log in.", "tulip1431", "PASSWORD"),
         ("{} opens the side door.", "4821", "PIN"),
@@ -61,6 +66,8 @@ def test_every_item_of_a_list_goes():
         "def connect(\n    api_key,\n    flush_at=100,\n    host=None,\n):",
         "The lock timeout is 5000, and your order code is 558812.",
         "ssh deploy@web01 fails since release-2024.",
+        f'show("{"0f3a9c27" * 4}")  # datadog trace id',
+        f"My key looks like tok_live_{'x' * 24}",
     ],
 )
 def test_nearness_alone_is_not_enough(text):
