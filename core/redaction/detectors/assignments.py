@@ -102,6 +102,8 @@ def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
     if value is None:
         return []
     start, end = value.span("v")
+    if holds is Holds.MAYBE and end - start < values.SHORTEST_RANDOM_KEY:
+        return []
     if not literal:
         end = _bare_end(value)
         if holds is Holds.PASSWORD and name.isupper() and (words := _WORDS_TO_LINE_END.match(text, start)):

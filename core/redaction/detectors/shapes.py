@@ -48,6 +48,8 @@ _STAND_IN = re.compile(
 )
 _LONG_HEX = re.compile("[a-f0-9]{24}")
 _MASKED = re.compile("x{8}|placeholder|redacted")
+_FILLER = re.compile(r"x{10}|X{10}|0{20}|(?i:your[-_]|[-_]here$)")
+_THREE_DIGITS = re.compile(r"(?:\D*+\d){3}")
 _SYMBOL = re.compile(r"[!@#$%^&*+=?~€£§]")
 _LOCATION = re.compile(
     r"[a-z][a-z0-9+.-]*://.*|(?:~|\.{1,2})/[\w./-]*|/[a-z_.][a-z0-9_.-]*(?:/[\w.@-]*)+|[A-Z]:\\.*"
@@ -94,10 +96,12 @@ def is_stand_in(value: str) -> bool:
 
 def is_masked(key: str) -> bool:
     """Whether a key in a vendor's format is an illustration, such as `ghp_xxxxxxxx`, or a plain name."""
-    if re.search(r"x{10}|X{10}|0{20}|(?i:your[-_]|[-_]here$)", key):
+    if _FILLER.search(key):
         return True
+    if _THREE_DIGITS.match(key):
+        return False
     pieces = _PIECE.findall(key[:200])
-    is_words = len(pieces) > 3 and max(map(len, pieces)) < 15 and sum(map(str.isdigit, key)) < 3
+    is_words = len(pieces) > 3 and max(map(len, pieces)) < 15
     return is_words and naturalness(key) > 0.85
 
 

@@ -8,6 +8,7 @@ from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, 
 from langgraph_souvenir.core.redaction.view import MASK
 
 SAMPLE = 200  # A long value is judged by its start.
+SHORTEST_RANDOM_KEY = 16
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")
 NAMES_A_SECRET = re.compile(r"pass(?!w0)|pwd|secret|token|key|cred|auth", re.IGNORECASE)
 # Secrets that a developer makes up, as one does a password.
@@ -21,7 +22,7 @@ def is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
         return False
     if holds is Holds.PIN:
         return value.isdigit() and len(value) <= 12
-    if holds is Holds.MAYBE and (len(value) < 16 or " " in value):
+    if holds is Holds.MAYBE and (len(value) < SHORTEST_RANDOM_KEY or " " in value):
         return False
     sample = value[:SAMPLE]
     if shapes.is_stand_in(sample) or shapes.is_location(sample) or not any(map(str.isalnum, sample)):
