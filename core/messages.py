@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from langchain_core.messages import BaseMessage, ChatMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, ChatMessage, convert_to_messages
 
 from langgraph_souvenir.core.limits import MAX_MESSAGES, instant
 from langgraph_souvenir.core.records import Origin
 
 SECTION_PREFIX = "do-not-render-souvenir-"  # Agent Chat UI hides ids that start with "do-not-render-"
 SECTION_TAG = "souvenir_memories"
+_OPENING = f"<{SECTION_TAG}"
 _ROLES: dict[str, Origin] = {
     "human": "user",
     "user": "user",
@@ -37,6 +38,8 @@ def role_of(message: BaseMessage) -> Origin | None:
     """Who speaks: "user", "agent" or "tool". None for what was put there by machinery."""
     if is_section(message) or message.additional_kwargs.get("lc_source") == "summarization":
         return None
+    if message.type in _ROLES:  # this runs over whole threads, and isinstance is slow on pydantic models
+        return _ROLES[message.type]
     role = message.role if isinstance(message, ChatMessage) else message.type
     return _ROLES.get(role.lower().removesuffix("messagechunk"))
 
@@ -45,7 +48,7 @@ def is_section(message: BaseMessage) -> bool:
     """Whether this is recalled memory. Some clients drop ids, so the opening tag counts too."""
     if (message.id or "").startswith(SECTION_PREFIX):
         return True
-    return isinstance(message, HumanMessage) and _is_wholly_a_section(message.content)
+    return message.type == "human" and _is_wholly_a_section(message.content)
 
 
 def text_of(message: BaseMessage) -> str:
@@ -67,11 +70,7 @@ def time_of(message: BaseMessage) -> datetime | None:
 
 
 def _is_wholly_a_section(content: object) -> bool:
-    return (
-        isinstance(content, str)
-        and content.startswith(f"<{SECTION_TAG}")
-        and content.endswith(f"</{SECTION_TAG}>")
-    )
+    return isinstance(content, str) and content.startswith(_OPENING) and content.endswith(f"</{SECTION_TAG}>")
 
 
 def _converted(message: Any, number: int) -> BaseMessage:

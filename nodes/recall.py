@@ -1,6 +1,7 @@
 """The node that brings memories into a turn."""
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -78,6 +79,9 @@ class RecallNode(Node):
 
 def _in_place(messages: list[BaseMessage]) -> list[BaseMessage]:
     """A parent graph appends a subgraph's section after the user's message. This puts it back."""
+    following = (after for each, after in zip_longest(messages, messages[1:]) if marks.place_of(each))
+    if all(after and (marks.place_of(after) or role_of(after) == "user") for after in following):
+        return messages
     places = {marks.place_before(message) for message in messages if role_of(message) == "user"}
     sections = [message for message in messages if marks.place_of(message) in places]
     return marks.placed(sections, (message for message in messages if marks.place_of(message) not in places))

@@ -30,6 +30,7 @@ from langgraph_souvenir.stores.tracing import traced
 T = TypeVar("T")
 _RULE_TOKENS = 400
 _LOOK_BACK = 12
+_CLEAN_MESSAGES = 100_000
 
 
 class Cleaner:
@@ -38,12 +39,27 @@ class Cleaner:
     def __init__(self, memory: Memory, exempt_tools: Iterable[str]) -> None:
         self._engine = engine_of(memory)
         self.exempt_tools = check_names("exempt_tools", exempt_tools)
+        self._clean: set[int] = set()  # fingerprints, so that a long thread is not scanned at every step
 
     def redacted(self, value: T) -> T:
         return redact_value(self._engine.redactor, value, exempt_tools=self.exempt_tools)
 
     def cleaned(self, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
-        return purged(self._engine, [*map(self.redacted, messages)], reader)
+        return purged(self._engine, [*map(self._redacted_once, messages)], reader)
+
+    def _redacted_once(self, message: BaseMessage) -> BaseMessage:
+        fields = vars(message)
+        if fields.get("artifact") is not None or message.model_extra:  # their repr may not show everything
+            return self.redacted(message)
+        fingerprint = hash(tuple(v if type(v) is str else repr(v) if v else "" for v in fields.values()))
+        if fingerprint in self._clean:
+            return message
+        clean = self.redacted(message)
+        if clean is message:
+            if len(self._clean) >= _CLEAN_MESSAGES:
+                self._clean.clear()
+            self._clean.add(fingerprint)
+        return clean
 
 
 def guard_call(call: ToolCall) -> None:
