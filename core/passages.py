@@ -1,15 +1,22 @@
 """Finding the sentences that state a fact, so that they can be retired or erased with it."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import chain, takewhile
 
+from langgraph_souvenir.core.extraction.verification.lexicon import RELATIVES
 from langgraph_souvenir.core.records import Outdated, Record
 from langgraph_souvenir.core.text.sentences import sentence_spans
-from langgraph_souvenir.core.text.terms import spellings, terms
+from langgraph_souvenir.core.text.terms import spellings, terms, words
 
 Span = tuple[int, int]
 Forms = list[tuple[str, ...]]
 _GAP = "[…]"
+_NEARLY_ALL = 0.8
+_LABEL = re.compile(r"^[\w@' -]{1,60}(?: \([^()]{1,30}\))?: (?=[A-Z])")  # who speaks, in a summary
+_SELF = frozenset({"i", "me", "we", "you", "user", "je", "j", "moi", "nous", "tu", "vous", "utilisateur"})
+_OTHERS = RELATIVES | {"people", "gens"}
 
 
 class Statement:
@@ -17,28 +24,78 @@ class Statement:
 
     def __init__(self, fact: Record) -> None:
         subject = {form for forms in spellings(f"{fact.speaker or ''} user utilisateur") for form in forms}
+        self.fact = fact
         self.words: Forms = [forms for forms in spellings(fact.text) if subject.isdisjoint(forms)]
         self.value: Forms = (spellings(fact.claim.value) if fact.claim else []) or self.words
         self._names: Forms = [forms for forms in spellings(" ".join(fact.entities)) if forms in self.value]
+        # With another name or number, the same words state another fact.
+        self._essential = self._names + [forms for forms in self.value if any(map(str.isdigit, forms[0]))]
+        self._self = _SELF.union(words(fact.speaker or ""))
+        self._others = _OTHERS.difference(words(fact.text))
+        # A stem is the start of its word, but for its last letters.
+        self._roots = [min(forms, key=len)[:-2] or forms[0][0] for forms in self.words]
+
+    def concerns(self, record: Record) -> bool:
+        """Whether the record may be repeating this fact. Another person's "I" is not the same "I"."""
+        fact = self.fact
+        if None not in (fact.user_id, record.user_id) and fact.user_id != record.user_id:
+            return False
+        return record.origin != "user" or fact.origin != "user" or record.speaker in (fact.speaker, None)
+
+    def may_be_in(self, folded: str) -> bool:
+        """A quick test of a folded text, which `in_any` never contradicts."""
+        return sum(root in folded for root in self._roots) >= _NEARLY_ALL * len(self._roots)
 
     def in_evidence(self, text: str) -> list[Span]:
-        """In a text that the fact came from, or the reply to it, half of its value gives it away."""
-        return [
+        """In a text that the fact came from: the sentences that give it away, or else that come close."""
+        return self.in_context(text) or [
             span
-            for span, found in _sentence_terms(text)
-            if max(_share(self.value, found), _share(self.words, found)) >= 0.5 or _share(self._names, found)
+            for span, _, found in _sentences(text)
+            if max(_share(self.value, found), _share(self.words, found)) >= 0.5
         ]
 
-    def in_any(self, text: str) -> list[Span]:
-        """Anywhere else, only a sentence that repeats nearly all of it."""
-        if len(self.words) < 2:
-            return []
-        return [span for span, found in _sentence_terms(text) if _share(self.words, found) >= 0.8]
+    def in_context(self, text: str) -> list[Span]:
+        """Near where it was said, a name or most of its value gives it away."""
+        return [
+            span
+            for span, sentence, found in _sentences(text)
+            if max(_share(self.value, found), _share(self.words, found)) > 0.5 or _share(self._names, found)
+            if not self._is_of_another(sentence)
+        ]
+
+    def in_reply(self, text: str, rest: str) -> list[Span]:
+        """In the answer to it, so does any word of its value that the `rest` of the message lacks."""
+        innocent = set(terms(rest))
+        telling = [forms for forms in self.value if len(forms[0]) > 1 and innocent.isdisjoint(forms)]
+        hinting = [span for span, _, found in _sentences(text) if _share(telling, found)]
+        return sorted({*hinting, *self.in_context(text)})
+
+    def in_any(self, text: str, least: float = _NEARLY_ALL) -> list[Span]:
+        """Anywhere else, only a sentence that repeats nearly all of it, and of the same person."""
+        return [
+            span
+            for span, sentence, found in _sentences(text)
+            if _share(self.words, found) >= least and not any(map(found.isdisjoint, self._essential))
+            if not self._is_of_another(sentence) and (len(self.words) > 1 or self._follows_self(sentence))
+        ]
 
     def is_restated_by(self, fact: Record) -> bool:
         """Whether another fact says all of this one, and little else."""
         found = set(terms(fact.text))
         return _share(self.words, found) == 1 and len(found) <= 2 * len(self.words) + 1
+
+    def _is_of_another(self, sentence: str) -> bool:
+        """As "My brother lives in Lyon" is, beside "I live in Lyon"."""
+        said = words(_LABEL.sub("", sentence))
+        return self._self.isdisjoint(said) and not self._others.isdisjoint(self._lead_in(said))
+
+    def _follows_self(self, sentence: str) -> bool:
+        """One word states a fact only in the likes of "you are diabetic"."""
+        return not self._self.isdisjoint(self._lead_in(words(sentence))[-2:])
+
+    def _lead_in(self, said: list[str]) -> list[str]:
+        own = {form for forms in self.words for form in forms}
+        return list(takewhile(lambda word: own.isdisjoint(chain(*spellings(word))), said))
 
 
 def cut(record: Record, spans: Iterable[Span]) -> tuple[str, tuple[Outdated, ...]]:
@@ -50,14 +107,18 @@ def cut(record: Record, spans: Iterable[Span]) -> tuple[str, tuple[Outdated, ...
 
 def without(text: str, spans: Iterable[Span]) -> str:
     """The text with a mark in place of each stretch; empty if nothing else is left."""
-    kept, end = [], 0
-    for start, stop in sorted(spans):
-        kept.append(text[end:start])
-        end = max(end, stop)
-    if not kept:
+    if not (stretches := sorted(spans)):
         return text
-    rest = [part.strip() for part in (*kept, text[end:])]
-    return f" {_GAP} ".join(part for part in rest if any(character.isalnum() for character in part))
+    kept, end, last = "", 0, 0
+    for start, stop in [*stretches, (len(text), len(text))]:
+        if any(character.isalnum() for character in text[end:start]):
+            part = text[end:start].strip()
+            # A line stays a line: in a summary it begins with its speaker's name.
+            gap = "\n" if "\n" in text[last : text.index(part, end)] else " "
+            kept += f" {_GAP}{gap}{part}" if kept else part
+            last = text.index(part, end) + len(part)
+        end = max(end, stop)
+    return kept
 
 
 def text_at(record: Record, when: datetime | None = None) -> str:
@@ -66,8 +127,8 @@ def text_at(record: Record, when: datetime | None = None) -> str:
     return without(record.text, spans)
 
 
-def _sentence_terms(text: str) -> list[tuple[Span, set[str]]]:
-    return [(span, set(terms(text[span[0] : span[1]]))) for span in sentence_spans(text)]
+def _sentences(text: str) -> list[tuple[Span, str, set[str]]]:
+    return [((a, b), text[a:b], set(terms(text[a:b]))) for a, b in sentence_spans(text)]
 
 
 def _share(wanted: Forms, found: set[str]) -> float:

@@ -100,7 +100,8 @@ def _attributed(sentence: str, evidence: Sequence[Record]) -> Line | None:
     cited = [_closest(wanted, [each for each in evidence if each.origin == origin]) for origin in origins]
     for share, own in sorted(cited, key=lambda pair: -pair[0]):
         is_quoted = any(sentence in sentences(each.text) for each in own)
-        if is_quoted or (share >= _LEAST_SHARED and not unsupported(sentence, own)):
+        speakers = [each.speaker for each in own if each.speaker]
+        if is_quoted or (share >= _LEAST_SHARED and not unsupported(sentence, own, participants=speakers)):
             people = {each.speaker for each in evidence if each.origin == "user"}
             is_named = any(name and fold(name.partition(" ")[0]) in words(sentence) for name in people)
             is_plain = subject or (own[0].origin == "user" and (len(people) == 1 or is_named))

@@ -133,7 +133,9 @@ def _supporting(said: Sequence[Saying], sentence: str) -> list[Saying]:
         each
         for each in said
         if len(wanted.intersection(terms(each.sentence))) >= _SUPPORT * len(wanted)
-        and not unsupported(sentence, [replace(each.record, text=each.sentence)])
+        and not unsupported(
+            sentence, [replace(each.record, text=each.sentence)], participants=[each.record.speaker or ""]
+        )
     ]
 
 

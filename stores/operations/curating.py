@@ -88,7 +88,7 @@ def correct(
         )
         if new.status == "quarantined":
             return draft.add(with_link(new, Link("supersedes", old.id)), vector)
-        return draft.add(_replacing(draft, old, new, agent or "user"), vector)
+        return settle(draft, _replacing(draft, old, new, agent or "user"), vector)
 
 
 def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
@@ -154,5 +154,8 @@ def _found(records: dict[str, Record], record_id: str) -> Record:
 def _replacing(draft: Draft, old: Record, new: Record, actor: str) -> Record:
     event = Event(new.trace[-1].at, "corrected", actor, f"by {new.id}")
     if old.valid_until is not None:
+        return with_link(new, Link("supersedes", old.id))
+    if old.status == "quarantined":  # it never held, so no past date may bring it back
+        draft.update(revised(old, event, status="superseded", valid_until=old.said_at))
         return with_link(new, Link("supersedes", old.id))
     return supersede(draft, old, new, new.said_at, event)

@@ -113,7 +113,8 @@ def _rivals(draft: Draft, fact: Record, vector: Vector, named: Sequence[str]) ->
     groups += sorted(filter(len, (index.having(traits.FACT, rows) for rows in worded)), key=len)[:2]
     ids = [i for rows in groups for i in index.ids_at(rows[np.argsort(-nearness[rows])[:_NEAREST]])]
     found = draft.get([*ids, *(i for i in named if i in index.rows)]).values()
-    own = (r for r in found if r.id != fact.id and r.user_id == fact.user_id and _same_voice(r, fact))
+    settled = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
+    own = (r for r in found if r.id not in settled and r.user_id == fact.user_id and _same_voice(r, fact))
     return in_order(own)[::-1]
 
 
@@ -177,6 +178,7 @@ def _reinforced(twin: Record, fact: Record, event: Event) -> Record:
         return twin
     room = max(0, _MOST_EVIDENCE - len(twin.sources))
     message_ids = twin.message_ids + (fact.message_ids if room else ())
+    ended = tuple(link for link in fact.links if link.type == "supersedes" and link not in twin.links)
     return revised(
         twin,
         event,
@@ -186,7 +188,7 @@ def _reinforced(twin: Record, fact: Record, event: Event) -> Record:
         importance=max(twin.importance, fact.importance),
         origin=max(twin.origin, fact.origin, key=_TRUST.__getitem__),
         pinned=twin.pinned or fact.pinned,
-        links=twin.links + citing(new[:room]),
+        links=twin.links + citing(new[:room]) + ended,
         message_ids=tuple(dict.fromkeys(message_ids)),
     )
 

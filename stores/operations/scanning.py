@@ -15,7 +15,7 @@ from langgraph_souvenir.core.sleep.summaries import THREAD_TAG
 from langgraph_souvenir.core.text.terms import fold, spellings, terms
 from langgraph_souvenir.stores.chroma_store.upkeep import all_items, redact_again
 from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.operations.erasing import Erasure
+from langgraph_souvenir.stores.operations.erasing import rewriting
 
 _NO_WORD = re.compile(r"(?=.*\d)(?=.*\D).{8,}|.{20,}", re.DOTALL)  # nobody says it by chance
 _Secrets = dict[str, str]  # the type of each
@@ -36,12 +36,10 @@ def scan(engine: Engine, owner: Owner, *, fix: bool) -> list[Leak]:
     cleaning = Cleaning(records, engine.redactor)
     if fix and cleaning.records:
         engine.usage.flush()
-        with engine.writing(owner) as draft:
-            erasure = _Rewording(draft, Event(engine.now(), "redacted", "scan", "it held a secret"))
+        with rewriting(engine, owner, Event(engine.now(), "redacted", "scan", "it held a secret")) as erasure:
             cleaning = Cleaning(list(erasure.records.values()), engine.redactor)
             for record in cleaning.records.values():
                 erasure.put(record)
-            erasure.run([])
     return [Leak(record_id, tuple(sorted(cleaning.types[record_id]))) for record_id in cleaning.records]
 
 
@@ -143,14 +141,6 @@ class Cleaning:
                 self.types[record.id].add(type)
                 doomed |= hits
         return replace(record, key_terms=tuple(term for term in record.key_terms if term not in doomed))
-
-
-class _Rewording(Erasure):
-    def put(self, record: Record) -> None:
-        """Like `reword`, for a record that is ready but for its id. What was outdated in it stays so."""
-        self.reword(record, record.text)
-        reworded = self._rewritten[record.id]
-        self._rewritten[record.id] = replace(reworded, outdated=record.outdated, entities=record.entities)
 
 
 def _spread(records: Sequence[Record], own: dict[str, _Secrets]) -> dict[str, _Secrets]:

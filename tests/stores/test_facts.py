@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
+from langgraph_souvenir import Memory, compaction_graph
 from tests.support.basics import assistant, day, texts, user
 
 
@@ -208,3 +209,60 @@ def test_another_users_record_is_out_of_reach(memory):
     assert memory.get(record.id, user_id="bob") is None and memory.forget([record.id], user_id="bob") == 0
     with pytest.raises(LookupError):
         memory.pin(record.id, user_id="bob")
+
+
+@pytest.mark.parametrize("compacted", [False, True])
+def test_a_move_outdates_nobody_elses_words(memory, clock, compacted):
+    said = [
+        user("I live in Lyon. My sister works in Lyon.", name="Ann"),
+        user("My brother lives in Lyon.", name="Ann"),
+        user("I live in Lyon, by the river.", name="Bob"),
+        *(user(f"Crate {number} is late.", name="Bob") for number in range(3)),
+    ]
+    memory.observe(said, user_id="ann", thread_id="1")
+    clock.advance(days=60)
+    if compacted:
+        compaction_graph(memory).invoke({})
+    memory.observe([user("I moved to Oslo.", name="Ann")], user_id="ann", thread_id="2")
+    records = memory.records(user_id="ann", status=None)
+    outdated = {r.text[old.start : old.end].removeprefix("Ann: ") for r in records for old in r.outdated}
+    assert outdated == {"I live in Lyon."}
+
+
+def test_a_recurring_fact_ends_when_its_evidence_is_corrected(memory, clock):
+    say(memory, *["The build server crashed again this morning."] * 4)
+    clock.advance(days=60)
+    compaction_graph(memory).invoke({})
+    [recurring] = [fact for fact in facts(memory) if fact.category == "recurring"]
+    memory.correct(recurring.sources[0], "It was the printer that jammed.", user_id="ann")
+    assert memory.get(recurring.id, user_id="ann").status == "superseded"
+
+
+def test_an_inferred_preference_ends_when_too_few_requests_are_left(memory):
+    for thing in ("modal", "hook", "form", "menu"):
+        request = user(f"Write a React {thing} in strict TypeScript.", id=thing)
+        memory.observe([request], user_id="ann", thread_id=thing)
+    for thing, stays in (("modal", True), ("hook", False)):
+        memory.observe([user(f"Explain what a {thing} is.", id=thing)], user_id="ann", thread_id=thing)
+        assert any(fact.origin == "inferred" for fact in facts(memory)) == stays
+
+
+def test_a_correction_is_reconciled_like_any_fact(memory, clock):
+    home, tea, jazz = (
+        memory.remember(f"I {x}.", user_id="ann") for x in ("live in Lyon", "like tea", "like jazz")
+    )
+    for old, text in ((home, "I live in Oslo."), (home, "I live in Rome."), (tea, jazz.text)):
+        clock.advance(days=1)
+        new = memory.correct(old.id, text, user_id="ann")
+        assert old.id in [link.target for link in new.links if link.type == "supersedes"]
+    assert sorted(texts(facts(memory))) == ["I like jazz.", "I live in Rome."]
+
+
+def test_a_quarantined_fact_that_is_corrected_held_at_no_date(folder, clock):
+    with Memory(folder, clock=clock, extractor=lambda _: ["The user lives in Paris."]) as memory:
+        say(memory, "I live in Lyon.")
+        memory.flush()
+        [doubted] = facts(memory, "quarantined")
+        clock.advance(days=9)
+        memory.correct(doubted.id, "The user lives in Lyon.", user_id="ann")
+        assert texts(memory.recall("Where do I live?", user_id="ann", as_of=day(5))) == ["I live in Lyon."]
