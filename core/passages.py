@@ -76,7 +76,7 @@ class Statement:
             span
             for span, sentence, found in _sentences(text)
             if _share(self.words, found) >= least and not any(map(found.isdisjoint, self._essential))
-            if not self._is_of_another(sentence) and (len(self.words) > 1 or self._follows_self(sentence))
+            if not self._is_of_another(sentence) and self._reads_as_it(sentence)
         ]
 
     def is_restated_by(self, fact: Record) -> bool:
@@ -89,9 +89,15 @@ class Statement:
         said = words(_LABEL.sub("", sentence))
         return self._self.isdisjoint(said) and not self._others.isdisjoint(self._lead_in(said))
 
-    def _follows_self(self, sentence: str) -> bool:
-        """One word states a fact only in the likes of "you are diabetic"."""
-        return not self._self.isdisjoint(self._lead_in(words(sentence))[-2:])
+    def _reads_as_it(self, sentence: str) -> bool:
+        """A word or two turn up by chance: "the Acme printer does not work" is not "I work at Acme"."""
+        if len(self.words) == 1:  # "you are diabetic"
+            return not self._self.isdisjoint(self._lead_in(words(sentence))[-2:])
+        if len(self.words) == 2:
+            said = terms(sentence)
+            first, second = ([n for n, term in enumerate(said) if term in forms] for forms in self.words)
+            return any(other >= one - 1 for one in first for other in second)
+        return True
 
     def _lead_in(self, said: list[str]) -> list[str]:
         own = {form for forms in self.words for form in forms}

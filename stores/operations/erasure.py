@@ -1,7 +1,7 @@
 """What an erasure takes: the records asked for, the words they came from, and all that came from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import dropwhile, takewhile
@@ -14,8 +14,8 @@ from langgraph_souvenir.core.records import Event, Record, digest, revised
 from langgraph_souvenir.core.sleep.extractive import extract_summary
 from langgraph_souvenir.core.sleep.summaries import THREAD_TAG, summary_of, thread_tag
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
-from langgraph_souvenir.core.text.terms import fold, terms
-from langgraph_souvenir.stores.operations.outdating import LEAST_OCCASIONS
+from langgraph_souvenir.core.text.terms import fold
+from langgraph_souvenir.stores.operations.remains import stated_in, still_stands, unlabelled
 
 
 class Erasure:
@@ -175,47 +175,25 @@ class Erasure:
             at_stake = not self._asked.isdisjoint(fact.sources) or any(
                 statement.in_context(fact.text) for statement in self._statements
             )
-            if at_stake and fact.trace[0].action != "remembered" and not self._still_stands(fact):
+            sources = self._sources(fact)
+            erased, left = [source for source in sources if source.id in moved], self._left(sources)
+            if at_stake and fact.trace[0].action != "remembered" and not still_stands(fact, erased, left):
                 self.gone.add(fact.id)
-            elif (unlabelled := self._unlabelled(fact)) != fact and fact.id not in self._rewritten:
-                self.put(unlabelled)
-
-    def _still_stands(self, fact: Record) -> bool:
-        sources = self._sources(fact)
-        if not (left := self._left(sources)):
-            return False
-        if fact.origin == "user":
-            return not unsupported(fact.text, left, participants=[fact.speaker] if fact.speaker else [])
-        # A lesson or a guess has words of its own, so only those that it took from its evidence count.
-        lost = set(_terms_of(sources)).difference(_terms_of(left))
-        if not lost.isdisjoint(terms(fact.text)):
-            return False
-        if fact.origin == "inferred":
-            return len(left) >= LEAST_OCCASIONS
-        broken = {source.thread_id for source in sources if source.id in self.gone}
-        return any(source.thread_id not in broken for source in left)
-
-    def _unlabelled(self, fact: Record) -> Record:
-        """A model may label a fact with a word from elsewhere in its message."""
-        kept = set(_terms_of([fact, *self._left(self._sources(fact))]))
-        lost = set(_terms_of(self._sources(fact))) - kept
-        return replace(
-            fact,
-            themes=tuple(theme for theme in fact.themes if lost.isdisjoint(terms(theme))),
-            entities=tuple(name for name in fact.entities if lost.isdisjoint(terms(name))),
-        )
+            elif fact.id not in self._rewritten and (cleaned := unlabelled(fact, erased, left)) != fact:
+                self.put(cleaned)
 
     def _follow_summary(self, summary: Record) -> None:
         sources = self._sources(summary)
         touched = any(source.id in self.gone or source.id in self._rewritten for source in sources)
-        complete = len(sources) == len(summary.sources)
-        finders: list[Callable[[str], list[Span]]] = []
-        for statement in self._statements:
-            if not complete and not set(statement.fact.sources).isdisjoint(summary.sources):
-                finders.append(statement.in_evidence)
-            elif statement.concerns(summary) and statement.may_be_in(self._folded[summary.id]):
-                finders.append(statement.in_any)
-        if not touched and summary.id not in self._stale and not any(find(summary.text) for find in finders):
+        expired = {source for source in summary.sources if source not in self.records}
+        spans = [
+            span
+            for each in self._statements
+            if not expired.isdisjoint(each.fact.sources)
+            or (each.concerns(summary) and each.may_be_in(self._folded[summary.id]))
+            for span in stated_in(summary, each, expired)
+        ]
+        if not touched and not spans and summary.id not in self._stale:
             return
         if left := self._left(sources):
             rebuilt = summary_of(left, extract_summary(left), self._event)
@@ -227,8 +205,7 @@ class Erasure:
             self.gone.add(summary.id)
         else:  # retention has deleted its sources, so the summary is all there is
             tags = tuple(term for term in summary.key_terms if term.startswith(THREAD_TAG))
-            for find in finders:
-                self._cut(replace(summary, key_terms=tags), find)
+            self._cut(replace(summary, key_terms=tags), lambda _: spans)
 
     def _relinked(self, record: Record) -> Record:
         def new_id(old: str) -> str:
@@ -255,7 +232,3 @@ def _is_fact(record: Record) -> bool:
 
 def _same_message(one: Record, other: Record) -> bool:
     return message_key(one) == message_key(other) or () != one.message_ids == other.message_ids
-
-
-def _terms_of(records: Sequence[Record]) -> Iterator[str]:
-    return (term for record in records for term in terms(record.text))

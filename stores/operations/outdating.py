@@ -54,16 +54,21 @@ def _mark(
 ) -> None:
     """Marks the sentences that make the statement, in a record and in each summary above it."""
     while record_id and (record := draft.get([record_id]).get(record_id)):
-        spans = [span for span in find(record.text) if not _is_anothers_line(record, span, statement.fact)]
+        spans = [span for span in find(record.text) if not is_anothers_line(record, span, statement.fact)]
         if record.said_at <= since and spans:
             draft.update(_outdated(record, spans, since, event))
         record_id = record.parent
 
 
-def _is_anothers_line(summary: Record, span: Span, fact: Record) -> bool:
+def voice_at(summary: Record, span: Span) -> str:
+    """Who says this stretch of a summary; nobody, in a model's prose."""
+    return Line.read(summary.text[summary.text.rfind("\n", 0, span[0]) + 1 : span[1]]).voice
+
+
+def is_anothers_line(summary: Record, span: Span, fact: Record) -> bool:
     if not summary.level or fact.origin != "user" or not fact.speaker:
         return False
-    voice = Line.read(summary.text[summary.text.rfind("\n", 0, span[0]) + 1 : span[1]]).voice
+    voice = voice_at(summary, span)
     is_named = voice not in ("", "User") and role_in(voice) == "user"
     return is_named and words(voice)[:2] != words(fact.speaker)[:2]
 

@@ -209,6 +209,7 @@ def test_a_longer_fact_loses_the_words_too(memory):
         ("I love green tea.", "My car is green.", "The tea shop has a green door."),
         ("I live in Lyon.", "My sister works in Lyon.", "My brother lives in Lyon."),
         ("J'habite à Lyon.", "Ma sœur travaille à Lyon.", "Mon frère habite à Lyon."),
+        ("I work at Acme.", "The fence needs paint.", "The Acme printer does not work."),
         ("I am vegetarian.", "The fence needs paint.", "Can you find a good vegetarian restaurant for Bob?"),
     ],
 )
@@ -240,6 +241,23 @@ def test_a_summary_takes_the_facts_of_its_expired_episodes(memory, clock):
     expire(memory, clock)
     memory.forget([record.id for record in everything(memory) if record.level], user_id="ann")
     assert everything(memory) == []
+
+
+def test_a_summary_of_expired_episodes_loses_the_reply_and_keeps_other_speakers(memory, clock):
+    thread = [
+        user("I live in Lyon.", name="Ann"),
+        user("I live in Lyon, by the river.", name="Bob"),
+        user("Note that the gate word is zanzibar."),
+        assistant("Saved zanzibar as the word for the future."),
+        *ERRANDS[:2],
+    ]
+    memory.observe(thread, user_id="ann", thread_id="1")
+    note = memory.remember("The gate word is zanzibar.", user_id="ann")
+    expire(memory, clock)
+    assert "saved zanzibar" in held(memory)
+    memory.forget([note.id, find(memory, "Ann", "semantic").id], user_id="ann")
+    [summary] = [record for record in everything(memory) if record.level]
+    assert summary.text.startswith("Bob: I live in Lyon") and "zanzibar" not in held(memory)
 
 
 def test_an_edited_message_goes_with_its_earlier_wording(memory):
