@@ -10,16 +10,22 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
+import chromadb
 import numpy as np
+from chromadb.config import Settings
 
 from benchmarks.datasets import read_locomo
 from benchmarks.speed import percentiles, race
 from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD
+from langgraph_souvenir.stores.chroma.table import Row
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
 from langgraph_souvenir.stores.memory import engine_of
@@ -27,29 +33,46 @@ from langgraph_souvenir.stores.shelf import Shelf
 
 SHAPES = ["1x1000", "1x10000", "1x100000", "10000x100"]  # users x memories of each
 QUERIES = 200
+START = datetime(2023, 1, 1, tzinfo=UTC)
 
 
 def build(store: Path, users: int, each: int, texts: list[str], vectors: np.ndarray) -> None:
-    random, start = np.random.default_rng(0), datetime(2023, 1, 1, tzinfo=UTC)
+    """Straight into the table, in large batches: a million memories would take hours one by one."""
+    stream = (row for user in range(users) for row in rows_of(user, each, texts, vectors))
+    if users > 1:  # small users are never searched through Chroma's graph, and a sparse one builds faster
+        graph = {
+            "space": "cosine",
+            "sync_threshold": SYNC_THRESHOLD,
+            "ef_construction": 4,
+            "max_neighbors": 4,
+        }
+        with chromadb.PersistentClient(store, Settings(anonymized_telemetry=False)) as client:
+            client.create_collection(
+                "souvenir-records", configuration={"hnsw": graph}, embedding_function=None
+            )
     with Memory(store) as memory:
-        for user in range(users):
-            for first in range(0, each, 2_000):
-                with engine_of(memory).writing(Owner.of(f"user {user}")) as draft:
-                    for n in range(first, min(each, first + 2_000)):
-                        turn, at = (user * each + n) % len(texts), start + timedelta(minutes=5 * n)
-                        record = Record(
-                            id=digest(user, n),
-                            text=f"{texts[turn]} (note {n})",
-                            kind="episodic",
-                            origin="user",
-                            user_id=f"user {user}",
-                            thread_id=str(n // 20),
-                            position=n,
-                            **dict.fromkeys(("occurred_at", "said_at", "last_said_at"), at),
-                        )
-                        blur = random.normal(0, 0.03, vectors.shape[1]).astype(np.float32)
-                        draft.add(record, unit(vectors[turn] + blur))
+        while batch := list(islice(stream, 5_000)):
+            engine_of(memory).library.table.upsert(batch)
     (store / "built").touch()
+
+
+def rows_of(user: int, count: int, texts: list[str], vectors: np.ndarray) -> Iterator[Row]:
+    random, owner = np.random.default_rng(user), Owner.of(f"user {user}")
+    yield rows.Head().next(listed=True).row(owner)
+    for n in range(count):
+        turn, at = (user * count + n) % len(texts), START + timedelta(minutes=5 * n)
+        record = Record(
+            id=digest(user, n),
+            text=f"{texts[turn]} (note {n})",
+            kind="episodic",
+            origin="user",
+            user_id=owner.name,
+            thread_id=str(n // 20),
+            position=n,
+            **dict.fromkeys(("occurred_at", "said_at", "last_said_at"), at),
+        )
+        blur = 0.03 * random.standard_normal(vectors.shape[1], np.float32)
+        yield rows.record_row(record, unit(vectors[turn] + blur), with_usage=False)
 
 
 def measure(store: Path, users: int, queries: list[str]) -> str:
@@ -72,12 +95,12 @@ def measure(store: Path, users: int, queries: list[str]) -> str:
         warm_after = time.perf_counter() - began if users == 1 else np.median(cold) / 1000
         warm = race({"warm": recall}, asks)["warm"]
         process = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        theirs = race({"chroma": chroma}, asks[:20])["chroma"]
+        theirs = f"{np.median(race({0: chroma}, asks[:20])[0]):,.0f}" if users == 1 else ""
         tracemalloc.start()
         shelf = Shelf(first, library.table)
         shelf.refresh()
         index = tracemalloc.get_traced_memory()[0] / 2**20
-    times = f"{percentiles(warm)} | {np.median(theirs):,.0f} | {np.median(cold):,.0f} | {warm_after:.2f}"
+    times = f"{percentiles(warm)} | {theirs} | {np.median(cold):,.0f} | {warm_after:.2f}"
     return f"{times} | {index:,.1f} | {process:,.0f}"
 
 

@@ -313,7 +313,7 @@ class Memory:
     ) -> int:
         """Erases these records, the words they came from and all that came from them. Returns a count."""
         owner, wanted = Owner.of(user_id, space), set(limits.check_names("ids", ids))
-        return erasing.forget(self._engine, owner, lambda record: record.id in wanted)
+        return erasing.forget_ids(self._engine, owner, wanted)
 
     @traced("forget_thread")
     def forget_thread(

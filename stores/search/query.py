@@ -27,6 +27,12 @@ _ADVICE = re.compile(
     r"|conseil\w*|recommand\w*|sugg[eè]r\w*|propos\w*|meilleur\w*|idées?|bons?|bonnes?"
     r"|choisir|devrais|cherche|aide\w*)\b"
 )
+_ORDER = re.compile(
+    r"\W*(?:(?:please|(?:can|could|would) you|let['’]s|(?:peux-tu|pouvez-vous)(?: me)?) )*"
+    r"(?:add|book|build|buy|code|cook|create|design|draft|generate|get|give|implement|list|make|order|organi[sz]e"
+    r"|pick|prepare|refactor|schedule|set|show|start|write|(?:ach[eè]t|ajout|command|cré|donn|organis|prépar|réserv"
+    r"|trouv)e[rz]?|écri\w+|fai\w+)\b"
+)
 _OF_THE_PAST = re.compile(r"\W*(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|our|je|j|m|moi|mon|ma|mes|nous|notre|nos)\b")
 
@@ -91,7 +97,7 @@ def _asks_advice(lowered: str, terms: int) -> bool:
     """Whether tastes and constraints may bear on it, as on an order or a long request."""
     if not terms or _OF_THE_PAST.match(lowered):
         return False
-    return terms > 5 or _ADVICE.search(lowered) is not None or (terms > 2 and "?" not in lowered)
+    return terms > 5 or _ADVICE.search(lowered) is not None or _ORDER.match(lowered) is not None
 
 
 @lru_cache(maxsize=1_024)

@@ -24,12 +24,16 @@ _LENGTH, _ENDS_ASKING, _TELLS_TIME = 0.24, -0.6, 0.5
 _SUMMARY = -2.0  # its sources say it better
 # Facts: a request seldom shares words with the preference that it needs
 _FACT_SIMILARITY, _FACT_BM25, _FACT, _EXCERPT, _PREFERENCE = 9.0, 1.5, 0.5, -3.0, 2.3
+# Lessons: those learnt within a few steps of the best-matching requests
+_REQUEST = traits.EPISODE | traits.BY_USER
+_TASKS, _TASK_BEHIND, _TASK_STEPS, _LESSON_BEHIND = 20, 3.0, 20, 0.5
 
 # Floors, in similarity on the default embedder's scale
 _ON_TOPIC = 0.35  # some episode must be this near, unless a rare term matches
 _EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.12, 0.25, 0.1
+_RARE_SHARE, _BM25_SHARE, _CONTEXT_SHARE = 0.32, 0.7, 0.1  # of the query's terms, in place of a floor
 _BLURRED = 0.3  # the mean similarity from which a weak match means nothing
-_BEHIND, _SURELY = 7.0, 0.45  # a row this far behind the best is noise, unless it is this near
+_BEHIND, _SURELY = 7.0, 0.4  # a row this far behind the best is noise, unless it is this near
 
 
 def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
@@ -41,7 +45,7 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     row_traits = view.columns["traits"]
     is_fact = row_traits & traits.FACT > 0
     shared = _SIMILARITY * view.similarity + _BM25 * keywords.bm25 + _EXACT * keywords.exact
-    shortness = np.maximum(0, 1 - view.columns["length"] / _SHORT_TERMS)
+    shortness = np.where(is_fact, 0.5, np.maximum(0, 1 - view.columns["length"] / _SHORT_TERMS))
     shared += _SHORT * shortness * (view.similarity - _USUAL)
     favours_preferences = query.asks_advice and not _is_blurred(view)
     shared += _priors(query.asks_when, query.asks_name, favours_preferences)[row_traits]
@@ -56,8 +60,24 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     if dated is not None and len(query.terms) <= 4:  # "What did I say yesterday?"
         passes |= dated == 1
     scores[~(visible & passes)] = -np.inf
-    scores[(scores < scores.max() - _BEHIND) & (view.similarity < _SURELY)] = -np.inf
+    _follow_tasks(view, scores, visible)
+    spared = (view.similarity >= _SURELY) | (row_traits & (traits.PREFERENCE * query.asks_advice) > 0)
+    scores[(scores < scores.max() - _BEHIND) & ~spared] = -np.inf
     return scores
+
+
+def _follow_tasks(view: View, scores: Vector, visible: Mask) -> None:
+    """A lesson shares no word with "run the tests", so it comes with the request that led to it."""
+    row_traits, thread, position = (view.columns[name] for name in ("traits", "thread", "position"))
+    lessons = (row_traits & traits.LESSON).nonzero()[0]
+    if not len(lessons):
+        return
+    lessons = lessons[visible[lessons]]
+    of_requests = np.where(row_traits & _REQUEST == _REQUEST, scores, -np.inf)
+    for request in (of_requests > of_requests.max() - _TASK_BEHIND).nonzero()[0][:_TASKS]:
+        steps = position[lessons] - position[request]
+        learnt = lessons[(thread[lessons] == thread[request]) & (steps >= 0) & (steps <= _TASK_STEPS)]
+        scores[learnt] = np.maximum(scores[learnt], scores[request] - _LESSON_BEHIND)
 
 
 def _is_blurred(view: View) -> bool:
@@ -91,7 +111,7 @@ def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, by_
     is_fact = row_traits & traits.FACT > 0
     if by_words_alone:
         return (keywords.bm25 > 0) | (similarity > 0)
-    worded = (keywords.rare >= 0.5) | (keywords.exact > 0) | (keywords.bm25 >= 0.7)
+    worded = (keywords.rare >= _RARE_SHARE) | (keywords.exact > 0) | (keywords.bm25 >= _BM25_SHARE)
     passes = worded | (is_fact & (similarity >= _FACT_FLOOR))
     if query.asks_advice:
         passes |= (row_traits & (traits.PREFERENCE | traits.VITAL) > 0) & (similarity >= _ADVICE_FLOOR)
@@ -99,7 +119,7 @@ def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, by_
         return passes | is_fact
     on_topic = _FACT_FLOOR if query.is_personal and not query.asks_advice else _ON_TOPIC
     if query.speakers or (visible & (worded | (similarity >= on_topic))).any():
-        passes |= ~is_fact & ((similarity >= _EPISODE_FLOOR) | (keywords.in_context >= 0.2))
+        passes |= ~is_fact & ((similarity >= _EPISODE_FLOOR) | (keywords.in_context >= _CONTEXT_SHARE))
     return passes
 
 

@@ -1,13 +1,14 @@
 """What the index notes about each record, one bit a trait."""
 
 import re
+from itertools import count, islice
 
 from langgraph_souvenir.core.records import Record
 
-EPISODE, FACT, SUMMARY, RULE, PREFERENCE, BY_USER, ASKS, ENDS_ASKING, TELLS_TIME, NAMES, VITAL, EXCERPT = (
-    1 << bit for bit in range(12)
-)
-COMBINATIONS = EXCERPT << 1
+_BITS = (1 << bit for bit in count())
+EPISODE, FACT, SUMMARY, RULE, LESSON, PREFERENCE, VITAL, EXCERPT = islice(_BITS, 8)
+BY_USER, ASKS, ENDS_ASKING, TELLS_TIME, NAMES = islice(_BITS, 5)
+COMBINATIONS = next(_BITS)
 ANY = EPISODE | FACT | SUMMARY  # a row without any of these is dead
 
 _TIME = re.compile(
@@ -26,6 +27,7 @@ def traits(record: Record) -> int:
     return (
         form
         | RULE * (record.category == "rule")
+        | LESSON * (record.category == "lesson")
         | PREFERENCE * (form == FACT and record.category in _STANDING)
         | BY_USER * (record.origin == "user")
         | ASKS * ("?" in text)

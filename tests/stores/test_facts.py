@@ -164,6 +164,19 @@ def test_a_fixed_failure_becomes_a_lesson(memory, together):
     assert best.id == lesson.id and "pip install pyyaml" in best.text
 
 
+def test_a_lesson_comes_back_with_its_task(memory):
+    error = "E   ModuleNotFoundError: No module named 'yaml'\n1 error in 0.2s"
+    steps = [
+        *run("pytest", error, 1),
+        *run("pip install pyyaml", "Installed", 2),
+        *run("pytest", "3 passed", 3),
+    ]
+    memory.observe([user("Run the tests."), *steps], user_id="ann", thread_id="1")
+    memory.observe([user("Water the plants.")], user_id="ann", thread_id="2")
+    assert facts(memory)[0].text in texts(memory.recall("Can you run the test suite?", user_id="ann"))
+    assert texts(memory.recall("Did I water the plants?", user_id="ann")) == ["Water the plants."]
+
+
 def test_a_recurring_choice_becomes_an_inferred_preference(memory):
     say(
         memory,
