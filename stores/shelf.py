@@ -71,6 +71,8 @@ class Shelf:
         """The records among these ids that exist and are this owner's, in the order asked."""
         wanted = [record_id for record_id in ids if record_id not in self.erased]
         found = {record_id: self._records[record_id] for record_id in wanted if record_id in self._records}
+        if len(found) == len(wanted) and len(self._records) < _CACHED_RECORDS:  # nothing to fetch or to evict
+            return found
         missing = [record_id for record_id in wanted if record_id not in found]
         found |= {record.id: record for record in self._own(self._table.get(missing))}
         for record in found.values():

@@ -58,6 +58,11 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
         rows = _best(left, size)
         vectors, shape, rank = view.vectors(rows), shapes[rows], np.arange(len(rows))
         alike = ((vectors @ vectors.T > _ALIKE) | (shape == shape[:, None])) & (rank > rank[:, None])
+        if not alike.any():
+            return rows.tolist(), repeats[:size]
+        for holders in view.holders:  # a row that adds a word of the query says something new
+            holds = (holders[:, None] == rows).any(axis=0)
+            alike &= holds[:, None] | ~holds
         is_repeat = alike.any(axis=0)
         repeats += rows[is_repeat].tolist()
         if is_repeat.sum() < size / 4:
@@ -129,7 +134,7 @@ def _best(scores: Vector, count: int) -> Rows:
 
 
 def _records(view: View, rows: list[int]) -> list[Record | None]:
-    places = [view.place(row) for row in rows]
+    places = view.places(rows)
     found: dict[str, Record] = {}
     for shelf in {shelf for shelf, _ in places}:
         found |= shelf.get(record_id for home, record_id in places if home is shelf)

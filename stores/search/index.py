@@ -33,6 +33,7 @@ _COLUMNS = {
     "occurred": np.float64,
     "until": np.float64,
 }
+_BYTES_PER_ROW = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
 _BYTES_PER_ID = 140
 _CHUNK = 192  # rows widened to floats at a time: few enough to stay in the CPU's cache
 _PAUSE = 24 * 3600  # turns further apart than this do not answer each other
@@ -63,7 +64,7 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        arrays = self._vectors.nbytes + sum(column.nbytes for column in self._columns.values())
+        arrays = self._vectors.nbytes + _BYTES_PER_ROW * len(self._vectors)
         return arrays + self.postings.nbytes + _BYTES_PER_ID * len(self.ids) + 3_000
 
     @property

@@ -51,6 +51,12 @@ class View:
         n = bisect_right(self._starts, row) - 1
         return self._parts[n].shelf, self._parts[n].index.ids[row - self._starts[n]]
 
+    def places(self, rows: list[int]) -> list[tuple[Shelf, str]]:
+        if len(self._parts) > 1:
+            return [self.place(row) for row in rows]
+        shelf, ids = self._parts[0].shelf, self._parts[0].index.ids
+        return [(shelf, ids[row]) for row in rows]
+
     def unfolded_rows(self) -> list[int]:
         """The summaries whose sources are all in view."""
         ids = {part.replaces for part in self._parts if part.replaces}
