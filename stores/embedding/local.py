@@ -59,8 +59,7 @@ def _load(process: int) -> tuple[Callable[[str], list[int]], Any]:
         tokenizer.no_padding()
         tokenizer.no_truncation()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(2, os.cpu_count() or 1)
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle, it must not hold a core
+    options.intra_op_num_threads = 1  # a second helps a little on an idle machine, and hurts on a busy one
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(
         _fetch("onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]

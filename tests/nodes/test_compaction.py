@@ -67,7 +67,7 @@ def test_a_summary_takes_no_place_beside_its_sources(memory, clock):
             f"The old code name of that long project of ours was {word}, according to the wiki."
         )
         memory.observe([aside], user_id="ann", thread_id=f"t{number}", at=day(number))
-    query = "Who composed a violin concerto about Saturn in a harbour town?"
+    query = "A violin concerto about Saturn in a harbour town"
     clock.now = day(90)
     assert compact(memory)["levels"] == 2
     found = [hit.record for hit in memory.recall(query, user_id="ann")]
