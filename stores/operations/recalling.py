@@ -10,8 +10,10 @@ import numpy as np
 
 from langgraph_souvenir.core import affect
 from langgraph_souvenir.core.limits import check_count
+from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.engine import Engine
@@ -26,6 +28,7 @@ from langgraph_souvenir.stores.search.view import Part, View
 from langgraph_souvenir.stores.shelf import Shelf
 
 _TOKENS_PER_HIT = 200
+_REST_FLOOR = 0.3
 _WHILE_WARMING = 200  # nearest records asked of Chroma
 
 
@@ -65,6 +68,9 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
         for shelf in shelves:
             locks.enter_context(shelf.lock)
         contenders = _contenders(engine, shelves, query, vector, search)
+    contenders = [
+        each for each in contenders if _still_bears(engine, each.record, query, vector, search.as_of)
+    ]
     hits = [_scored(engine, contender, mode, search.as_of or now) for contender in contenders]
     hits = shown(hits, search.k, search.max_tokens, search.as_of)
     if search.track:
@@ -107,6 +113,18 @@ def _contenders(
     if search.reach:
         spread(view, scores, search.reach, visible)
     return pool(view, scores, search.k)
+
+
+def _still_bears(
+    engine: Engine, record: Record, query: Query, vector: Vector, as_of: datetime | None
+) -> bool:
+    """A record is indexed whole. If a part is outdated, it may have been found for that part alone."""
+    if not record.outdated or (rest := text_at(record, as_of)) == record.text:
+        return True
+    if not set(terms(rest)).isdisjoint(form for forms in query.terms for form in forms):
+        return True
+    cosines = np.array(engine.embedder.documents([rest or "."])) @ vector
+    return bool(engine.library.manifest.embedder.similarity(cosines)[0] >= _REST_FLOOR)
 
 
 def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:

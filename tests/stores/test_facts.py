@@ -53,6 +53,7 @@ def test_the_rest_of_an_outdated_message_is_still_recalled(memory):
     say(memory, "I moved to Lyon.")
     assert texts(memory.recall("boiler code", user_id="ann")) == ["The boiler code is on the blue fridge."]
     assert "Paris" not in str(texts(memory.recall("Do I live in Paris?", user_id="ann")))
+    assert texts(memory.recall("Where do I live?", user_id="ann")) == ["I moved to Lyon."]
 
 
 def test_a_retraction_ends_a_fact(memory):
