@@ -19,7 +19,7 @@ from langgraph_souvenir.stores.search.view import View
 _REPEAT = 0.75  # the share of its score that a repeat keeps; the next keeps that share of it
 _ALIKE = 0.82  # cosine from which one memory only repeats another
 _POOL = 1.5  # times k
-_ROUNDS = 4
+_ROUNDS, _RESERVE = 4, 2_000  # how often repeats are replaced, and from how many of the best rows
 _LEAST_SPREAD, _MOST_SPREAD = 1.5, 6.0
 
 
@@ -54,6 +54,7 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
     """The best rows that each say something new, and the best of those that repeat them."""
     left, shapes = scores, view.columns["shape"]
     repeats: list[int] = []
+    reserve: Rows | None = None
     for _ in range(_ROUNDS):
         rows = _best(left, size)
         vectors, shape, rank = view.vectors(rows), shapes[rows], np.arange(len(rows))
@@ -69,9 +70,12 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
             break
         # One thing fills the pool: set aside all that repeats it, and look again.
         leader = alike.sum(axis=1).argmax()
-        left = np.where(
-            (view.cosines(vectors[leader]) > _ALIKE) | (shapes == shapes[rows[leader]]), -np.inf, left
-        )
+        if reserve is None:
+            reserve, left = _best(scores, _RESERVE), np.full_like(scores, -np.inf)
+            left[reserve] = scores[reserve]
+        is_near = view.vectors(reserve) @ vectors[leader] > _ALIKE
+        left[reserve[is_near]] = -np.inf
+        left[shapes == shapes[rows[leader]]] = -np.inf
         left[rows] = np.where(is_repeat, -np.inf, scores[rows])
     return rows[~is_repeat].tolist(), repeats[:size]
 
@@ -127,8 +131,9 @@ def _evidence_says_more(fact: Record, episode: Record) -> bool:
 
 
 def _best(scores: Vector, count: int) -> Rows:
-    rows = scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
-    rows = rows[scores[rows] > -np.inf]
+    rows = (scores > -np.inf).nonzero()[0]  # first, since partitioning is slow on many equal values
+    if len(rows) > count:
+        rows = rows[scores[rows].argpartition(-count)[-count:]]
     rows.sort()
     return rows[(-scores[rows]).argsort(kind="stable")]
 

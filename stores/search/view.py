@@ -82,9 +82,6 @@ class View:
         pieces = [self._parts[n].index.vectors(rows[homes == n] - self._starts[n]) for n in np.unique(homes)]
         return np.concatenate(pieces)[np.argsort(order)]
 
-    def cosines(self, vector: Vector) -> Vector:
-        return _joined([part.index.cosines(vector) for part in self._parts])
-
     def _merged_holders(self, terms: int) -> list[Rows]:
         placed = list(zip(self._parts, self._starts, strict=False))
         return [_joined([part.holders[n] + start for part, start in placed]) for n in range(terms)]
