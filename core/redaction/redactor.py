@@ -26,6 +26,7 @@ from langgraph_souvenir.core.redaction.findings import (
     outside_placeholders,
     replace,
 )
+from langgraph_souvenir.core.redaction.screen import Screen
 from langgraph_souvenir.core.redaction.view import MASK, View
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ MAX_CHARACTERS = 10_000_000
 _MAX_PASSES = 8
 _CACHED_TEXTS = 50_000
 _CACHED_FINDINGS = 16
+_SCREEN = Screen(
+    trigger
+    for detector in (protocols, cookies, personal, assignments, tables, prose, nearby)
+    for trigger in detector.TRIGGERS
+)
 
 Pattern = str | re.Pattern[str]
 Detector = Callable[[View], Iterable[Finding]]
@@ -84,8 +90,10 @@ class Redactor:
             tokens.find,
             nearby.find,
         ]
-        if analyzer is not None or not entities.issubset(DEFAULT_ENTITIES):
+        asks_presidio = analyzer is not None or not entities.issubset(DEFAULT_ENTITIES)
+        if asks_presidio:
             self._detectors.append(PresidioFinder(entities, analyzer))
+        self._can_screen = not asks_presidio and not self._patterns  # Their triggers are unknown.
         self._seen: dict[bytes, tuple[Finding, ...]] = {}
 
     def redact(self, text: str, *, name: str = "") -> str:
@@ -105,6 +113,8 @@ class Redactor:
                 f"A text of {len(text):,} characters is over the limit of {MAX_CHARACTERS:,} that can be "
                 "scanned for secrets. Split it or shorten it."
             )
+        if self._can_screen and not name and _SCREEN.clears(text):
+            return []
         # A thread is scanned again at every step, so results are kept, under a digest of the text.
         digest = hashlib.sha256(f"{len(name)}:{name}{text}".encode(errors="surrogatepass")).digest()
         known = self._seen.get(digest)

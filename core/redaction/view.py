@@ -11,26 +11,31 @@ _PLAIN = str.maketrans("\u00a0\u202f\u2009’‘“”„：＝İ\0", '   \'\'""
 _NOT_PLAIN = re.compile("[\u00a0\u202f\u2009’‘“”„：＝İ\0]")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _ESCAPED_LINE_BREAK = re.compile(r"(?:\\{1,2}r)?\\{1,2}n")
-_LONG_RUN = re.compile(r"[!-~]{15,}")
+LONG_RUN = re.compile(r"[!-~]{15,}")
+
+
+def normalise(text: str) -> str:
+    if "[REDACTED:" in text:
+        text = PLACEHOLDER.sub(lambda match: MASK * len(match[0]), text)
+    if "\0" in text or (not text.isascii() and _NOT_PLAIN.search(text)):
+        text = text.translate(_PLAIN)
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub(lambda match: " " * len(match[0]), text)
+    if "\\n" in text:  # Tools print files inside JSON strings.
+        text = _ESCAPED_LINE_BREAK.sub(lambda match: "\n".ljust(len(match[0])), text)
+    return text
 
 
 class View:
     __slots__ = ("_decided", "has_digits", "long_runs", "lower", "name", "taken", "text")
 
     def __init__(self, text: str, name: str = "") -> None:
-        if "[REDACTED:" in text:
-            text = PLACEHOLDER.sub(lambda match: MASK * len(match[0]), text)
-        if _NOT_PLAIN.search(text):
-            text = text.translate(_PLAIN)
-        if "\x1b" in text:
-            text = _TERMINAL_COLOUR.sub(lambda match: " " * len(match[0]), text)
-        if "\\n" in text:  # Tools print files inside JSON strings.
-            text = _ESCAPED_LINE_BREAK.sub(lambda match: "\n".ljust(len(match[0])), text)
+        text = normalise(text)
         self.text = text
         self.lower = text.lower()
         self.name = name  # Of the field that holds the text, if any.
         self.has_digits = any(digit in text for digit in "0123456789")
-        self.long_runs = [match.span() for match in _LONG_RUN.finditer(text)]  # Few, in prose.
+        self.long_runs = [match.span() for match in LONG_RUN.finditer(text)]  # Few, in prose.
         self.taken: set[tuple[int, int]] = set()  # Spans that an earlier detector has found.
         self._decided: dict[tuple[object, int, str], tuple[int, list[Finding]]] = {}
 

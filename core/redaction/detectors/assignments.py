@@ -11,6 +11,11 @@ from langgraph_souvenir.core.redaction.detectors.values import IDENTIFIER, NAMES
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import MASK, View
 
+# The links below, and what makes a setting of a name that only a space follows.
+TRIGGERS = (
+    *":=>_\"`\t\\", " '", ",'", "('", "-", "requirepass", "masterauth", "rootpw", "bindpw",
+)  # fmt: skip
+
 _Q = r"""\\{0,3}["'`]"""
 _NOT_A_LONE_WORD = "".join(rf"(?<!\s{word}.)" for word in ("password", "pass", "pw", "pin", "key", "token"))
 _LINK = rf"""(?:

@@ -7,6 +7,8 @@ from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import View
 
+TRIGGERS = ("cookie", " -b ")
+
 _COOKIE_HEADER = re.compile(r"""(?:cookies?\\?["']?\]? ?[:=] ?|--cookie | -b )\\?["']?([^\n"']{1,8192})""")
 _COOKIE = re.compile(r"(?:^|[; ])([\w.-]{1,80})=([^\s;,\\]{6,})")
 _SESSION_NAME = re.compile(r"sess|sid|auth|token|jwt|login|remember|csrf|xsrf|identity")
@@ -20,7 +22,7 @@ _JAR_ENTRY = re.compile(r"""["']([\w.-]{1,80}+)\\?["'](?:[:,]|\] ?=) ?\\?["']([^
 def find(view: View) -> Iterator[Finding]:
     if "cookie" in view.name.lower():
         yield from _sessions(_COOKIE, view.text, 0)
-    if "cookie" in view.lower or " -b " in view.lower:
+    if any(trigger in view.lower for trigger in TRIGGERS):
         for holder, entry in ((_COOKIE_HEADER, _COOKIE), (_JAR, _JAR_ENTRY)):
             for held in holder.finditer(view.lower):
                 yield from _sessions(entry, view.text[held.start(1) : held.end(1)], held.start(1))

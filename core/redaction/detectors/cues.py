@@ -65,11 +65,6 @@ CUE = re.compile(
     + _any_of(*(f"(?P<{kind}>{phrases})" for kind, phrases in _KINDS.items()))
     + r"(?![\w/@&>(\[]|[.-]\w|=\S)"
 )
-GATE = re.compile(
-    "pas[sw]|pw|p/w|psw|p-word|mdp|pin|nip|puk|code|comb[io]|log|sign|cred|cv[vc]|crypt|phrase|cl[eé]"
-    "|key|ident"
-    "|conne|otp|wi-?fi|token|mnemonic|authent|acc[eè]s|secr|secur|sésame|words|mots|maiden"
-)
 
 AFTER_A_USER = re.compile(
     r"\b(?:user(?:name)?|login|log(?:ged|ging)? in|sign(?:ed|ing)? in|utilisateur"

@@ -4,6 +4,7 @@
 """
 
 import re
+import string
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -12,6 +13,8 @@ from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import View
+
+TRIGGERS = tuple(string.digits)
 
 _REACH = 140
 _SIGNS = {name: words for name, words in WORDS.items() if name.endswith("_signs")} | {

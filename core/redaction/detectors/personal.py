@@ -1,6 +1,7 @@
 """Card, account and social security numbers. Presidio validates them, so only a candidate imports it."""
 
 import re
+import string
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import Any
@@ -9,6 +10,7 @@ from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.view import View
 
 ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
+TRIGGERS = tuple(string.digits)
 
 _GATE = re.compile(r"\d\d[ .-]?[\dA-Za-z]")
 # Checked after the first digit, as `re` skips quickly to a pattern that starts with one.

@@ -10,15 +10,22 @@ from langgraph_souvenir.core.redaction.detectors.reader import TAKES_PLAIN_WORDS
 from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
+from langgraph_souvenir.core.redaction.screen import any_of
 from langgraph_souvenir.core.redaction.view import MASK, View
 
+# Each of `cues.CUE`'s phrases holds one of these.
+TRIGGERS = """pass pasw pw p/w psw p-word mdp pin nip puk code combi combo log sign cred cvv cvc crypt phrase
+cle clé key ident conne otp wifi wi-fi token mnemonic authent acces accès secr secur sésame words mots
+maiden""".split()  # noqa: SIM905
+
+_GATE = re.compile(any_of(TRIGGERS))
 _AFTER, _BEFORE = 220, 120
 _TYPES = {"pin": "PIN", "cvv": "PIN", "key": "SECRET"}
 _MAY_HOLD_A_VALUE = re.compile(rf"[^\s{MASK}]{{4}}|\d")
 
 
 def find(view: View) -> Iterator[Finding]:
-    if not cues.GATE.search(view.lower):
+    if not _GATE.search(view.lower):
         return
     floor = 0
     for cue, following in pairwise(chain(cues.CUE.finditer(view.lower), [None])):

@@ -208,13 +208,13 @@ _RULES = [
     _Rule("API_KEY", "appid=", r"[?&]appid=(?P<s>[a-f0-9]{32})"),
     _Rule("PASSWORD", ":5432:", r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<s>\S{3,200})", _is_given),
 ]
-_ANY_CUE = sorted({cue for rule in _RULES for cue in rule.cues})
+TRIGGERS = sorted({cue for rule in _RULES for cue in rule.cues})
 
 _SCHEME_AND_TOKEN = re.compile(r"[\w-]{2,20} +(\S{8,})")
 
 
 def find(view: View) -> Iterator[Finding]:
-    present = {cue for cue in _ANY_CUE if cue in view.lower}
+    present = {cue for cue in TRIGGERS if cue in view.lower}
     if present:
         for rule in _RULES:
             if not present.isdisjoint(rule.cues):

@@ -6,11 +6,14 @@ from functools import cache
 
 from langgraph_souvenir.core.redaction.detectors import names, values
 from langgraph_souvenir.core.redaction.findings import Finding
+from langgraph_souvenir.core.redaction.screen import any_of
 from langgraph_souvenir.core.redaction.view import MASK, View
 
-_NAME = "pass|pw|mdp|secret|token|key|pin|cv[vc]|clé"
-_GATE = re.compile(f"{_NAME}|codes?")
-_HEADER = re.compile(rf"\n(?=([\w |,;\t\"*-]{{5,300}}+)\r?\n)[^\n]*?(?:{_NAME})")
+_NAMES = ("pass", "pw", "mdp", "secret", "token", "key", "pin", "cvv", "cvc", "clé")
+TRIGGERS = (*_NAMES, "code")
+
+_GATE = re.compile(any_of(TRIGGERS))
+_HEADER = re.compile(rf"\n(?=([\w |,;\t\"*-]{{5,300}}+)\r?\n)[^\n]*?{any_of(_NAMES)}")
 _CELLS = {
     "|": re.compile(r"[^|]+"),
     "\t": re.compile(r"[^\t]+"),
