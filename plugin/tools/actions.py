@@ -92,7 +92,7 @@ class Actions:
     def forget(self, record_id: str) -> Answer:
         owner, record = self._own_record(record_id)
         requests = self._words.asking_to_forget(record)
-        if not requests and not self._is_own_note(record):
+        if not requests and not self.is_own_note(record):
             raise RefusedError(
                 "The user has not asked for this to be forgotten. If they want it, they can say: forget ..."
             )
@@ -106,6 +106,12 @@ class Actions:
         # Echoes are the user's sentences that state the fact. An agent alone may not reach those.
         erasing.forget(self.engine, owner, is_wanted, echoes=bool(requests))
         return Answer("Erased.")
+
+    def is_own_note(self, record: Record) -> bool:
+        """A rule in force was stated or approved by the user, whoever wrote it down."""
+        is_in_force = record.kind == "procedural" and record.status != "quarantined"
+        is_note = record.origin == "agent" and record.kind != "episodic" and not record.level
+        return is_note and record.speaker == self.agent and not is_in_force and not record.pinned
 
     @property
     def _words(self) -> UserWords:
@@ -171,9 +177,3 @@ class Actions:
             if record:
                 return owner, record
         raise RefusedError("No memory has that id. Take one from the result of search_memory.")
-
-    def _is_own_note(self, record: Record) -> bool:
-        """A rule in force was stated or approved by the user, whoever wrote it down."""
-        is_in_force = record.kind == "procedural" and record.status != "quarantined"
-        is_note = record.origin == "agent" and record.kind != "episodic" and not record.level
-        return is_note and record.speaker == self.agent and not is_in_force and not record.pinned

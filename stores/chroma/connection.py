@@ -113,6 +113,7 @@ class Connection:
     def _open(self, location: Location, access: Access) -> Any:
         if isinstance(location, Folder):
             return self._embed(location, None)
+        access.check(location)
         if is_url(location) or is_http_client(location):
             return self._reach(location, access)
         if (path := folder_of(location)) is None:

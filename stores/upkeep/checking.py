@@ -17,7 +17,7 @@ from langgraph_souvenir.stores.chroma.files import Files
 from langgraph_souvenir.stores.chroma.folder import Folder
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.ledger import Ledger
-from langgraph_souvenir.stores.chroma.location import Location, is_path
+from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import REEMBEDDING, Manifest
 from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.table import Table
@@ -43,7 +43,11 @@ _Fault = tuple[Finding, Callable[[], object] | None]  # with what repairs it
 
 
 def doctor(
-    location: Location, *, embeddings: Embeddings | str | None = None, repair: bool = False
+    location: Location,
+    *,
+    embeddings: Embeddings | str | None = None,
+    repair: bool = False,
+    access: Access | None = None,
 ) -> list[Finding]:
     """An empty list for a healthy store. Without `repair` it changes nothing, and the store may be in use.
 
@@ -54,7 +58,7 @@ def doctor(
         return [Finding(f"The database file is damaged: {fault}.", _RESTORE)]
     if path and is_path(location):
         findings = [replace(each, repaired=repair) for each in _in_files(path)]  # opening repairs these
-    with (opened if repair else looked_at)(location) as (ledger, manifest):
+    with (opened if repair else looked_at)(location, access) as (ledger, manifest):
         for finding, mend in _in_rows(ledger, manifest):
             if repair and mend:
                 mend()

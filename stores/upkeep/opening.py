@@ -11,7 +11,7 @@ from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import files, sql
 from langgraph_souvenir.stores.chroma.embedded import explain
 from langgraph_souvenir.stores.chroma.ledger import LEDGER, Ledger
-from langgraph_souvenir.stores.chroma.location import Location, folder_of, is_path
+from langgraph_souvenir.stores.chroma.location import Access, Location, folder_of, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.repair import connect
 
@@ -46,10 +46,10 @@ def snapshot(folder: FolderName) -> Iterator[Path]:
 
 
 @contextmanager
-def opened(location: Location) -> Iterator[tuple[Ledger, Manifest]]:
+def opened(location: Location, access: Access | None = None) -> Iterator[tuple[Ledger, Manifest]]:
     if is_path(location):
         stored_folder(location)
-    with closing(connect(location)) as connection:
+    with closing(connect(location, access)) as connection:
         ledger = Ledger(connection) if LEDGER in connection.collections() else None
         if ledger is None or (manifest := Manifest.read(ledger)) is None:
             raise StoreError(f"There is no store at {connection.name}.")
@@ -58,11 +58,11 @@ def opened(location: Location) -> Iterator[tuple[Ledger, Manifest]]:
 
 
 @contextmanager
-def looked_at(location: Location) -> Iterator[tuple[Ledger, Manifest]]:
+def looked_at(location: Location, access: Access | None = None) -> Iterator[tuple[Ledger, Manifest]]:
     """For reading: of a folder, a snapshot."""
     if path := stored_folder(location):
         with snapshot(path) as copy, opened(copy) as store:
             yield store
     else:
-        with opened(location) as store:
+        with opened(location, access) as store:
             yield store

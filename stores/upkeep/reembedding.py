@@ -12,7 +12,7 @@ from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.ledger import Ledger
-from langgraph_souvenir.stores.chroma.location import Location
+from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest, drop_copies
 from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.table import Row, Table, batches
@@ -29,13 +29,14 @@ def reembed(
     embeddings: Embeddings | str | None,
     *,
     progress: Callable[[int, int], None] | None = None,
+    access: Access | None = None,
 ) -> int:
     """Returns the number of rows that it wrote. `progress` is told how many are done, and of how many.
 
     Until it has finished, the store belongs to the old embedder. Run again, it goes on where it stopped.
     """
     embedder = Embedder(embeddings)
-    with opened(location) as (ledger, old), Leases(ledger).hold(REEMBEDDING):
+    with opened(location, access) as (ledger, old), Leases(ledger).hold(REEMBEDDING):
         old = migrated(ledger, Manifest.read(ledger) or old)
         written = 0
         if not embedder.matches(old.embedder):
