@@ -60,23 +60,29 @@ def milliseconds(act, *arguments) -> float:
 
 def measure(memory: Memory, http: httpx.Client) -> None:
     def ask(name, arguments):
-        while (reply := http.post(name, json={"user_id": USER, **arguments})).status_code == 202:
-            time.sleep(0.05)
-        return reply.raise_for_status().json()
+        return http.post(name, json={"user_id": USER, **arguments}).raise_for_status().json()
+
+    def read_the_rest():
+        while "progress" in ask("progress", {}):
+            time.sleep(0.03)  # as the page does
 
     def recall():
         return milliseconds(lambda: memory.recall("bala dore finu", user_id=USER, track=False))
 
-    print(f"Loading the index, as recall does too: {milliseconds(ask, 'explain', {}) / 1000:.1f} s")
-    alone, beside = [recall() for _ in range(50)], []
-    opening, start = threading.Thread(target=ask, args=["records", {}]), time.perf_counter()
-    opening.start()
-    while opening.is_alive():
-        beside.append(recall())
-        time.sleep(0.25)
-    print(f"First page of {ask('records', {})['total']:,} records: {time.perf_counter() - start:.1f} s")
-    for label, times in (("alone", alone), ("meanwhile", beside)):
-        print(f"Recall {label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+    start = time.perf_counter()
+    print(f"First page, from the newest records: {milliseconds(ask, 'records', {}) / 1000:.1f} s")
+    reading, beside, pages = threading.Thread(target=read_the_rest), [], []
+    reading.start()
+    while reading.is_alive():
+        pages.append(milliseconds(ask, "records", {}))
+        if engine_of(memory).library.shelf(Owner.of(USER)).loaded:
+            beside.append(recall())
+        time.sleep(1)
+    print(f"All {ask('records', {})['total']:,} records read: {time.perf_counter() - start:.1f} s")
+    alone = [recall() for _ in range(50)]
+    for label, times in (("A page meanwhile", pages), ("Recall meanwhile", beside), ("Recall alone", alone)):
+        if times:
+            print(f"{label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
     requests = [
         *((name, {}) for name in ("records", "themes", "graph", "tree", "timeline", "forgetting", "reviews")),
         ("records", {"query": "bala dore"}),

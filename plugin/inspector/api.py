@@ -34,10 +34,16 @@ def _grade(request: Request) -> Json:
     return {"due_at": card.due_at}
 
 
+def _read_on(request: Request) -> Json:
+    with request.catalogue():
+        return {}
+
+
 _Routes = dict[str, Callable[[Request], Json]]
 _CHANGES: _Routes = {"edit": _edit, "pin": _pin, "approve": _approve, "erase": _erase, "grade": _grade}
 _QUESTIONS: _Routes = {
     "owners": browsing.owners,
+    "progress": _read_on,
     "records": browsing.records,
     "themes": browsing.themes,
     "record": connections.detail,
@@ -58,4 +64,5 @@ def answer(memory: Memory, name: str, arguments: Any, *, read_only: bool) -> Jso
         raise ReadOnlyError("This inspector is read-only.")
     if not (route := _QUESTIONS.get(name) or _CHANGES.get(name)):
         raise LookupError("The inspector knows no such request.")
-    return route(Request(memory, arguments, read_only))
+    reply = route(request := Request(memory, arguments, read_only))
+    return reply if request.progress is None else reply | {"progress": request.progress}

@@ -1,13 +1,14 @@
 """One request of the page: its checked arguments, and records in the form that the page shows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_choice, check_text
 from langgraph_souvenir.core.records import Owner, Record
-from langgraph_souvenir.inspector.catalogue import Catalogue, consulting, kind_of, read
+from langgraph_souvenir.inspector.catalogue import Catalogue, kind_of
+from langgraph_souvenir.inspector.consulting import consulting, read
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.memory import Memory, engine_of
 
@@ -20,11 +21,12 @@ class Whose(TypedDict):
     space: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     memory: Memory
     arguments: Mapping[str, Any]
     read_only: bool
+    progress: float | None = None  # set if the answer rests on only this share of the records
 
     @property
     def engine(self) -> Engine:
@@ -53,8 +55,11 @@ class Request:
             raise ValueError(f"{name} must be a whole number of {least} or more.")
         return value
 
-    def catalogue(self) -> AbstractContextManager[Catalogue]:
-        return consulting(self.engine, self.owner)
+    @contextmanager
+    def catalogue(self) -> Iterator[Catalogue]:
+        with consulting(self.engine, self.owner) as catalogue:
+            self.progress = catalogue.progress
+            yield catalogue
 
     def read(self, ids: Iterable[str]) -> list[Record]:
         return read(self.engine, self.owner, ids)

@@ -6,23 +6,17 @@ store for each page that shows them.
 
 import math
 import threading
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from typing import Any, get_args
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from langgraph_souvenir.core.records import Owner, Record, Status
+from langgraph_souvenir.core.records import Record, Status
 from langgraph_souvenir.core.sleep import forgetting
 from langgraph_souvenir.core.sleep.cards import cards_of, has_cards
 from langgraph_souvenir.core.text.terms import spellings, terms
-from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.search.postings import Postings, Rows
-from langgraph_souvenir.stores.shelf import Shelf
 
 Mask = NDArray[np.bool_]
 KINDS = ("episode", "fact", "summary", "rule")
@@ -38,15 +32,6 @@ _COLUMNS = np.dtype(
     ],
     align=True,
 )
-_READ_AT_ONCE = 250
-_SECONDS_A_REQUEST = 0.5
-
-
-class LoadingError(Exception):
-    """The catalogue is not complete yet. Asking again takes it further."""
-
-    def __init__(self, progress: float) -> None:
-        self.progress = progress
 
 
 class Catalogue:
@@ -54,14 +39,25 @@ class Catalogue:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.clear()
-
-    def clear(self) -> None:
         self.ids: list[str] = []
         self.rows: dict[str, int] = {}
         self.columns: NDArray[Any] = np.zeros(0, _COLUMNS)
-        self.unread: set[str] | None = None  # None until the ids have been listed
+        self.unread: dict[str, None] = {}  # read from the end
+        self.is_listed = False  # whether `rows` and `unread` together miss nothing
+        self.is_preview = False
         self._postings = Postings()
+
+    @property
+    def progress(self) -> float | None:
+        """The share that has been read, or None once all has."""
+        if self.is_listed and not self.unread:
+            return None
+        return len(self.rows) / max(1, len(self.rows) + len(self.unread))
+
+    def expect(self, ids: Sequence[str]) -> None:
+        """These are all the records, and each is to be read anew. Until then, its row serves."""
+        self.unread = dict.fromkeys(ids)
+        self.replace(self.rows.keys() - self.unread, [])
 
     def having(self, *, kind: str = "", status: str = "") -> Mask:
         mask: Mask = self.columns["alive"].copy()
@@ -90,9 +86,11 @@ class Catalogue:
     def ids_at(self, found: Rows) -> list[str]:
         return [self.ids[row] for row in found.tolist()]
 
-    def replace(self, ids: Iterable[str], records: Sequence[Record]) -> None:
+    def replace(self, ids: Collection[str], records: Sequence[Record]) -> None:
         """Drops these ids, and adds the records that still stand among them."""
         self.columns["alive"][[self.rows.pop(i) for i in ids if i in self.rows]] = False
+        for record_id in ids:
+            self.unread.pop(record_id, None)
         if len(self.ids) > 2 * len(self.rows):
             self._pack()
         for record in records:
@@ -112,51 +110,10 @@ class Catalogue:
         self.rows = {record_id: row for row, record_id in enumerate(self.ids)}
 
 
-# A catalogue lives as long as its shelf, so the store's cache bounds both.
-_catalogues: WeakKeyDictionary[Shelf, Catalogue] = WeakKeyDictionary()
-
-
-@contextmanager
-def consulting(engine: Engine, owner: Owner) -> Iterator[Catalogue]:
-    """The owner's catalogue, locked and up to date. The shelf is not held meanwhile."""
-    if engine.library.is_warming(owner):
-        raise LoadingError(0)
-    shelf = engine.library.shelf(owner)
-    catalogue = _catalogues.setdefault(shelf, Catalogue())
-    with catalogue.lock:
-        _catch_up(engine, owner, catalogue)
-        yield catalogue
-
-
-def read(engine: Engine, owner: Owner, ids: Iterable[str]) -> list[Record]:
-    """In the order asked, and straight from the store: the shelf's lock and cache are for recall."""
-    wanted = list(dict.fromkeys(ids))
-    stored = (rows.readable(row) for row in engine.library.table.get(wanted) if rows.is_record(row))
-    found = {record.id: record for record in stored if record and rows.owner_of(record) == owner}
-    return [engine.usage.current(found[i]) for i in wanted if i in found]
-
-
 def kind_of(record: Record) -> str:
     if record.level:
         return "summary"
     return {"episodic": "episode", "semantic": "fact", "procedural": "rule"}[record.kind]
-
-
-def _catch_up(engine: Engine, owner: Owner, catalogue: Catalogue) -> None:
-    with engine.library.reading(owner) as shelf:
-        touched, shelf.touched = shelf.touched, set()
-    if touched is None or catalogue.unread is None:
-        catalogue.clear()
-        catalogue.unread = set(engine.library.table.ids(rows.on_shelf(owner, "hot", "cold")))
-    unread = catalogue.unread
-    unread |= touched or set()
-    deadline, waiting = time.monotonic() + _SECONDS_A_REQUEST, list(unread)
-    for start in range(0, len(waiting), _READ_AT_ONCE):
-        if time.monotonic() > deadline:
-            raise LoadingError(len(catalogue.rows) / (len(catalogue.rows) + len(unread)))
-        batch = waiting[start : start + _READ_AT_ONCE]
-        catalogue.replace(batch, read(engine, owner, batch))
-        unread.difference_update(batch)
 
 
 def _row(record: Record) -> tuple[Any, ...]:

@@ -4,7 +4,7 @@ from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.inspector.catalogue import LoadingError, read
+from langgraph_souvenir.inspector.consulting import read
 from langgraph_souvenir.nodes.callers import Caller
 from langgraph_souvenir.nodes.turns import Recaller, settled
 from langgraph_souvenir.stores.operations.feeling import feeling_of
@@ -19,7 +19,7 @@ def explain(request: Request) -> Json:
         Caller(owner.name, spaces, None) if owner.type == "user" else Caller(_NOBODY, (owner.name,), None)
     )
     if any([engine.library.is_warming(each) for each in caller.owners]):  # noqa: C419 - starts them all
-        raise LoadingError(0)
+        return {"waiting": True}
     message = request.text("message")
     hits = request.memory.recall(message, user_id=caller.user_id, spaces=caller.spaces, k=k, track=False)
     standing = Recaller(request.memory, k, None).section(caller, [], ())  # without a message: the rules

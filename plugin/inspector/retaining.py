@@ -9,7 +9,6 @@ from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.sleep import forgetting
 from langgraph_souvenir.core.sleep.cards import cards_of
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.inspector.catalogue import read
 from langgraph_souvenir.stores.chroma.table import batches
 
 _DAY = 86_400
@@ -39,7 +38,7 @@ def curves(request: Request) -> Json:
         ranked = found[np.argsort(-retention if which == "strongest" else retention, kind="stable")]
         ids = catalogue.ids_at(ranked[:_CANDIDATES])
         # A recall is not a write, so the catalogue may have missed it.
-        catalogue.replace(ids, records := read(request.engine, request.owner, ids))
+        catalogue.replace(ids, records := request.read(ids))
         faded = int(catalogue.having(kind="fact", status="archived").sum())
     records.sort(key=lambda record: forgetting.retention(record, now), reverse=which == "strongest")
     return {

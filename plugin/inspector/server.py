@@ -12,7 +12,6 @@ from typing import Any, Self
 
 from langgraph_souvenir.core.errors import SouvenirError, cause_of
 from langgraph_souvenir.inspector.api import ReadOnlyError, answer
-from langgraph_souvenir.inspector.catalogue import LoadingError
 from langgraph_souvenir.stores.memory import Memory, engine_of
 
 logger = logging.getLogger("langgraph_souvenir")
@@ -140,8 +139,6 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, name: str, body: bytes) -> None:
         try:
             reply = answer(self.server.memory, name, json.loads(body), read_only=self.server.read_only)
-        except LoadingError as loading:
-            self._json(HTTPStatus.ACCEPTED, {"progress": loading.progress})
         except ReadOnlyError as error:
             self._refuse(HTTPStatus.FORBIDDEN, str(error))
         except SouvenirError as error:
@@ -154,14 +151,12 @@ class _Handler(BaseHTTPRequestHandler):
             logger.error("The inspector could not answer: %s", cause_of(error))
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"The inspector failed: {cause_of(error)}.")
         else:
-            self._json(HTTPStatus.OK, reply)
+            as_json = json.dumps(reply, default=lambda at: at.isoformat())
+            self._send(HTTPStatus.OK, "application/json", as_json.encode())
         return None
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
         self._send(status, "text/plain", message.encode(errors="replace"))
-
-    def _json(self, status: HTTPStatus, body: Any) -> None:
-        self._send(status, "application/json", json.dumps(body, default=lambda at: at.isoformat()).encode())
 
     def _send(self, status: HTTPStatus, media_type: str, body: bytes, **headers: str) -> None:
         self.send_response(status)

@@ -3,7 +3,8 @@
 import { closeDetail, openDetail } from "./detail.js";
 import { fill, h, svg } from "./dom.js";
 import { showKeys, watchKeys } from "./keyboard.js";
-import { debounced, empty, failure, toast } from "./parts.js";
+import { failure, readingNotice } from "./loading.js";
+import { debounced, empty, toast } from "./parts.js";
 import { ask, listen, session } from "./session.js";
 import forgetting from "./views/forgetting.js";
 import links from "./views/links.js";
@@ -28,7 +29,7 @@ function draw() {
     ? view.draw((kept[current] ??= {}))
     : empty("This store is empty", "Run an agent on it, or try ", h("code", {}, "souvenir add"), " or ",
         h("code", {}, "souvenir import"), ", then reload.");
-  fill(main, h("header", {}, h("h1", {}, view.title), h("p", {}, view.about)), content);
+  fill(main, h("header", {}, h("h1", {}, view.title), h("p", {}, view.about)), readingNotice, content);
 }
 
 function go(name) {

@@ -2,7 +2,8 @@
 
 import { forgettingChart } from "./charts.js";
 import { capital, clipped, count, date, fill, h, moment, percent, visible } from "./dom.js";
-import { author, badges, dialog, load, row, rows, toast } from "./parts.js";
+import { load } from "./loading.js";
+import { author, badges, dialog, row, rows, toast } from "./parts.js";
 import { announce, ask, session } from "./session.js";
 
 const panel = document.getElementById("detail");

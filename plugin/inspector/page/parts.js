@@ -1,41 +1,10 @@
 // What several views are made of.
 
 import { capital, count, date, fill, h, number, percent, visible } from "./dom.js";
-import { announce, ask } from "./session.js";
+import { announce } from "./session.js";
 
 export const KINDS = { episode: "Episodes", fact: "Facts", summary: "Summaries", rule: "Rules and lessons" };
 const SAID_BY = { user: "user", agent: "agent", tool: "tool run", inferred: "inferred" };
-const loading = new WeakMap();
-
-/** Fills an element with what `draw` makes of an answer, or with progress or an error. The latest call wins. */
-export async function load(element, name, parameters, draw) {
-  loading.get(element)?.abort();
-  const control = new AbortController();
-  loading.set(element, control);
-  element.setAttribute("aria-busy", "true");
-  const onProgress = (share) => (element.isConnected ? fill(element, progress(share)) : control.abort());
-  let content;
-  try {
-    const reply = await ask(name, parameters, { onProgress, signal: control.signal });
-    content = control.signal.aborted ? null : draw(reply);
-  } catch (error) {
-    content = failure(error, () => load(element, name, parameters, draw));
-  }
-  if (control.signal.aborted) return;
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.keep;
-  fill(element, content).removeAttribute("aria-busy");
-  if (focused) element.querySelector(`[data-keep="${focused}"]`)?.focus();
-}
-
-const progress = (share) =>
-  h("div", { class: "empty", role: "status" },
-    h("strong", {}, "Reading this memory for the first time"),
-    h("progress", { value: share || null, "aria-label": "Progress" }),
-    share ? percent(share) : "Loading its index");
-
-export const failure = (error, retry) =>
-  h("div", { class: "empty error", role: "alert" },
-    h("strong", {}, "That did not work"), error.message, h("button", { onclick: retry }, "Try again"));
 
 export const empty = (title, ...hint) => h("div", { class: "empty" }, h("strong", {}, title), h("p", {}, hint));
 

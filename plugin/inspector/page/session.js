@@ -2,19 +2,14 @@
 
 export const session = { owner: null, spaces: [], readOnly: false };
 
-export async function ask(name, parameters = {}, { onProgress, signal } = {}) {
+export async function ask(name, parameters = {}, signal = undefined) {
   const body = JSON.stringify({ ...(parameters.space ? {} : session.owner), ...parameters });
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body, signal };
-  for (;;) {
-    const response = await fetch(`api/${name}`, request).catch(() => {
-      throw new Error("The inspector does not answer. Is it still running?");
-    });
-    if (!response.ok) throw new Error(await response.text());
-    const reply = await response.json();
-    if (response.status !== 202) return reply;
-    onProgress?.(reply.progress);
-    await new Promise((resume) => setTimeout(resume, reply.progress ? 50 : 400));
-  }
+  const response = await fetch(`api/${name}`, request).catch(() => {
+    throw new Error("The inspector does not answer. Is it still running?");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
 }
 
 // The parts of the page know each other only by these events: "open", "changed" and "go".

@@ -8,7 +8,7 @@ from langchain_core.messages import HumanMessage
 
 from langgraph_souvenir import compaction_graph
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.inspector import catalogue
+from langgraph_souvenir.inspector import consulting
 from langgraph_souvenir.nodes.callers import Caller
 from langgraph_souvenir.nodes.turns import Recaller
 from langgraph_souvenir.stores.chroma.table import Table
@@ -50,13 +50,16 @@ def test_a_request_reads_what_changed_and_what_it_shows(ask, memory, monkeypatch
     assert len(read) <= 41
 
 
-def test_a_first_reading_goes_on_over_several_requests(http, ask, memory, monkeypatch):
-    chat(memory)
-    with monkeypatch.context() as hurried:
-        hurried.setattr(catalogue, "_SECONDS_A_REQUEST", -1)
-        assert http.post("api/records", json={"user_id": "ann"}).status_code == 202
-    memory.remember("I live in Lyon.", user_id="ann")
-    assert ask("records")["total"] == 9
+def test_a_large_memory_shows_its_newest_records_before_its_index_has_loaded(http, ask, memory, large):
+    shelf = engine_of(memory).library.shelf(Owner.of("ann"))
+    with shelf.lock:  # which holds up the loading
+        shelf.unload()
+        first = http.post("api/records", json={"user_id": "ann"}).json()
+        assert [record["id"] for record in first["records"]] == [record.id for record in large[:-3:-1]]
+        assert 0 < first["progress"] < 1
+    memory.forget(large[-1].id, user_id="ann")
+    new = memory.remember("I live in Lyon.", user_id="ann")
+    assert {record["id"] for record in ask("records")["records"]} == {r.id for r in [*large[:-1], new]}
 
 
 def test_no_word_of_a_memory_is_kept(ask, memory, clock):
@@ -64,7 +67,7 @@ def test_no_word_of_a_memory_is_kept(ask, memory, clock):
     clock.advance(days=30)
     compaction_graph(memory).invoke({})
     assert {"name": "health", "count": 1} in ask("themes")["themes"]
-    with catalogue.consulting(engine_of(memory), Owner.of("ann")) as kept:
+    with consulting.consulting(engine_of(memory), Owner.of("ann")) as kept:
         held = pickle.dumps({name: value for name, value in vars(kept).items() if name != "lock"})
     assert b"quince" not in held and b"health" not in held
 

@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from langgraph_souvenir import compaction_graph
+from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.stores.memory import engine_of
 from tests.plugin.inspector.history import USER
 from tests.support.basics import fake_key, texts, user
 
@@ -193,3 +195,14 @@ def test_empty_and_error_states(visit, inspector, memory):
     inspector.close()
     page.get_by_role("link", name="Forgetting").click()
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
+
+
+def test_a_large_memory_says_that_it_is_still_being_read_and_then_shows_all(visit, inspector, memory, large):
+    shelf = engine_of(memory).library.shelf(Owner.of("ann"))
+    with shelf.lock:  # which holds up the loading
+        shelf.unload()
+        page = visit(inspector, "memories")
+        expect(page.get_by_text("Still reading")).to_be_visible()
+        expect(page.locator("main .row")).to_have_count(2)
+    expect(page.locator("main .row")).to_have_count(len(large))
+    expect(page.get_by_text("Still reading")).to_be_hidden()

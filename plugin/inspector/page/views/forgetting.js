@@ -1,6 +1,7 @@
 import { forgettingChart } from "../charts.js";
 import { count, h, percent } from "../dom.js";
-import { card, empty, load, meter, picker, row, tile } from "../parts.js";
+import { load } from "../loading.js";
+import { card, empty, meter, picker, row, tile } from "../parts.js";
 
 function outlook(record) {
   if (record.fades) return "fades at the next compaction";

@@ -1,5 +1,6 @@
 import { clipped, count, h, svg, visible } from "../dom.js";
-import { KINDS, card, empty, legend, load, open } from "../parts.js";
+import { load } from "../loading.js";
+import { KINDS, card, empty, legend, open } from "../parts.js";
 import { announce } from "../session.js";
 
 const [WIDTH, HEIGHT] = [1100, 620];

@@ -1,5 +1,6 @@
 import { count, fill, h, number } from "../dom.js";
-import { KINDS, STATUSES, debounced, empty, load, pager, picker, rows } from "../parts.js";
+import { load } from "../loading.js";
+import { KINDS, STATUSES, debounced, empty, pager, picker, rows } from "../parts.js";
 
 const ORDERS = { newest: "Newest first", oldest: "Oldest first", important: "Most important" };
 

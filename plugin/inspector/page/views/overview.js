@@ -1,6 +1,7 @@
 import { growthChart } from "../charts.js";
 import { capital, count, h, moment, number, sum } from "../dom.js";
-import { KINDS, card, empty, legend, load, meter, tile } from "../parts.js";
+import { load } from "../loading.js";
+import { KINDS, card, empty, legend, meter, tile } from "../parts.js";
 import { announce } from "../session.js";
 
 const RUN = { summaries: "Summaries", archived: "Archived", facts: "Facts", links: "Links", faded: "Faded", tokens: "Tokens" };

@@ -1,5 +1,6 @@
 import { capital, count, h } from "../dom.js";
-import { card, debounced, empty, legend, load, picker, row, rows } from "../parts.js";
+import { load } from "../loading.js";
+import { card, debounced, empty, legend, picker, row, rows } from "../parts.js";
 import { session } from "../session.js";
 
 const LIMITS = Object.fromEntries([4, 8, 16, 32].map((k) => [k, `At most ${k}`]));

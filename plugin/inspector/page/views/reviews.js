@@ -1,5 +1,6 @@
 import { count, date, fill, h, visible } from "../dom.js";
-import { badges, empty, load, open, toast } from "../parts.js";
+import { load } from "../loading.js";
+import { badges, empty, open, toast } from "../parts.js";
 import { ask, session } from "../session.js";
 
 const GRADES = ["Blank", "Wrong", "Nearly", "Hard", "Good", "Easy"];

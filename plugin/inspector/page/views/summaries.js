@@ -1,5 +1,6 @@
 import { fill, h } from "../dom.js";
-import { empty, load, pager, row } from "../parts.js";
+import { load } from "../loading.js";
+import { empty, pager, row } from "../parts.js";
 
 /** A summary's sources are fetched when it is unfolded. */
 function branch(record, unfolded) {

@@ -1,6 +1,7 @@
 import { ceiling, countsUpTo, datesAcross, frame, periodName } from "../charts.js";
 import { count, date, h, sum } from "../dom.js";
-import { KINDS, card, empty, legend, load, pager, picker, rows } from "../parts.js";
+import { load } from "../loading.js";
+import { KINDS, card, empty, legend, pager, picker, rows } from "../parts.js";
 
 function bars(histogram, kept, onChoice) {
   const { edges, counts, unit } = histogram;
