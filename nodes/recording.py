@@ -3,31 +3,24 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from functools import reduce
 from itertools import pairwise
 
-import numpy as np
 from langchain_core.messages import AIMessage, BaseMessage
 
-from langgraph_souvenir.core.extraction.episodes import PIECE_CHARACTERS, Setting
+from langgraph_souvenir.core.extraction.episodes import Setting
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.messages import role_of, text_of
-from langgraph_souvenir.core.records import Owner, Record
-from langgraph_souvenir.core.text.sentences import pieces, shortened
-from langgraph_souvenir.core.text.smalltalk import is_small_talk
-from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.nodes.callers import Caller
 from langgraph_souvenir.nodes.failures import logger, turn_goes_on
+from langgraph_souvenir.nodes.resending import Turn, missed
 from langgraph_souvenir.nodes.state import is_delegated, latest_user_message
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.memory import Memory, engine_of
 from langgraph_souvenir.stores.operations import threads
 from langgraph_souvenir.stores.operations.feeling import feel
-from langgraph_souvenir.stores.search import traits
 
 _SEEN_MESSAGES = 50_000
-_TERMS_LOOKED_UP = 12
-_LOOKALIKES = 20
 
 
 class Recorder:
@@ -55,8 +48,9 @@ class Recorder:
                 threads.register(self._engine, caller.thread_id, caller.user_id, None)
                 if start < turn and len(threads.users_of(self._engine, caller.thread_id)) > 1:
                     start = turn  # the earlier turns may be someone else's words
-            earlier = [storable(self._engine, each) for each in _turns(messages[start:turn])]
-            new = [message for each in earlier if not self._is_retold(caller, each) for message in each]
+            earlier: list[Turn] = [storable(self._engine, each) for each in _turns(messages[start:turn])]
+            handled = [messages[n] for n in prints if n < start]
+            new = [message for each in missed(self._engine, caller, handled, earlier) for message in each]
             new += storable(self._engine, messages[turn:])
             self._memory.observe(new, user_id=caller.user_id, thread_id=caller.thread_id)
             if self._engine.affect:
@@ -73,27 +67,6 @@ class Recorder:
         for space in caller.spaces or on_record:
             setting = Setting(user_id=None, space=space, thread_id=thread_id, at=None, now=engine.now())
             feel(engine, messages, setting)
-
-    def _is_retold(self, caller: Caller, turn: Sequence[BaseMessage]) -> bool:
-        """Without a checkpointer a client sends its whole history each time, and it gets new ids."""
-        spoken = [m for m in turn if role_of(m) in ("user", "agent") and not is_small_talk(text_of(m))]
-        for message in spoken:
-            twins = self._stored_as(caller, message)
-            if not twins or any(message.id in twin.message_ids for twin in twins):
-                return False
-        return bool(spoken)
-
-    def _stored_as(self, caller: Caller, message: BaseMessage) -> list[Record]:
-        """The user's episodes that begin with the same words as this message."""
-        text = self._engine.redactor.redact(text_of(message)).strip()
-        opening = next(iter(pieces(text, PIECE_CHARACTERS)), "")
-        with self._engine.library.reading(Owner.of(caller.user_id)) as shelf:
-            index = shelf.index
-            if not (holders := index.postings.find(terms(opening)[:_TERMS_LOOKED_UP])):
-                return []
-            rows = index.having(traits.EPISODE, reduce(np.intersect1d, holders))
-            found = shelf.get(index.ids_at(rows[-_LOOKALIKES:])).values()
-        return [record for record in found if record.text == opening and record.origin == role_of(message)]
 
 
 def storable(engine: Engine, messages: Sequence[BaseMessage]) -> list[BaseMessage]:

@@ -21,7 +21,7 @@ from langgraph_souvenir.stores.operations import learning
 from langgraph_souvenir.stores.operations.feeling import feel
 from langgraph_souvenir.stores.operations.outdating import retire
 from langgraph_souvenir.stores.operations.reconciling import fact_from
-from langgraph_souvenir.stores.search.index import message_hash
+from langgraph_souvenir.stores.search.index import message_hash, message_tag
 
 _ACTIONS_KEPT = 40
 _THREADS_KEPT = 16
@@ -101,19 +101,37 @@ def _retire_earlier_wording(draft: Draft, utterance: Utterance, setting: Setting
     """An edited message replaces what it said before, and the facts that rested on that alone."""
     if not utterance.message_id or setting.thread_id is None:
         return
-    index, event = draft.shelf.index, Event(setting.now, "superseded", "user", "its message was edited")
+    event = Event(setting.now, "superseded", "user", "its message was edited")
     current = {episode.id for episode in utterance.episodes}
-    rows = (index.columns["message"] == message_hash(setting.thread_id, utterance.message_id)).nonzero()[0]
-    ids = [record_id for record_id in index.ids_at(rows) if record_id not in current]
-    found = draft.get(ids).values()
+    citing = _citing(draft, setting.thread_id, utterance.message_id)
+    found = [record for record in citing if record.id not in current]
     earlier = {old.id: old for old in found if old.kind == "episodic" and old.user_id == setting.user_id}
     since = setting.at or setting.now
     for episode in earlier.values():
-        if episode.status == "active":
+        if episode.valid_until is None:
             retire(draft, replace(episode, pending=False), since, event)
     for fact in found:
-        if fact.status == "active" and fact.sources and earlier.keys() >= set(fact.sources):
+        if (
+            fact.status == "active"
+            and not fact.level
+            and fact.sources
+            and earlier.keys() >= set(fact.sources)
+        ):
             draft.update(revised(fact, event, status="superseded", valid_until=since))
+
+
+def _citing(draft: Draft, thread_id: str, message_id: str) -> list[Record]:
+    """A message's episodes, archived ones too, and the records that cite it first."""
+    wanted, indexes, ids = message_hash(thread_id, message_id), [draft.shelf.index], []
+    while indexes:
+        ids += [i for each in indexes for i in each.ids_at((each.columns["message"] == wanted).nonzero()[0])]
+        above = [i for each in indexes if each.top_level for i in each.tagged(message_tag(message_id))]
+        indexes = draft.shelf.chains(above) if above else []
+    found = draft.get(ids)
+    # A high summary names only its first messages, but a fact names its own evidence.
+    evidence = draft.get(s for fact in found.values() if not fact.level for s in fact.sources).values()
+    found |= {e.id: e for e in evidence if (e.thread_id, e.message_ids) == (thread_id, (message_id,))}
+    return list(found.values())
 
 
 def _store_lessons(engine: Engine, draft: Draft, work: _Work, added: dict[str, Record]) -> list[Record]:

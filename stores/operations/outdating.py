@@ -8,6 +8,7 @@ from datetime import datetime
 from langgraph_souvenir.core.passages import Forms, Span, Statement, text_at
 from langgraph_souvenir.core.records import Event, Link, Outdated, Record, revised
 from langgraph_souvenir.core.sleep.lines import Line, role_in
+from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms, words
 from langgraph_souvenir.stores.draft import Draft
@@ -37,6 +38,9 @@ def supersede(draft: Draft, old: Record, new: Record, since: datetime, event: Ev
 def retire(draft: Draft, episode: Record, since: datetime, event: Event) -> None:
     """Ends a whole episode, because its message was edited."""
     draft.update(_outdated(episode, [(0, len(episode.text))], since, event))
+    for sentence in sentences(episode.text) if episode.parent else ():
+        statement = Statement(replace(episode, text=sentence))
+        _mark(draft, episode.parent, statement, statement.in_any, since, event)
     _end_inferences(draft, episode, since, event)
 
 

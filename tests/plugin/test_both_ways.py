@@ -15,7 +15,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command, interrupt
 
-from langgraph_souvenir import Memory, RedactingSaver, RedactionError, memory_tools
+from langgraph_souvenir import Memory, RedactingSaver, RedactionError, compaction_graph, memory_tools
 from langgraph_souvenir.core.redaction import MAX_CHARACTERS
 from tests.support.agents import WAYS, Agent, calling, on
 from tests.support.basics import assistant, fake_key, files_holding, texts, user
@@ -205,6 +205,50 @@ def test_a_history_sent_again_without_a_checkpointer_is_neither_stored_again_nor
     assert len({episode.message_ids for episode in episodes}) == 7
     assert all(fact.mentions == 1 for fact in memory.records(user_id="ann", kind="semantic"))
     assert not any("gym" in text or "reply number" in text for text in agent.last if "souvenir_" in text)
+
+
+@pytest.mark.parametrize("client", ["no saver", "new threads", "one thread", "own ids", "all erased"])
+def test_a_history_sent_again_brings_nothing_erased_back(way, memory, client):
+    history, saver = [], InMemorySaver() if "thread" in client else False
+
+    def send(text, reply):
+        agent, number = Agent(way, memory, saver=saver), len(history)
+        agent.next = [reply]
+        history.append(user(text, **({"id": f"m{number}"} if client == "own ids" else {})))
+        config = on(f"t{number if client == 'new threads' else ''}") if saver else None
+        agent.graph.invoke({"messages": history}, config, context={"user_id": "ann"})
+        history.append(assistant(reply))
+
+    send("My locker is number 41.", "That one is by the door.")
+    send("I live in Lyon.", "Lyon is a fine place to live.")
+    if client == "all erased":
+        memory.forget_all(user_id="ann")
+    memory.forget([r.id for r in memory.records(user_id="ann") if "Lyon" in r.text], user_id="ann")
+    send("The gym opens at six.", "That is early.")
+    send("The pool opens at nine.", "That is late.")
+    stored = str(texts(memory.records(user_id="ann", status=None)))
+    assert "Lyon" not in stored and "gym" in stored and "pool" in stored
+
+
+def test_after_an_erasure_a_missed_turn_and_unanswered_messages_are_still_stored(way, memory):
+    memory.forget(memory.remember("I live in Lyon.", user_id="ann").id, user_id="ann")
+    agent, asked = Agent(way, memory), [user("The gym opens at six."), user("The pool opens at nine.")]
+    agent.graph.invoke({"messages": asked}, on("1", user_id="ann"))
+    missed = [user("The sauna is shut."), assistant("A pity about the sauna.")]
+    agent.graph.update_state(on("1"), {"messages": missed})
+    Agent(way, memory, saver=agent.saver).run("The bar is open.")
+    assert len(memory.records(user_id="ann", kind="episodic")) == 5
+
+
+def test_a_history_that_was_archived_is_not_stored_again(way, memory, clock):
+    history = [user("What does OPS-17 say?"), assistant("It lists two open problems.")]
+    history += [user("And what about OPS-18?"), assistant("That ticket was closed in May.")]
+    memory.observe(history, user_id="ann", thread_id="old")
+    clock.advance(days=30)
+    assert compaction_graph(memory).invoke({})["report"]["archived"] == 4
+    graph = Agent(way, memory, saver=False).graph
+    graph.invoke({"messages": [*history, user("thanks")]}, context={"user_id": "ann"})
+    assert len(memory.records(user_id="ann", kind="episodic", status=None)) == 4
 
 
 def test_in_a_shared_thread_nobody_gets_the_others_memory(way, memory):
