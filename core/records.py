@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["episodic", "semantic", "procedural"]
 Origin = Literal["user", "tool", "agent", "inferred"]
@@ -149,15 +149,14 @@ class Hit:
         return f"{self.score:.2f} = {terms}"
 
 
-@dataclass(frozen=True, slots=True)
-class Owner:
+class Owner(NamedTuple):
     """Whose records are meant: a user's or a space's. The two never share a name space."""
 
     type: Literal["user", "space"]
     name: str
 
     @classmethod
-    def of(cls, user_id: str | None = None, space: str | None = None) -> Self:
+    def of(cls, user_id: str | None = None, space: str | None = None) -> "Owner":
         """The space if one is named, else the user."""
         for argument, name in (("user_id", user_id), ("space", space)):
             if name is not None and not (isinstance(name, str) and name.strip()):

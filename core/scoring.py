@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import lru_cache
 from typing import Self
 
 from langgraph_souvenir.core.records import Record
 
-HALF_LIFE = timedelta(days=30)
+_HALF_LIFE = 30 * 86_400
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +35,16 @@ class Weights:
     def parts(self, record: Record, relevance: float, uses: int, now: datetime) -> dict[str, float]:
         """The weighted terms of a record's score. Saying a thing again counts as a use of it."""
         # From when it was last said: counted from the last recall, recency would feed on itself.
-        age = max(0.0, (now - record.last_said_at) / HALF_LIFE)
+        age = (now - record.last_said_at).total_seconds()
         return {
             "relevance": self.relevance * relevance,
-            "recency": self.recency * 0.5**age,
+            "recency": self.recency * 0.5 ** (age / _HALF_LIFE) if age > 0 else self.recency,
             "frequency": self.frequency * frequency(uses + record.mentions - 1),
             "importance": self.importance * record.importance,
         }
 
 
+@lru_cache
 def frequency(uses: int) -> float:
     return min(1.0, math.log(uses + 1) / 5)
 

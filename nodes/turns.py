@@ -94,12 +94,16 @@ class Recaller:
         engine, at = self._engine, latest_user_message(messages)
         with turn_goes_on("Recall"):
             memories = [] if at is None else self._memories(caller, messages, at)
-            found = {record.id: record for record in [*self._rules(caller), *memories]}
+            found = {record.id: record for record in [*self.rules(caller), *memories]}
             if new := [record for record in found.values() if record.id not in shown]:
                 engine.usage.note([record for record in memories if record.id not in shown], engine.now())
-                note = feeling_of(engine, caller.owners).note if engine.affect else ""
-                return settled(engine, Section.of(new, engine.now(), note))
+                return self.worded(caller, new)
         return None
+
+    def worded(self, caller: Caller, records: Sequence[Record]) -> Section:
+        engine = self._engine
+        note = feeling_of(engine, caller.owners).note if engine.affect else ""
+        return settled(engine, Section.of(records, engine.now(), note))
 
     @traced("recall")
     def _memories(self, caller: Caller, messages: Sequence[BaseMessage], at: int) -> list[Record]:
@@ -119,7 +123,7 @@ class Recaller:
             text = with_subject(text, [redact(text_of(message)) for message in reversed(before)])
         return check_text("query", shortened(text, MAX_MESSAGE_CHARACTERS), MAX_MESSAGE_CHARACTERS)
 
-    def _rules(self, caller: Caller) -> list[Record]:
+    def rules(self, caller: Caller) -> list[Record]:
         """As many as fit their budget: the pinned, then the most important, then the newest."""
         ready = [owner for owner in caller.owners if not self._engine.library.is_warming(owner)]
         rules = [rule for owner in ready for rule in recalling.standing_rules(self._engine, owner)]

@@ -7,7 +7,8 @@ import time
 from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.operations.outbox import Extractor, drain
+from langgraph_souvenir.stores.operations.outbox import drain
+from langgraph_souvenir.stores.operations.vetting import Extractor
 
 logger = logging.getLogger("langgraph_souvenir")
 _TICK = 2.0  # seconds; also how long messages gather before they go to the model together

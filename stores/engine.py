@@ -43,8 +43,13 @@ class Engine:
 
         Call no model inside it: the owner's recall waits.
         """
-        lease = self.library.leases.hold(write_lease(owner), patience=_PATIENCE)
-        with lease, self.library.reading(owner) as shelf:
+        with self.library.leases.hold(write_lease(owner), patience=_PATIENCE), self.drafting(owner) as draft:
+            yield draft
+
+    @contextmanager
+    def drafting(self, owner: Owner) -> Iterator[Draft]:
+        """The same, for a caller that already holds the owner's `write_lease`."""
+        with self.library.at_rest(owner) as shelf:
             draft = Draft(self.library, shelf, self.redactor, self.embedder)
             try:
                 yield draft

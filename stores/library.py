@@ -89,6 +89,13 @@ class Library:
             finally:
                 self._account(shelf)
 
+    @contextmanager
+    def at_rest(self, owner: Owner) -> Iterator[Shelf]:
+        """Like `reading`, and no use counts are on their way to Chroma meanwhile."""
+        shelf = self.shelf(owner)
+        with shelf.write_lock, self.reading(owner):
+            yield shelf
+
     def shelf(self, owner: Owner) -> Shelf:
         """The owner's one shelf, which may not be loaded yet."""
         self.connection.check_usable()
@@ -96,12 +103,22 @@ class Library:
             return self._shelves.get(owner) or self._shelves.setdefault(owner, Shelf(owner, self.table))
 
     def is_warming(self, owner: Owner) -> bool:
-        """Whether the owner's index is too large to wait for. If so, it loads in the background."""
+        """Loads the owner's index. True if it is too large to wait for, and loads in the background."""
+        return self.ready(owner, refresh=False) is None
+
+    def ready(self, owner: Owner, *, refresh: bool = True) -> Shelf | None:
+        """The owner's shelf, up to date but not locked. None while it `is_warming`."""
         shelf = self.shelf(owner)
-        if not shelf.loaded and not shelf.warming and self._is_large(owner):
+        if not shelf.loaded and not shelf.warming and not shelf.load_if_small(_LARGE):
             shelf.warming = True
             threading.Thread(target=self._warm, args=[shelf], name="souvenir-warm", daemon=True).start()
-        return shelf.warming
+        if shelf.warming:
+            return None
+        if refresh and self.connection.shared:
+            with shelf.lock:
+                shelf.refresh()
+        self._account(shelf)
+        return shelf
 
     def erased_among(self, owner: Owner, ids: Iterable[str]) -> set[str]:
         if self.is_warming(owner):
@@ -113,7 +130,7 @@ class Library:
 
     def owners(self) -> list[Owner]:
         named = (row.body for row in self.table.scan(rows.HEADS))
-        return sorted((Owner(*body) for body in named if body), key=lambda owner: (owner.type, owner.name))
+        return sorted(Owner(*body) for body in named if body)
 
     def _drop_copies(self) -> None:
         """An interrupted re-embedding holds a copy of the text that is being erased, so it starts again."""
@@ -121,11 +138,6 @@ class Library:
             if held:
                 drop_copies(self.ledger)
                 self.connection.before_erasure = None
-
-    def _is_large(self, owner: Owner) -> bool:
-        where = rows.on_shelf(owner, "hot")
-        get = self.table.collection.get
-        return bool(self.connection.call(get, where=where, offset=_LARGE, limit=1, include=[])["ids"])
 
     def _warm(self, shelf: Shelf) -> None:
         try:

@@ -35,10 +35,10 @@ from langgraph_souvenir.stores.operations import (
     curating,
     erasing,
     observing,
-    outbox,
     recalling,
     reviewing,
     threads,
+    vetting,
 )
 from langgraph_souvenir.stores.tracing import traced
 from langgraph_souvenir.stores.usage import Usage
@@ -92,7 +92,7 @@ class Memory:
         weights: Mapping[str, float] | None = None,
         clock: Callable[[], datetime] | None = None,
         instructions: str = "",
-        extractor: outbox.OwnExtractor | None = None,
+        extractor: vetting.OwnExtractor | None = None,
         affect: bool = False,
         cache_mb: int | None = None,
         headers: Mapping[str, str] | None = None,
@@ -120,7 +120,7 @@ class Memory:
             affect=affect,
         )
         by_model = ModelExtractor(chat, instructions) if chat else None
-        self._background = Background(self._engine, outbox.adapted(extractor) if extractor else by_model)
+        self._background = Background(self._engine, vetting.adapted(extractor) if extractor else by_model)
         self._process: int | None = os.getpid()
         atexit.register(self._close_at_exit)
 
@@ -194,8 +194,10 @@ class Memory:
         summaries closed, `spread=True` follows links, and `track=False` looks without counting as a use.
         """
         owners = [Owner.of(user_id, space)]
-        owners += [Owner.of(user_id)] if user_id and space else []
-        owners += [Owner.of(space=name) for name in limits.check_names("spaces", spaces)]
+        if user_id and space:
+            owners.append(Owner.of(user_id))
+        if spaces != ():
+            owners += [Owner.of(space=name) for name in limits.check_names("spaces", spaces)]
         if spread not in (0, 1, 2):
             raise ValueError(f"spread must be False, True or 2 (steps along links), not {spread!r}.")
         search = recalling.Search(
@@ -222,14 +224,14 @@ class Memory:
             limits.check_choice("kind", kind, get_args(Kind))
         if status is not None:
             limits.check_choice("status", status, get_args(Status))
-        with self._engine.library.reading(Owner.of(user_id, space)) as shelf:
+        with self._engine.library.at_rest(Owner.of(user_id, space)) as shelf:
             found = shelf.all("hot") if status == "active" else shelf.all()
             wanted = (r for r in found if kind in (None, r.kind) and status in (None, r.status))
             return [self._engine.usage.current(record) for record in wanted]
 
     def get(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record | None:
         """One record of this owner, whatever its status."""
-        with self._engine.library.reading(Owner.of(user_id, space)) as shelf:
+        with self._engine.library.at_rest(Owner.of(user_id, space)) as shelf:
             record = shelf.get([record_id]).get(record_id)
             return record and self._engine.usage.current(record)
 

@@ -1,10 +1,12 @@
 """One owner's records as this process sees them, kept in step with Chroma."""
 
 import logging
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from langgraph_souvenir.core.records import Owner, Record, in_order
 from langgraph_souvenir.stores.chroma import rows
@@ -21,6 +23,12 @@ _VERSIONS_A_QUERY = 8  # Chroma Cloud allows no more terms in a filter
 _CATCH_UPS = 3
 
 
+class _Listing(NamedTuple):
+    head: Head
+    run: str
+    ids: list[str]  # of the hot records and the tombstones
+
+
 class Shelf:
     """The hot index and caches of one owner. Hold `lock` to read or change them."""
 
@@ -30,6 +38,7 @@ class Shelf:
     def __init__(self, owner: Owner, table: Table) -> None:
         self.owner = owner
         self.lock = threading.RLock()
+        self.write_lock = threading.RLock()  # taken before `lock`; recall never waits for it
         self.loaded = False
         self.warming = False
         self.changes = 0  # counts what has been shown, so that a caller can tell that nothing was
@@ -63,6 +72,16 @@ class Shelf:
             head = self._catch_up(head)
         return None
 
+    def load_if_small(self, most: int) -> bool:
+        """False if there are more rows than `most`. It takes the lock itself, and only if there are not."""
+        changes, listing = self.changes, self._list(most)
+        if len(listing.ids) > most:
+            return False
+        with self.lock:
+            if not self.loaded:
+                self._load(listing if self.changes == changes else None)
+        return True
+
     def unload(self) -> None:
         self.loaded = False
         self._clear()
@@ -76,7 +95,7 @@ class Shelf:
         missing = [record_id for record_id in wanted if record_id not in found]
         found |= {record.id: record for record in self._own(self._table.get(missing))}
         for record in found.values():
-            self.cache(record)
+            self._cache(record)
         return {record_id: found[record_id] for record_id in wanted if record_id in found}
 
     def vectors(self, ids: Iterable[str]) -> dict[str, Vector]:
@@ -120,7 +139,7 @@ class Shelf:
         self.changes += 1
         if self.touched is not None:
             self.touched.add(record.id)
-        self.cache(record)
+        self._cache(record)
         self._chains.pop(record.parent or "", None)
         self._chains.pop(record.id, None)
         if rows.tier_of(record) == "cold":
@@ -145,15 +164,22 @@ class Shelf:
         self._chains.clear()
         self.scratch.clear()
 
-    def cache(self, record: Record) -> None:
+    def show_uses(self, used: Iterable[Record]) -> None:
+        """Takes only their use counts, since the rest may have changed since they were read."""
+        for new in used:
+            if old := self._records.get(new.id):
+                self._records[new.id] = replace(
+                    old, uses=new.uses, last_used_at=new.last_used_at, used_with=new.used_with
+                )
+
+    def _cache(self, record: Record) -> None:
         self._records[record.id] = record
         self._records.move_to_end(record.id)
         if len(self._records) > _CACHED_RECORDS:
             self._records.popitem(last=False)
 
     def load_erasures(self) -> None:
-        tombstones = self._table.scan(rows.on_shelf(self.owner, "erased"))
-        self.erased = {erased for row in tombstones for erased in row.body}
+        self._note_erasures(self._table.scan(rows.on_shelf(self.owner, "erased")))
 
     def write(self, changes: Sequence[Row], *, listed: bool = True) -> None:
         """Each request is atomic, and on a server it carries the head that tells other workers of it."""
@@ -177,18 +203,25 @@ class Shelf:
         self._records: OrderedDict[str, Record] = OrderedDict()
         self._chains: OrderedDict[str, Index] = OrderedDict()
 
-    def _load(self) -> None:
+    def _list(self, most: float = math.inf) -> _Listing:
+        """With a single filter, since each takes time in step with the size of the whole store."""
         head, run = self._read_head(), self._table.connection.run
-        ids = self._table.ids(rows.on_shelf(self.owner, "hot")) if head.version else []
+        where = rows.on_shelf(self.owner, "hot", "erased")
+        return _Listing(head, run, self._table.ids(where, enough=most + 1) if head.version else [])
+
+    def _load(self, listing: _Listing | None = None) -> None:
+        head, run, ids = listing or self._list()
         self.loaded = False
         self._clear(capacity=len(ids) + len(ids) // 50 + 8)
-        if head.version:
-            self.load_erasures()
+        self._note_erasures(self._table.get(i for i in ids if rows.is_tombstone(Row(i, {}))))
         for batch in batches(ids, 2_000):
             self._fill(self.index, list(self._table.rounded(batch)))
         self.index.link_turns()
         self.index.postings.settle()
         self.head, self.loaded, self._run = head, True, run
+
+    def _note_erasures(self, tombstones: Iterable[Row]) -> None:
+        self.erased = {erased for row in tombstones for erased in row.body}
 
     def _catch_up(self, head: Head) -> Head:
         """Shows the changes up to this head, and returns the head that stands afterwards."""
@@ -209,7 +242,7 @@ class Shelf:
         vectors: Mapping[str, Vector | None] = {row.id: row.vector for row in stored}
         for record in self._own(stored):
             index.put(record, vectors[record.id])
-            self.cache(record)
+            self._cache(record)
 
     def _own(self, stored: Iterable[Row]) -> Iterable[Record]:
         prefix = f"{self.owner.key}:"

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from langgraph_souvenir.core.records import Owner, Record
@@ -16,10 +16,10 @@ _MOST_COMPANIONS = 24
 
 @dataclass(slots=True)
 class _Uses:
-    owner: Owner
+    record: Record
     last: datetime
-    count: int = 0
-    companions: list[str] = field(default_factory=list)
+    count: int
+    companions: list[str]
 
     def added_to(self, record: Record) -> Record:
         used_with = (*record.used_with, *self.companions)[-_MOST_COMPANIONS:]
@@ -41,9 +41,10 @@ class Usage:
         best = records[:_COMPANIONS]
         with self._lock:
             for record in records:
-                uses = self._unwritten.get(record.id) or _Uses(rows.owner_of(record), now)
-                self._unwritten[record.id] = uses
-                uses.count, uses.last = uses.count + 1, now
+                if uses := self._unwritten.get(record.id):
+                    uses.count, uses.last = uses.count + 1, now
+                else:
+                    self._unwritten[record.id] = _Uses(record, now, 1, [])
             for record in best:
                 companions = self._unwritten[record.id].companions
                 companions += [r.id for r in best if r is not record and r.space == record.space]
@@ -78,7 +79,7 @@ class Usage:
     def flush(self) -> None:
         by_owner = defaultdict(list)
         for record_id, uses in self._unwritten.copy().items():
-            by_owner[uses.owner].append(record_id)
+            by_owner[rows.owner_of(uses.record)].append(record_id)
         for owner, ids in by_owner.items():
             self._flush_uses(owner, ids)
         if self._tallies:
@@ -90,14 +91,13 @@ class Usage:
 
     def _flush_uses(self, owner: Owner, ids: list[str]) -> None:
         shelf = self._library.shelf(owner)
-        with shelf.lock:
+        with shelf.write_lock:
             if self._unwritten.keys().isdisjoint(ids):  # another thread has written them
                 return
             # Read again, since other workers count too. If the store is away, the counts wait.
-            stored = [rows.record_of(row) for row in self._library.table.get(set(ids) - shelf.erased)]
-            with self._lock:
+            stored = [rows.record_of(row) for row in self._library.table.get(ids)]
+            with shelf.lock, self._lock:
                 unwritten = {i: self._unwritten.pop(i) for i in ids if i in self._unwritten}
-            used = {r.id: unwritten[r.id].added_to(r) for r in stored if r.id in unwritten}
-            self._library.table.update([rows.usage_row(record) for record in used.values()])
-            for record in used.values():
-                shelf.cache(record)
+                used = [unwritten[r.id].added_to(r) for r in stored if r.id in unwritten]
+                shelf.show_uses(used)
+            self._library.table.update([rows.usage_row(record) for record in used])

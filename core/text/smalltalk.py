@@ -17,7 +17,7 @@ _FORMULAS = re.compile(
     |(?:i\ (?:am|m)\ )?doing\ (?:well|good|great|fine)|what\ s\ (?:up|new)|long\ time\ no\ see
     |(?:see|catch|talk\ to|talk|speak)(?:\ (?:you|ya|u))?\ (?:later|soon|tomorrow|around|next\ time)
     |see\ (?:you|ya|u)|i\ see|take\ care|(?:be\ )?right\ back|one\ (?:sec|second|moment|minute)
-    |h[oa](?:ld|ng)\ on
+    |(?:hold|hang)\ on
     |(?:for\ )?(?:all\ )?(?:your|the)\ (?:help|time|patience)|a\ (?:lot|ton|million|bunch)|so\ much|very\ much
     |got\ it|(?:sounds|looks)\ (?:good|great|fine|like\ a\ plan)|makes\ sense|fair\ enough|never\ mind
     |that\ (?:helps|helped|works|worked)|no\ (?:problem|worries)|my\ (?:pleasure|bad)|of\ course|well\ done
@@ -27,12 +27,13 @@ _FORMULAS = re.compile(
     |what\ time\ is\ it
     |(?:how|what)\ (?:s|is)\ the\ weather(?:\ like)?(?:\ today)?|(?:peux\ tu|pouvez\ vous|tu\ peux)\ m\ aider
     |i\ (?:ll|will)\ remember|(?:comment\ )?(?:ca\ va|vas\ tu|allez\ vous|tu\ vas)(?:\ aujourd\ hui)?
-    |bon(?:ne)?\ (?:journee|soiree|nuit|week\ end|courage|idee|chance)|quoi\ de\ neuf|au\ revoir|de\ rien
+    |(?:bon|bonne)\ (?:journee|soiree|nuit|week\ end|courage|idee|chance)|quoi\ de\ neuf|au\ revoir|de\ rien
     |a\ (?:plus(?:\ tard)?|demain|bientot|tout\ a\ l\ heure)|ca\ (?:marche|roule)|bien\ (?:sur|recu|joue)
     |pas\ de\ (?:souci|soucis|probleme)|pour\ (?:ton|votre|l)\ aide|s\ il\ (?:te|vous)\ plait|d\ accord
     )\b""",
     re.VERBOSE,
 )
+_IN_FORMULAS = frozenset(re.findall("[a-z]+", _FORMULAS.pattern))
 _FILLER = """
 ok okay oki k kk yes yeah yep yup ya no nope nah sure fine good great nice cool awesome perfect excellent
 amazing wonderful brilliant lovely sweet neat right alright exactly indeed agreed absolutely definitely
@@ -57,7 +58,11 @@ def is_small_talk(text: str) -> bool:
     """True of greetings, thanks, acknowledgements, emoji and empty text."""
     if len(text) > _LONGEST:
         return not any(character.isalnum() for character in text)
-    plain = " ".join(words(text))
+    found = words(text)
+    for word in found:
+        if word not in _IN_FORMULAS and not _is_filler(word):
+            return False
+    plain = " ".join(found)
     return all(map(_is_filler, _FORMULAS.sub(" ", plain).split())) and not _ABOUT_SELF.search(plain)
 
 

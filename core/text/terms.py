@@ -15,6 +15,9 @@ _MARKS = re.compile("[\u0300-\u036f\u064b-\u0652]")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])++")
 _COMPOUND = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./:@#]{1,2}+[^\W_]++)++")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+# Most text has neither a compound nor a word in camel case, and this tells so sooner.
+_JOINT = re.compile(r"[-_./:@#A-Z](?:(?<![A-Z])[^\W_]|(?<=[a-z][A-Z]))")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "’": "'"})
 _ONLY_ENGLISH, _ONLY_FRENCH = ENGLISH - FRENCH, FRENCH - ENGLISH
 _LONGEST = 80
@@ -32,7 +35,9 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """Folded words in order. Scripts without spaces come as character pairs."""
     folded = fold(text)
-    return _WORD.findall(folded if folded.isascii() else _UNSPACED_RUN.sub(_pairs, folded))
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    return _WORD.findall(_UNSPACED_RUN.sub(_pairs, folded))
 
 
 def is_french(text: str) -> bool:
@@ -41,18 +46,14 @@ def is_french(text: str) -> bool:
 
 def terms(text: str) -> list[str]:
     """Stems of the words that carry meaning, and identifiers whole as well as split."""
-    found = words(_CAMEL.sub(" ", text))
-    language = _language(found)
-    stop = FRENCH if language == "french" else ENGLISH
-    return [stem(word, language) for word in found if word not in stop] + identifiers(text)
+    found, language, whole = _telling(text)
+    return [stem(word, language) for word in found] + whole
 
 
 def spellings(text: str) -> list[tuple[str, ...]]:
     """Each term of a query with the forms it may be stored under: a few words do not tell a language."""
-    found = words(_CAMEL.sub(" ", text))
-    stop = FRENCH if _language(found) == "french" else ENGLISH
-    forms = [tuple({stem(w, "english"): 0, stem(w, "french"): 0}) for w in found if w not in stop]
-    return list(dict.fromkeys(forms + [(name,) for name in identifiers(text)]))
+    found, _, whole = _telling(text)
+    return list(dict.fromkeys([*map(_forms, found), *zip(whole)]))
 
 
 def identifiers(text: str) -> list[str]:
@@ -74,6 +75,20 @@ def stem(word: str, language: str) -> str:
         return str(_stemmer(language).stemWord(word[:_LONGEST]))
 
 
+def _telling(text: str) -> tuple[list[str], str, list[str]]:
+    """The words that are no stop words, their language, and the identifiers."""
+    is_plain = text.isascii() and not _JOINT.search(text)
+    found = words(text if is_plain else _CAMEL.sub(" ", text))
+    language = _language(found)
+    stop = FRENCH if language == "french" else ENGLISH
+    return [word for word in found if word not in stop], language, [] if is_plain else identifiers(text)
+
+
+@lru_cache(maxsize=5_000)
+def _forms(word: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([stem(word, "english"), stem(word, "french")]))
+
+
 @cache
 def _stemmer(language: str) -> Any:
     import Stemmer
@@ -82,6 +97,8 @@ def _stemmer(language: str) -> Any:
 
 
 def _language(found: list[str]) -> str:
+    if _ONLY_FRENCH.isdisjoint(found):
+        return "english"
     lead = sum((word in _ONLY_FRENCH) - (word in _ONLY_ENGLISH) for word in found)
     return "french" if lead > 0 else "english"
 

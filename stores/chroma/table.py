@@ -1,14 +1,17 @@
 """A Chroma collection as a table of rows, read and written within Chroma's limits."""
 
 import json
+import math
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
+from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma.connection import Connection
 from langgraph_souvenir.stores.chroma.files import Scope
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
@@ -18,6 +21,8 @@ Where = Mapping[str, Any]
 _VALUE_BYTES = 8_000  # Chroma Cloud allows 8,182 bytes a value
 _MAX_PARTS = 24  # and 32 keys a row
 _ID_PAGE = 30_000  # an embedded `get` fails at 32,766 ids
+_FEW_IDS = 800
+_CLOUD = ".trychroma.com"
 _READ_BATCH = 2_000
 _OVERLAP = 10
 
@@ -87,19 +92,25 @@ class Table:
             for found in self.connection.call(self.collection.get, ids=list(batch), include=[])["ids"]
         }
 
-    def ids(self, where: Where | None = None) -> list[str]:
-        """Every id that matches throughout, even while other threads or workers write."""
+    def ids(self, where: Where | None = None, *, enough: float = math.inf) -> list[str]:
+        """Every id that matches throughout, even while other threads or workers write; or `enough`."""
         size = self.connection.batch_size if self.connection.shared else _ID_PAGE
+        may_grow = self.connection.shared and _CLOUD not in self.connection.name
         ids: dict[str, None] = {}
-        offset, get = 0, self.collection.get
+        offset = 0
         while True:
-            page = self.connection.call(get, where=where, limit=size, offset=offset, include=[])["ids"]
+            # A small page costs a server as much as a large one, so a long listing asks for more.
+            if may_grow and len(ids) > _FEW_IDS:
+                may_grow = False
+                with suppress(StoreError):  # then it has a quota
+                    size = max(size, len(self._page(where, offset, _ID_PAGE)))
+            page = self._page(where, offset, size)
             # Pages overlap. One that starts with a new id has slid past others, as earlier rows went.
             if offset and not (page and page[0] in ids):
                 offset = max(0, offset - size // 2)
                 continue
             ids |= dict.fromkeys(page)
-            if len(page) < size:
+            if len(page) < size or len(ids) >= enough:
                 return list(ids)
             offset += size - _OVERLAP
 
@@ -150,6 +161,10 @@ class Table:
                 blanks = [self._filler(row_id) for row_id in batch]
                 self.connection.call(self.collection.update, ids=list(batch), embeddings=blanks)
             self.delete(batch)
+
+    def _page(self, where: Where | None, offset: int, size: int) -> list[str]:
+        found = self.connection.call(self.collection.get, where=where, limit=size, offset=offset, include=[])
+        return found["ids"]  # type: ignore[no-any-return]
 
     def _write(self, operation: Any, rows: Sequence[Row]) -> None:
         for batch in batches(rows, self.connection.batch_size):

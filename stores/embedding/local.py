@@ -1,5 +1,6 @@
 """The default embedder: MiniLM on the CPU, downloaded once."""
 
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -38,11 +39,10 @@ class LocalEmbeddings(Embeddings):
         tokens = tokenize(text[:_MAX_CHARACTERS])
         if len(tokens) > _MAX_TOKENS:
             tokens = tokens[: _MAX_TOKENS - 1] + tokens[-1:]
-        ids = np.array([tokens], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        ids, mask, types = np.array([[tokens], [[1] * len(tokens)], [[0] * len(tokens)]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         pooled: NDArray[np.float32] = session.run(None, inputs)[0][0].sum(axis=0)
-        pooled /= np.sqrt(pooled @ pooled)
-        return pooled
+        return pooled / math.sqrt(pooled.dot(pooled))
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 
 from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.draft import Draft, write_lease
+from langgraph_souvenir.stores.draft import write_lease
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations import threads
@@ -37,7 +37,7 @@ def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer:
         raise ValueError("thread_id must name a thread.")
 
     if checkpointer is not None:
-        threads.delete_thread(checkpointer, thread)
+        threads.delete_thread(engine, owner, thread, checkpointer)
     erased = 0
     for home in [owner, *spaces_written_for(engine, owner)]:
         with rewriting(engine, home) as erasure:
@@ -86,19 +86,13 @@ def rewriting(engine: Engine, owner: Owner, event: Event | None = None) -> Itera
         changed = erasure.outcome()
         reworded = {old: new for old, new in changed.items() if new.id != old}
         vectors = engine.embedder.by_text([new.text for new in reworded.values() if not new.level])
-        with library.reading(owner) as shelf:
-            draft = Draft(library, shelf, engine.redactor, engine.embedder)
-            try:
-                for old, record in changed.items():
-                    if old not in reworded:
-                        draft.update(record)
-                    elif record.level and (below := list(draft.vectors(record.sources).values())):
-                        draft.add(record, unit(np.mean(below, axis=0)))
-                    else:
-                        draft.add(record, vectors.get(record.text))
-                draft.erase([*sorted(erasure.gone), *reworded])
-                shelf.index.link_turns()
-                draft.commit()
-            except BaseException:
-                shelf.unload()  # it shows changes that Chroma may not have
-                raise
+        with engine.drafting(owner) as draft:
+            for old, record in changed.items():
+                if old not in reworded:
+                    draft.update(record)
+                elif record.level and (below := list(draft.vectors(record.sources).values())):
+                    draft.add(record, unit(np.mean(below, axis=0)))
+                else:
+                    draft.add(record, vectors.get(record.text))
+            draft.erase([*sorted(erasure.gone), *reworded])
+            draft.shelf.index.link_turns()

@@ -15,9 +15,8 @@ from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations import learning
 from langgraph_souvenir.stores.operations.reconciling import fact_from
-from langgraph_souvenir.stores.operations.vetting import Batch, Extractor, OwnExtractor, adapted
+from langgraph_souvenir.stores.operations.vetting import Batch, Extractor
 
-__all__ = ["Extractor", "OwnExtractor", "adapted", "drain"]
 logger = logging.getLogger("langgraph_souvenir")
 BATCH = 20  # episodes a request
 

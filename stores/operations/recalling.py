@@ -1,8 +1,8 @@
 """Recall: a pool by relevance, then the four-part score."""
 
 import math
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -32,7 +32,7 @@ _REST_FLOOR = 0.3
 _WHILE_WARMING = 200  # nearest records asked of Chroma
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Search:
     k: int = 8
     max_tokens: int = 8 * _TOKENS_PER_HIT
@@ -47,10 +47,12 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
     if is_small_talk(text):
         return []
     library, now = engine.library, engine.now()
-    warming = [owner for owner in owners if library.is_warming(owner)]
-    shelves, speakers = [], set[str | None]()
-    for owner in sorted(set(owners) - set(warming), key=lambda owner: (owner.type, owner.name)):
-        with library.reading(owner) as shelf:
+    shelves, warming, speakers = [], [], set[str | None]()
+    for owner in sorted(set(owners)):  # every thread takes their locks in one order
+        if (shelf := library.ready(owner)) is None:
+            warming.append(owner)
+            continue
+        with shelf.lock:
             if shelf.index.rows:
                 shelves.append(shelf)
                 speakers.update(shelf.index.speakers)
@@ -64,14 +66,13 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
     mode = feeling_of(engine, owners).mode if engine.affect else "neutral"
     if mode != "neutral":
         search = replace(search, reach=affect.reach(mode))
-    with ExitStack() as locks:
-        for shelf in shelves:
-            locks.enter_context(shelf.lock)
+    with shelves[0].lock if len(shelves) == 1 else _locked(shelves):
         contenders = _contenders(engine, shelves, query, vector, search)
-    contenders = [
-        each for each in contenders if _still_bears(engine, each.record, query, vector, search.as_of)
+    hits = [
+        _scored(engine, each, mode, search.as_of or now)
+        for each in contenders
+        if not each.record.outdated or _still_bears(engine, each.record, query, vector, search.as_of)
     ]
-    hits = [_scored(engine, contender, mode, search.as_of or now) for contender in contenders]
     hits = shown(hits, search.k, search.max_tokens, search.as_of)
     if search.track:
         engine.usage.note([hit.record for hit in hits], now)
@@ -89,6 +90,14 @@ def standing_rules(engine: Engine, owner: Owner) -> list[Record]:
     return in_order(rule for rule in rules.values() if rule.status == "active")
 
 
+@contextmanager
+def _locked(shelves: list[Shelf]) -> Iterator[None]:
+    with ExitStack() as locks:
+        for shelf in shelves:
+            locks.enter_context(shelf.lock)
+        yield
+
+
 def _contenders(
     engine: Engine, shelves: list[Shelf], query: Query, vector: Vector, search: Search
 ) -> list[Contender]:
@@ -99,7 +108,7 @@ def _contenders(
         return []
     if search.unfold:
         parts += unfolded(parts, query, vector, profile, as_of)
-    view = View(parts, query)
+    view = View(parts)
     columns = view.columns
     visible = columns["traits"] > 0
     if search.as_of:
@@ -119,7 +128,7 @@ def _still_bears(
     engine: Engine, record: Record, query: Query, vector: Vector, as_of: datetime | None
 ) -> bool:
     """A record is indexed whole. If a part is outdated, it may have been found for that part alone."""
-    if not record.outdated or (rest := text_at(record, as_of)) == record.text:
+    if (rest := text_at(record, as_of)) == record.text:
         return True
     if not set(terms(rest)).isdisjoint(form for forms in query.terms for form in forms):
         return True
@@ -130,7 +139,7 @@ def _still_bears(
 def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:
     record = contender.record
     parts = engine.weights.parts(record, contender.relevance, engine.usage.count(record), now)
-    if shift := affect.shift(mode, record):
+    if mode != "neutral" and (shift := affect.shift(mode, record)):
         parts["affect"] = shift
     if contender.repetition:
         parts["repetition"] = -sum(parts.values()) * contender.repetition

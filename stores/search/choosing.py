@@ -1,11 +1,11 @@
 """From the relevance of every row to the few hits that are worth a place."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Hit, Record
@@ -13,6 +13,7 @@ from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.search.postings import Rows
+from langgraph_souvenir.stores.search.query import MOST_TERMS
 from langgraph_souvenir.stores.search.traits import is_excerpt
 from langgraph_souvenir.stores.search.view import View
 
@@ -23,7 +24,8 @@ _ROUNDS, _RESERVE = 4, 2_000  # how often repeats are replaced, and from how man
 _LEAST_SPREAD, _MOST_SPREAD = 1.5, 6.0
 
 
-class Contender(NamedTuple):
+@dataclass(slots=True)
+class Contender:
     record: Record
     relevance: float  # 0 to 1 within the pool
     repetition: float  # the share of its score that it loses for repeating another
@@ -45,7 +47,7 @@ def pool(view: View, scores: Vector, k: int) -> list[Contender]:
             max(0.0, 1 - (best - values[n]) / spread),
             1 - _REPEAT ** max(0, n + 1 - len(distinct)),
         )
-        for n, record in enumerate(_records(view, chosen))
+        for n, record in enumerate(view.records(chosen))
         if record is not None
     ]
 
@@ -57,16 +59,15 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
     reserve: Rows | None = None
     for _ in range(_ROUNDS):
         rows = _best(left, size)
-        vectors, shape, rank = view.vectors(rows), shapes[rows], np.arange(len(rows))
-        alike = ((vectors @ vectors.T > _ALIKE) | (shape == shape[:, None])) & (rank > rank[:, None])
-        if not alike.any():
+        vectors, shape = view.vectors(rows), shapes[rows]
+        alike = (vectors @ vectors.T > _ALIKE) | (shape == shape[:, None])
+        if np.count_nonzero(alike) <= len(rows):  # each is like itself
             return rows.tolist(), repeats[:size]
-        for holders in view.holders:  # a row that adds a word of the query says something new
-            holds = (holders[:, None] == rows).any(axis=0)
-            alike &= holds[:, None] | ~holds
+        rank = np.arange(len(rows))
+        alike &= (rank > rank[:, None]) & ~_adds_a_term(view, rows)
         is_repeat = alike.any(axis=0)
         repeats += rows[is_repeat].tolist()
-        if is_repeat.sum() < size / 4:
+        if np.count_nonzero(is_repeat) < size / 4:
             break
         # One thing fills the pool: set aside all that repeats it, and look again.
         leader = alike.sum(axis=1).argmax()
@@ -80,6 +81,14 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
     return rows[~is_repeat].tolist(), repeats[:size]
 
 
+def _adds_a_term(view: View, rows: Rows) -> NDArray[np.bool_]:
+    """For each pair of rows, whether the second holds a term of the query that the first lacks."""
+    matches, places = (view.matches.rows[:, None] == rows).nonzero()
+    holds = np.zeros((MOST_TERMS, len(rows)), bool)
+    holds[view.matches.terms[matches], places] = True
+    return ~holds.T @ holds
+
+
 def shown(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | None) -> list[Hit]:
     """The best hits within the budget, with one place for a record and those it came from."""
     places: list[Hit] = []
@@ -87,12 +96,14 @@ def shown(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | None) -> l
     for hit in _merged(sorted(hits, key=lambda hit: (-hit.score, hit.record.id))):
         record = hit.record
         text = text_at(record, as_of) if record.outdated else record.text
-        if not places and tokens(text) > max_tokens:
-            text = shortened(text, max(5, len(text) * max_tokens // tokens(text) - 4))
-        if not text or (record.speaker, text) in said or tokens(text) > max_tokens:
+        cost = tokens(text)
+        if not places and cost > max_tokens:
+            text = shortened(text, max(5, len(text) * max_tokens // cost - 4))
+            cost = tokens(text)
+        if not text or (record.speaker, text) in said or cost > max_tokens:
             continue
         said.add((record.speaker, text))
-        max_tokens -= tokens(text)
+        max_tokens -= cost
         places.append(hit if text == record.text else replace(hit, record=replace(record, text=text)))
         if len(places) == k:
             break
@@ -134,13 +145,5 @@ def _best(scores: Vector, count: int) -> Rows:
     rows = (scores > -np.inf).nonzero()[0]  # first, since partitioning is slow on many equal values
     if len(rows) > count:
         rows = rows[scores[rows].argpartition(-count)[-count:]]
-    rows.sort()
-    return rows[(-scores[rows]).argsort(kind="stable")]
-
-
-def _records(view: View, rows: list[int]) -> list[Record | None]:
-    places = view.places(rows)
-    found: dict[str, Record] = {}
-    for shelf in {shelf for shelf, _ in places}:
-        found |= shelf.get(record_id for home, record_id in places if home is shelf)
-    return [found.get(record_id) for _, record_id in places]
+    ranked = sorted(zip((-scores[rows]).tolist(), rows.tolist(), strict=True))
+    return np.array([row for _, row in ranked], np.intp)

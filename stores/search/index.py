@@ -19,7 +19,7 @@ Columns = dict[str, NDArray[Any]]
 _COLUMNS = {
     "scale": np.float32,
     "traits": np.uint16,
-    "length": np.float32,
+    "length": np.intp,  # in terms
     "level": np.uint8,
     "message": np.int64,  # a hash of the first message that it cites
     "shape": np.int32,  # a hash of its words without their numbers
@@ -73,10 +73,6 @@ class Index:
             self._filled = {name: column[: len(self.ids)] for name, column in self._columns.items()}
         return self._filled
 
-    @property
-    def speaker_numbers(self) -> Rows:
-        return self._columns["speaker"][: len(self.ids)]
-
     def put(self, record: Record, vector: Vector | None = None) -> None:
         """Adds a record, or notes the changes to one. The words of a record never change."""
         row = self.rows.get(record.id)
@@ -115,15 +111,14 @@ class Index:
             self._pack()
 
     def cosines(self, vector: Vector) -> Vector:
-        count = len(self.ids)
-        products = np.empty(count, np.float32)
-        for start in range(0, count, _CHUNK):
-            stop = min(start + _CHUNK, count)
-            np.dot(self._vectors[start:stop].astype(np.float32), vector, out=products[start:stop])
-        return products * self._columns["scale"][:count]
+        vectors = self._vectors[: len(self.ids)]
+        products = np.empty(len(vectors), np.float32)
+        for start in range(0, len(vectors), _CHUNK):
+            vectors[start : start + _CHUNK].astype(np.float32).dot(vector, products[start : start + _CHUNK])
+        return products * self.columns["scale"]
 
     def vectors(self, rows: Rows | list[int]) -> Vector:
-        return self._vectors[rows].astype(np.float32) * self._columns["scale"][rows, None]
+        return self._vectors.take(rows, 0).astype(np.float32) * self._columns["scale"][rows][:, None]
 
     def having(self, trait: int, rows: Rows | None = None) -> Rows:
         """The live rows with any of these traits: of all rows, or of those given."""
@@ -169,7 +164,7 @@ class Index:
 
     def _note_summary(self, summary: Record, row: int) -> None:
         """Key terms are kept apart from its own words: they say when to open it, not when to show it."""
-        self.postings.add(row, map(key_tag, summary.key_terms))
+        self.postings.add(row, [*map(key_tag, summary.key_terms), *map(message_tag, summary.message_ids)])
         self._columns["level"][row] = summary.level
         self.top_level = max(self.top_level, summary.level)
         for term in summary.key_terms:
@@ -209,6 +204,10 @@ def message_hash(thread_id: str | None, message_id: str) -> int:
 
 def key_tag(term: str) -> str:
     return f"\0under {term}"
+
+
+def message_tag(message_id: str) -> str:
+    return f"\0over message {message_id}"
 
 
 def attribute_tag(attribute: str) -> str:

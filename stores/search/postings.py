@@ -1,6 +1,7 @@
 """Which rows hold which terms, in eight bytes an entry."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,13 @@ Rows = NDArray[np.intp]
 _ROW_BITS = 24
 _ROW_MASK = (1 << _ROW_BITS) - 1
 _HASH_MASK = (1 << 38) - 1
+
+
+class Matches(NamedTuple):
+    """Side by side: the number of a term, and a row that holds it, once for each time that it does."""
+
+    terms: Rows
+    rows: Rows
 
 
 class Postings:
@@ -29,19 +37,28 @@ class Postings:
 
     def rows(self, term: str) -> Rows:
         """A row comes once for each time that it holds the term."""
-        return self.find([term])[0]
+        return self.match([(term,)]).rows
 
     def find(self, terms: Sequence[str]) -> list[Rows]:
+        matches = self.match([(term,) for term in terms])
+        return [matches.rows[matches.terms == n] for n in range(len(terms))]
+
+    def match(self, terms: Sequence[Sequence[str]]) -> Matches:
+        """Each place where a row holds one of these terms, each of which may have several forms."""
         self.settle()
-        starts = [(hash(term) & _HASH_MASK) << _ROW_BITS for term in terms]
-        edges = np.array([edge for start in starts for edge in (start, start + _ROW_MASK + 1)], np.int64)
-        main, recent = self._runs
-        found = [main[a:b] for a, b in main.searchsorted(edges).reshape(-1, 2).tolist()]
-        if len(recent):
-            for n, (a, b) in enumerate(recent.searchsorted(edges).reshape(-1, 2).tolist()):
-                if a < b:
-                    found[n] = np.concatenate((found[n], recent[a:b]))
-        return [entries & _ROW_MASK if len(entries) else entries for entries in found]
+        numbers: list[int] = []
+        edges: list[int] = []
+        for number, forms in enumerate(terms):
+            for form in forms:
+                start = (hash(form) & _HASH_MASK) << _ROW_BITS
+                numbers.append(number)
+                edges += start, start + _ROW_MASK + 1
+        wanted, found = np.array(edges, np.int64), []
+        for run in self._runs:
+            places = run.searchsorted(wanted).tolist()
+            found += [run[start:stop] for start, stop in zip(places[::2], places[1::2], strict=True)]
+        of_terms = np.array(numbers * len(self._runs), np.intp).repeat(list(map(len, found)))
+        return Matches(of_terms, np.concatenate(found or [wanted]) & _ROW_MASK)
 
     def renumber(self, new_rows: Rows) -> None:
         """Moves each row to its new number, and drops those whose new number is negative."""

@@ -15,7 +15,7 @@ from langgraph_souvenir.core.text.smalltalk import asks_about_self, is_small_tal
 from langgraph_souvenir.core.text.terms import spellings
 
 _READ = 2_000  # of a longer message, the start and the end say what it wants
-_MOST_TERMS = 48
+MOST_TERMS = 48
 _WHEN = re.compile(
     r"^\W*(?:when|quand)\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|(?:depuis|c'est) quand"
     r"|combien de temps|quel(?:le)? (?:jour|date|année|mois|heure))\b"
@@ -34,10 +34,11 @@ _ORDER = re.compile(
     r"|trouv)e[rz]?|écri\w+|fai\w+)\b"
 )
 _OF_THE_PAST = re.compile(r"\W*(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
+_INNER_STOP = re.compile(r"[.!?…。！？\n].", re.DOTALL)
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|our|je|j|m|moi|mon|ma|mes|nous|notre|nos)\b")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Query:
     text: str  # what gets embedded
     question: str  # its last question, when that is only a part of it
@@ -64,8 +65,8 @@ class Query:
         terms = spellings(subject)
         if named and not terms:
             subject, terms = text, spellings(text)
-        if len(terms) > _MOST_TERMS:
-            terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
+        if len(terms) > MOST_TERMS:
+            terms = terms[: MOST_TERMS // 2] + terms[-MOST_TERMS // 2 :]
         return cls(
             text=" ".join(subject.split()),
             question=_last_question(subject),
@@ -84,8 +85,9 @@ class Query:
 
 def _last_question(text: str) -> str:
     """In "Thanks for the recipe. Where do I live?", the first sentence would drown the second."""
-    parts = sentences(text)
-    asked = next((part for part in reversed(parts) if part.endswith("?")), "") if len(parts) > 1 else ""
+    if "?" not in text or not _INNER_STOP.search(text):
+        return ""
+    asked = next((part for part in reversed(sentences(text)) if part.endswith("?")), "")
     return (
         asked
         if len(asked) < 0.75 * len(text) and not is_small_talk(asked) and not leans_on_earlier(asked)

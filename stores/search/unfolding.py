@@ -72,12 +72,11 @@ def _best(parts: Sequence[Part], level: int, query: Query, as_of: float) -> list
 def _from_key_terms(parts: Sequence[Part], rows: Rows, query: Query) -> Vector:
     """What the words and speakers under each of these summaries are worth, by their rarity among them."""
     wanted = [*query.terms, tuple(SPEAKER_TAG + name for name in query.speakers)]
-    tags = [key_tag(form) for forms in wanted for form in forms]
-    lines = np.repeat(np.arange(len(wanted)), [len(forms) for forms in wanted])
+    tags = [list(map(key_tag, forms)) for forms in wanted]
     holds, start = np.zeros((len(wanted), sum(len(part.similarity) for part in parts)), np.float32), 0
-    for part in parts if tags else ():
-        found = part.index.postings.find(tags)
-        holds[np.repeat(lines, [len(each) for each in found]), np.concatenate(found) + start] = 1
+    for part in parts:
+        found = part.index.postings.match(tags)
+        holds[found.terms, found.rows + start] = 1
         start += len(part.similarity)
     holds = holds[:, rows]
     rarity = np.log1p((len(rows) + 1) / (holds[:-1].sum(axis=1) + 1))

@@ -7,58 +7,68 @@ from itertools import accumulate
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
 from langgraph_souvenir.stores.search.index import Columns, Index
-from langgraph_souvenir.stores.search.postings import Rows
+from langgraph_souvenir.stores.search.postings import Matches, Rows
 from langgraph_souvenir.stores.search.query import Query
 from langgraph_souvenir.stores.shelf import Shelf
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Part:
     """One index: each row's similarity to the query, and the rows that hold each of its terms."""
 
     shelf: Shelf
     index: Index
     similarity: Vector
-    holders: list[Rows]
+    matches: Matches
     replaces: str = ""  # the id of the summary whose sources these are, if none is missing
 
     @classmethod
     def measure(cls, shelf: Shelf, index: Index, query: Query, vector: Vector, profile: Profile) -> Self:
-        found = iter(index.postings.find([form for forms in query.terms for form in forms]))
-        holders = [_joined([next(found) for _ in forms]) for forms in query.terms]
-        return cls(shelf, index, profile.similarity(index.cosines(vector)), holders)
+        return cls(shelf, index, profile.similarity(index.cosines(vector)), index.postings.match(query.terms))
 
 
 class View:
     """Rows are numbered through all the parts, so that one pass scores them on one scale."""
 
-    def __init__(self, parts: Sequence[Part], query: Query) -> None:
+    def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
-        self._starts = [0, *accumulate(len(part.similarity) for part in parts)]
-        self.size = self._starts[-1]
-        self.similarity: Vector = _joined([part.similarity for part in parts])
-        self.holders = parts[0].holders if len(parts) == 1 else self._merged_holders(len(query.terms))
-        self.columns = parts[0].index.columns if len(parts) == 1 else self._merged_columns()
+        self.similarity, self.matches = parts[0].similarity, parts[0].matches
+        self.columns, self._starts = parts[0].index.columns, [0]
+        if len(parts) > 1:
+            self._starts += accumulate(len(part.similarity) for part in parts)
+            self.similarity = np.concatenate([part.similarity for part in parts])
+            self.matches, self.columns = self._merged_matches(), self._merged_columns()
+        self.size = len(self.similarity)
 
-    def spoken_by(self, speakers: list[str]) -> Vector:
-        return _joined([_spoken_by(part.index, speakers) for part in self._parts])
+    def spoken_by(self, speaker: str) -> NDArray[np.bool_]:
+        each = [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
+        return each[0] if len(each) == 1 else np.concatenate(each)
 
     def place(self, row: int) -> tuple[Shelf, str]:
         """The shelf and the id of the record at a row."""
         n = bisect_right(self._starts, row) - 1
         return self._parts[n].shelf, self._parts[n].index.ids[row - self._starts[n]]
 
-    def places(self, rows: list[int]) -> list[tuple[Shelf, str]]:
-        if len(self._parts) > 1:
-            return [self.place(row) for row in rows]
-        shelf, ids = self._parts[0].shelf, self._parts[0].index.ids
-        return [(shelf, ids[row]) for row in rows]
+    def records(self, rows: list[int]) -> list[Record | None]:
+        """None for a record that another worker has just erased."""
+        if len(self._parts) == 1:
+            ids = [self._parts[0].index.ids[row] for row in rows]
+            return list(map(self._parts[0].shelf.get(ids).get, ids))
+        places = [self.place(row) for row in rows]
+        found: dict[str, Record] = {}
+        for shelf in {shelf for shelf, _ in places}:
+            found |= shelf.get(record_id for home, record_id in places if home is shelf)
+        return [found.get(record_id) for _, record_id in places]
 
     def unfolded_rows(self) -> list[int]:
         """The summaries whose sources are all in view."""
+        if len(self._parts) == 1:
+            return []
         ids = {part.replaces for part in self._parts if part.replaces}
         placed = zip(self._parts, self._starts, strict=False)
         return [
@@ -82,9 +92,10 @@ class View:
         pieces = [self._parts[n].index.vectors(rows[homes == n] - self._starts[n]) for n in np.unique(homes)]
         return np.concatenate(pieces)[np.argsort(order)]
 
-    def _merged_holders(self, terms: int) -> list[Rows]:
-        placed = list(zip(self._parts, self._starts, strict=False))
-        return [_joined([part.holders[n] + start for part, start in placed]) for n in range(terms)]
+    def _merged_matches(self) -> Matches:
+        terms, rows = zip(*(part.matches for part in self._parts), strict=True)
+        starts = np.repeat(self._starts[:-1], list(map(len, rows)))
+        return Matches(np.concatenate(terms), np.concatenate(rows) + starts)
 
     def _merged_columns(self) -> Columns:
         each = [part.index.columns for part in self._parts]
@@ -97,15 +108,3 @@ class View:
         homes = np.repeat([shelves.index(part.shelf) for part in self._parts], sizes)
         merged["thread"] = merged["thread"] * len(shelves) + homes
         return merged
-
-
-def _spoken_by(index: Index, speakers: list[str]) -> Vector:
-    spoken = np.zeros(len(index.ids), np.float32)
-    for name in speakers:
-        spoken[index.speaker_numbers == index.speakers.get(name, -1)] = 1
-    return spoken
-
-
-def _joined(arrays: list[np.ndarray]) -> np.ndarray:
-    filled = [array for array in arrays if len(array)] or arrays[:1]
-    return filled[0] if len(filled) == 1 else np.concatenate(filled)

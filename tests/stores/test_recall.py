@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from langchain_core.embeddings import DeterministicFakeEmbedding, Embeddings
 from langgraph_souvenir import Memory
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
+from langgraph_souvenir.stores.memory import engine_of
 from langgraph_souvenir.stores.search.postings import Postings
 from tests.support.basics import day, fake_key, texts, user
 
@@ -205,3 +207,19 @@ def test_a_question_is_heard_after_other_words(memory):
     memory.remember("I live in Lyon.", user_id="ann")
     assert "Lyon" in best(memory, "Thanks for the pancake recipe, the kids loved it. Where do I live again?")
     assert "Lyon" in best(memory, "I am allergic to peanuts. Where do I live?")
+
+
+def test_recall_does_not_wait_while_use_counts_are_written(memory, monkeypatch):
+    memory.remember("I live in Lyon.", user_id="ann")
+    table, during = engine_of(memory).library.table, []
+
+    def update(rows, update=table.update):
+        with ThreadPoolExecutor() as other:
+            during.extend(other.submit(memory.recall, "Lyon", user_id="ann", track=False).result(30))
+        update(rows)
+
+    monkeypatch.setattr(table, "update", update)
+    memory.recall("Lyon", user_id="ann")
+    memory.flush()
+    assert [hit.record.uses for hit in during] == [1]
+    assert memory.records(user_id="ann")[0].uses == 1

@@ -108,13 +108,24 @@ def test_everything_stays_within_the_quotas_of_chroma_cloud(worker, proxy, serve
     one.remember("语" * 10_000, user_id=name)
     assert len(two.recall("parcel depot", user_id=name, k=1_000)) > 0
     assert len(two.records(user_id=name, kind="episodic")) == 620
-    assert compaction_graph(one).invoke({})["failures"] == []
+    assert compaction_graph(one).invoke({})["report"]["failures"] == []
     assert two.forget_all(user_id=name) > 620
     assert one.records(user_id=name, status=None) == []
     client = chromadb.HttpClient(proxy.url, database=database)
-    with ChromaStore(client, embeddings=WordEmbeddings(64)) as store:
+    with ChromaStore(client, index={"embed": WordEmbeddings(64)}) as store:
         store.put(("docs",), "long", {"text": "word " * 20_000})
         assert store.search(("docs",), query="word")[0].key == "long"
+
+
+def test_a_long_listing_takes_large_pages_unless_they_are_refused(worker, proxy, server, monkeypatch):
+    capped, free = (library_of(each).ledger.table for each in (worker(), worker(server.url)))
+    ids = [f"row-{n}" for n in range(2_500)]
+    free.upsert([Row(row_id, {"topic": "test", **packed(None)}) for row_id in ids])
+    assert capped.ids(matching(topic="test")) == ids
+    monkeypatch.setattr("tests.support.servers.over_quota", lambda *_: False)
+    proxy.requests.clear()
+    assert capped.ids(matching(topic="test")) == ids
+    assert proxy.requests.count("get") <= 6
 
 
 def test_a_listing_misses_nothing_while_earlier_rows_go(worker, proxy, server):
