@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import tempfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -15,6 +14,7 @@ from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.ledger import LEDGER, Ledger
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest
+from langgraph_souvenir.stores.chroma.scratch import scratch_folder
 from langgraph_souvenir.stores.chroma.table import Row, Table
 
 _PASSES = 5
@@ -26,8 +26,8 @@ def dump(ledger: Ledger, manifest: Manifest, target: Path) -> int:
     count = 0
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".souvenir-", dir=target.parent) as scratch:
-            draft = Path(scratch, target.name)
+        with scratch_folder(target.parent) as scratch:
+            draft = scratch / target.name
             draft.touch(0o600)
             with draft.open("wb") as file:
                 with gzip.open(file, "wt", compresslevel=4) as lines:

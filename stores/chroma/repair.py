@@ -1,16 +1,41 @@
-"""Opens a connection, and builds again the vector indexes that were found unfit."""
+"""Opens a connection, and mends what a crash has left: unfit vector indexes, and erased text."""
 
 import logging
+from contextlib import closing
 from functools import partial
 
+from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.connection import Connection
-from langgraph_souvenir.stores.chroma.location import Access, Location
+from langgraph_souvenir.stores.chroma.ledger import Ledger
+from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
+from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.table import Table, batches
 
 logger = logging.getLogger("langgraph_souvenir")
 
 
 def connect(location: Location, access: Access | None = None) -> Connection:
+    """A service that is always stopped by a signal never closes its folder, so opening scrubs too."""
+    connection = _rebuilt(location, access)
+    if is_path(location) and connection.folder and connection.folder.needs_scrub:
+        try:
+            tidy(connection)
+        except StoreError as error:
+            logger.warning("Erased text stays in the files until the store is closed: %s", error)
+        return _rebuilt(location, access)
+    return connection
+
+
+def tidy(connection: Connection) -> None:
+    """Finishes the erasures that were cut short, and closes the connection, which scrubs its folder."""
+    with closing(connection):
+        manifest = Manifest.read(Ledger(connection))
+        if manifest and manifest.format == formats.FORMAT:
+            rows.finish_erasures(Table(connection, manifest.collection, manifest.embedder.dimensions))
+
+
+def _rebuilt(location: Location, access: Access | None) -> Connection:
     """A kill during the rebuilding leaves an incomplete index, which the next opening finds in its turn."""
     connection = Connection(location, access or Access())
     try:

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from langgraph_souvenir.stores.chroma.ledger import LEDGER, Ledger
 from langgraph_souvenir.stores.chroma.location import Access, Location, folder_of, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.repair import connect
+from langgraph_souvenir.stores.chroma.scratch import scratch_folder
 
 FolderName = str | os.PathLike[str]
 
@@ -36,8 +36,7 @@ def stored_folder(location: Location) -> Path | None:
 def snapshot(folder: FolderName) -> Iterator[Path]:
     """A private copy of the folder as of one instant, whoever holds it. It is removed afterwards."""
     stored_folder(path := path_of(folder))
-    with tempfile.TemporaryDirectory(prefix="souvenir-") as scratch:
-        copy = Path(scratch).resolve()
+    with scratch_folder() as copy:
         try:
             files.copy(path, copy)
         except (OSError, sqlite3.Error) as error:

@@ -18,14 +18,9 @@ from pathlib import Path
 import httpx
 
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
-from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.embedded import explain, is_nearly_full
 from langgraph_souvenir.stores.chroma.folder import SERVER_LOCK, Address, Folder
-from langgraph_souvenir.stores.chroma.formats import FORMAT
-from langgraph_souvenir.stores.chroma.ledger import Ledger
-from langgraph_souvenir.stores.chroma.manifest import Manifest
-from langgraph_souvenir.stores.chroma.repair import connect
-from langgraph_souvenir.stores.chroma.table import Table
+from langgraph_souvenir.stores.chroma.repair import connect, tidy
 from langgraph_souvenir.stores.upkeep.opening import FolderName, path_of
 
 logger = logging.getLogger("langgraph_souvenir")
@@ -50,7 +45,7 @@ def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, lin
             folder.announce(Address())
             port = _free(port)
             check_room(path)
-            _tidy(folder)
+            tidy(connect(folder))
             while not stopping:
                 folder.needs_scrub = True  # clients erase without telling us
                 try:
@@ -62,7 +57,7 @@ def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, lin
                         on_ready = None
                         _watch(folder, address, process, stopping, linger)
                 finally:
-                    _tidy(folder)
+                    tidy(connect(folder))
         except OSError as error:
             raise StoreError(f"Serving {path} failed: {explain(error, path)}.") from error
 
@@ -108,14 +103,6 @@ def _watch(
     folder.announce(Address())
     if not stopping:
         logger.warning("Chroma's server ended with status %s, and is started again.", process.returncode)
-
-
-def _tidy(folder: Folder) -> None:
-    """Opening repairs the indexes and closing scrubs; in between, dead clients' erasures are finished."""
-    with closing(connect(folder)) as connection:
-        manifest = Manifest.read(Ledger(connection))
-        if manifest and manifest.format == FORMAT:
-            rows.finish_erasures(Table(connection, manifest.collection, manifest.embedder.dimensions))
 
 
 @contextmanager

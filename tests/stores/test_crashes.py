@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 
 import chromadb
 import numpy as np
@@ -19,7 +20,7 @@ from langgraph_souvenir import ChromaStore, Memory, StoreError
 from langgraph_souvenir.stores.chroma import files, index_files, sql
 from langgraph_souvenir.stores.chroma.table import Table, _kept, matching
 from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.upkeep import doctor
+from langgraph_souvenir.stores.upkeep import backup, doctor, snapshot
 from tests.support.basics import files_holding, texts, user
 from tests.support.servers import eventually, in_child
 
@@ -48,7 +49,7 @@ def die(*_, **__):
 def flushed(tmp_path_factory):
     """Three collections, each with vectors in its index files and others only in Chroma's log."""
     folder = tmp_path_factory.mktemp("flushed")
-    with open_(folder) as memory, ChromaStore(folder, embeddings=WordEmbeddings()) as store:
+    with open_(folder) as memory, ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
         memory.observe(crates(120), user_id="ann")
         for n in range(20):
             store.put(("docs",), str(n), {"text": f"Note N-{n}"})
@@ -60,7 +61,7 @@ def flushed(tmp_path_factory):
 
 
 def check_whole(folder):
-    with open_(folder) as memory, ChromaStore(folder, embeddings=WordEmbeddings()) as store:
+    with open_(folder) as memory, ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
         engine = engine_of(memory)
         assert len(memory.records(user_id="ann")) == 123
         assert len(engine.library.ledger.find("note")) == 20
@@ -174,7 +175,27 @@ def test_an_erasure_or_a_scrub_that_was_killed_is_finished_by_the_next_process(f
     with open_(folder) as memory:
         assert memory.records(user_id="ann") == []
         assert len(memory.records(user_id="bob")) == 120
+        if step != "erase":  # this process may be killed too, so opening has scrubbed
+            assert traces(folder) == []
     assert traces(folder) == []
+
+
+def copy_and_die(folder, scratch):
+    tempfile.tempdir = str(scratch)
+    with snapshot(folder):
+        die()
+
+
+def test_the_copy_of_a_killed_backup_is_removed_by_the_next(folder, tmp_path, monkeypatch):
+    store_secret(folder, 2)
+    (scratch := tmp_path / "scratch").mkdir()
+    assert in_child(copy_and_die, folder, scratch) == -signal.SIGKILL
+    assert files_holding(scratch, "quokka")
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    with snapshot(folder) as in_use:
+        backup(folder, tmp_path / "backup.jsonl.gz")
+        assert list(scratch.iterdir()) == [in_use.parent]
+    assert not list(scratch.iterdir())
 
 
 def test_a_script_that_exits_without_close_leaves_its_turn_and_no_erased_text(folder):
