@@ -147,6 +147,17 @@ async def test_a_thread_and_a_user_are_forgotten_in_the_memory_and_the_saver(way
     assert await asyncio.to_thread(threads_in, saver) == {"4"} and memory.users() == ["bob"]
 
 
+def test_forgetting_deletes_no_thread_of_another_user(memory):
+    agent = Agent("nodes", memory)
+    agent.say("I live in Oslo.", thread="1", user="bob")
+    assert memory.forget_thread("1", user_id="ann", checkpointer=agent.saver) == 0
+    memory.observe("I live in Lyon.", user_id="ann", thread_id="1")  # as an import may name it
+    with pytest.raises(TypeError, match="not CompiledStateGraph"):
+        memory.forget_all(user_id="ann", checkpointer=agent.graph)
+    assert memory.forget_all(user_id="ann", checkpointer=agent.saver) == 2
+    assert threads_in(agent.saver) == {"1"}
+
+
 def test_backfill_goes_on_where_it_stopped_and_takes_later_turns(memory):
     saver, read = InMemorySaver(), []
     for number in range(4):
