@@ -50,7 +50,6 @@ class Request(TypedDict, total=False):
 
 class Outcome(TypedDict, total=False):
     report: dict[str, Any]
-    failures: list[dict[str, str]]
 
 
 class _State(Request, Outcome, total=False):
@@ -71,7 +70,7 @@ def compaction_graph(
     """A graph that summarises and archives old episodes, then links and fades what is left.
 
     Its input is `{"user_id": ...}`, `{"space": ...}`, or `{}` for everyone; `"dry_run"` and
-    `"max_model_calls"` may be added. Its output is a `"report"` of counts and a list of `"failures"`.
+    `"max_model_calls"` may be added. Its output is a `"report"` of counts and failures.
 
     Args:
         memory: The memory to compact. Its model, if it has one, writes the summaries.
@@ -144,12 +143,12 @@ class Compactor:
                 run.progress("owners", done, len(owners))
         finally:
             run.tally_model_usage()
-        return {"report": run.report(), "failures": run.failures}
+        return {"report": run.report()}
 
     def _report(self, state: _State) -> Outcome:
         if not state["plan"]["dry_run"]:
             keep_run(self.engine, state["report"])
-        return {"report": state["report"], "failures": state["failures"]}
+        return {"report": state["report"]}
 
 
 def _compact(each_owner: Graph, run: Run, owner: Owner) -> None:

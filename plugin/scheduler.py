@@ -78,10 +78,6 @@ class CompactionScheduler:
         self._worker: threading.Thread | None = None
         self._one_run = threading.Lock()
 
-    @property
-    def running(self) -> bool:
-        return self._scheduler is not None
-
     def start(self) -> Self:
         """Does nothing if it is running already."""
         from apscheduler.executors.debug import DebugExecutor

@@ -11,8 +11,14 @@ from langgraph_souvenir.stores.chroma import embedded
 from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD, Embedded
 from langgraph_souvenir.stores.chroma.files import PREFIX, Scope
 from langgraph_souvenir.stores.chroma.folder import Folder, Ticket, enter
-from langgraph_souvenir.stores.chroma.location import Access, folder_of, is_http_client, is_path, is_url
-from langgraph_souvenir.stores.chroma.location import Location as Location
+from langgraph_souvenir.stores.chroma.location import (
+    Access,
+    Location,
+    folder_of,
+    is_http_client,
+    is_path,
+    is_url,
+)
 
 T = TypeVar("T")
 _CLOUD_BATCH = 300

@@ -12,6 +12,7 @@ from langgraph.store.base import PutOp
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.stores.chroma.manifest import ITEMS
 from langgraph_souvenir.stores.chroma.table import Row, batches, packed
 from langgraph_souvenir.stores.chroma_store import layout, values
 from langgraph_souvenir.stores.chroma_store.layout import Entry, Namespace
@@ -36,7 +37,7 @@ class Items:
         self.library = library
         self.embedder = embedder
         self.redactor = redactor
-        self.table = library.table_named(layout.COLLECTION)
+        self.table = library.table_named(ITEMS)
         self._passage_length = 1_000 if embedder.name == MODEL else 8_000
 
     def entries(self, ids: Iterable[str]) -> dict[str, Entry]:

@@ -9,7 +9,6 @@ from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.stores.chroma.table import Row, Where, packed
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
-COLLECTION = "souvenir-items"
 Namespace = tuple[str, ...]
 NEVER = 1e18
 _CHUNK = 24_000  # characters of JSON; escaped again, they still fit a row beside its other keys

@@ -26,7 +26,7 @@ from langgraph.store.base import (
 
 from langgraph_souvenir.core.errors import StoreError, cause_of
 from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.stores.chroma.connection import Location
+from langgraph_souvenir.stores.chroma.location import Location
 from langgraph_souvenir.stores.chroma_store import checks, layout
 from langgraph_souvenir.stores.chroma_store.awaited import AwaitedEmbeddings, callers_loop, is_async
 from langgraph_souvenir.stores.chroma_store.items import Items
@@ -47,7 +47,6 @@ class ChromaStore(BaseStore):
         index: LangGraph's `embed`, `dims` and `fields`, each optional. By default whole values are
             embedded with a small local model.
         ttl: LangGraph's `default_ttl`, `refresh_on_read`, `omit_expired` and `sweep_interval_minutes`.
-        embeddings: The embedder as `Memory` takes it, in place of `index["embed"]`.
         redactor: What removes secrets from values and queries before they are embedded or stored.
         redact: False keeps values as they are given.
     """
@@ -60,7 +59,6 @@ class ChromaStore(BaseStore):
         *,
         index: IndexConfig | None = None,
         ttl: TTLConfig | None = None,
-        embeddings: Embeddings | str | None = None,
         redactor: Redactor | None = None,
         redact: bool = True,
     ) -> None:
@@ -71,7 +69,7 @@ class ChromaStore(BaseStore):
             checks.check_minutes(option, expiry.get(option))
         if redactor is not None and not redact:
             raise ValueError("Pass a redactor or redact=False, not both.")
-        embed = _chosen(self.index_config.get("embed"), embeddings)
+        embed = _as_embeddings(self.index_config.get("embed"))
         self.ttl_config = cast(TTLConfig, expiry) or None
         self._location = location
         self._embedder = Embedder(embed)
@@ -184,11 +182,7 @@ class ChromaStore(BaseStore):
             self.close()
 
 
-def _chosen(embed: Any, embeddings: Embeddings | str | None) -> Embeddings | str | None:
-    if embed is None:
-        return embeddings
-    if embeddings is not None and embeddings != embed:
-        raise ValueError('Name the embedder once: in embeddings= or in index["embed"].')
+def _as_embeddings(embed: Any) -> Embeddings | str | None:
     if is_async(embed):
         return AwaitedEmbeddings(embed)
     return ensure_embeddings(embed) if callable(embed) else embed

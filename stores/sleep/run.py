@@ -10,6 +10,7 @@ from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.core.llm import Model, ModelError, Usage
 from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.draft import write_lease
 from langgraph_souvenir.stores.engine import Engine
 
 _COUNTS = (
@@ -114,7 +115,7 @@ class Run:
         """Keeps a note in the ledger for the next run, unless the owner has just been erased."""
         library = self.engine.library
         if not self.dry_run:
-            with library.leases.hold(f"write:{owner.key}"), library.reading(owner) as shelf:
+            with library.leases.hold(write_lease(owner)), library.reading(owner) as shelf:
                 if shelf.head.listed:
                     library.ledger.put(topic, body, owner=owner)
 

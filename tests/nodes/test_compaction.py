@@ -164,7 +164,7 @@ def test_one_owners_failure_leaves_the_others_and_no_name_is_kept(memory, clock,
             raise RuntimeError("some of her words")
 
     monkeypatch.setitem(STEPS, "generalise", fail)
-    failures = compaction_graph(memory).invoke({})["failures"]
+    failures = compaction_graph(memory).invoke({})["report"]["failures"]
     assert failures == [{"user_id": "ann", "step": "generalise", "error": "RuntimeError"}]
     assert summaries(memory, "bob")
     [kept] = recent_runs(engine_of(memory))
@@ -330,7 +330,7 @@ def test_it_runs_as_a_server_runs_it(memory, clock, durability):
     clock.now = day(10)
     graph = compaction_graph(memory).copy({"checkpointer": InMemorySaver()})
     output = asyncio.run(graph.ainvoke({}, {"configurable": {"thread_id": "cron"}}, durability=durability))
-    assert (output["report"]["summaries"], output["failures"]) == (1, [])
+    assert (output["report"]["summaries"], output["report"]["failures"]) == (1, [])
 
 
 def test_retention_gives_the_disk_back(folder, clock):

@@ -10,6 +10,7 @@ from langgraph_souvenir.stores.memory import engine_of
 from langgraph_souvenir.stores.sleep.steps import STEPS
 from langgraph_souvenir.stores.sleep.watching import Watcher
 from tests.support.basics import day
+from tests.support.servers import eventually
 from tests.support.sleep import chat, summaries
 
 SOON = timedelta(milliseconds=20)
@@ -27,7 +28,6 @@ def test_each_trigger_compacts_and_stops_cleanly(memory, clock, trigger):
     reports = queue.Queue()
     with CompactionScheduler(memory, **trigger, on_report=reports.put) as scheduler:
         assert reports.get(timeout=PATIENCE)["summaries"] == 1
-    assert not scheduler.running
     assert "APScheduler" not in [thread.name for thread in threading.enumerate()]
     scheduler.stop()
 
@@ -76,7 +76,7 @@ def test_it_can_be_stopped_from_its_own_callback(memory):
     scheduler = CompactionScheduler(memory, every=SOON, on_report=lambda _: (scheduler.stop(), stopped.set()))
     scheduler.start()
     assert stopped.wait(PATIENCE)
-    assert not scheduler.running
+    eventually(lambda: "APScheduler" not in [thread.name for thread in threading.enumerate()])
 
 
 def test_an_owner_is_due_once_each_time_they_go_idle(memory, clock):

@@ -189,7 +189,7 @@ def test_bad_settings_are_named(folder):
     with pytest.raises(StoreError, match="closed"):
         store.get(DOCS, "k")
     with pytest.raises(StoreError, match="other vectors"):
-        ChromaStore(folder, embeddings=FAKE)
+        ChromaStore(folder, index={"embed": FAKE})
 
 
 def test_it_shares_a_folder_with_a_memory_and_either_may_close_first(folder):
@@ -203,7 +203,7 @@ def test_it_shares_a_folder_with_a_memory_and_either_may_close_first(folder):
 
 
 def test_readers_never_see_half_of_a_large_value(tmp_path):
-    with ChromaStore(chromadb.PersistentClient(tmp_path), embeddings=FAKE, redact=False) as store:
+    with ChromaStore(chromadb.PersistentClient(tmp_path), index={"embed": FAKE}, redact=False) as store:
 
         def churn(letter):
             for size in range(1, 8):
@@ -218,7 +218,7 @@ def test_readers_never_see_half_of_a_large_value(tmp_path):
 
 def test_on_a_server_an_item_may_need_more_rows_than_one_request_holds(tmp_path):
     value = {"lines": [f"line {n}" for n in range(400)], "blob": "x" * 100_000}
-    with Server(tmp_path) as server, ChromaStore(server.url, embeddings=FAKE, redact=False) as store:
+    with Server(tmp_path) as server, ChromaStore(server.url, index={"embed": FAKE}, redact=False) as store:
         store.put(DOCS, "k", value, index=["lines[*]"], ttl=5)
         [found] = store.search(DOCS, query="line 399")
         assert found.value == value and found.score == pytest.approx(1, abs=1e-4)

@@ -60,7 +60,7 @@ def test_a_store_of_each_format_opens_whole(folder, version):
         assert contents(memory) == json.loads((HERE / f"{version}.json").read_text())
         assert "Crate C-7 left the harbour." in texts(memory.recall("crate C-7 harbour", user_id="ann"))
         assert memory.observe([user("I breed quokkas.", id="erased")], user_id="bob", thread_id="3") == []
-    with ChromaStore(folder, embeddings=WordEmbeddings()) as store:
+    with ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
         assert [item.value for item in store.search(("docs",), query="vu")] == [ITEM]
     assert doctor(folder) == []
 
@@ -97,7 +97,7 @@ def test_a_backup_moves_a_store_to_a_server_and_back(folder, expected, tmp_path)
         backup(server.url, tmp_path / "second.gz")
     restore(tmp_path / "second.gz", tmp_path / "back")
     assert held(tmp_path / "back", OTHER) == expected
-    with ChromaStore(tmp_path / "back", embeddings=OTHER) as store:
+    with ChromaStore(tmp_path / "back", index={"embed": OTHER}) as store:
         assert [item.value for item in store.search(("docs",), query="vu")] == [ITEM]
 
 

@@ -36,7 +36,7 @@ def fill(folder):
         memory.pin(memory.remember("I keep bees.", user_id="bob").id, user_id="bob")
         memory.recall("bees", user_id="bob")
         compaction_graph(memory).invoke({})
-    with ChromaStore(folder, embeddings=WordEmbeddings()) as store:
+    with ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
         store.put(("docs", "a"), "note", ITEM)
 
 
