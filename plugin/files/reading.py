@@ -13,6 +13,7 @@ from langgraph_souvenir.files.readers.documents import NOTES, json_values, texts
 from langgraph_souvenir.files.readers.found import Conversation, Fact, FileError, Place
 from langgraph_souvenir.files.readers.logs import read_values
 from langgraph_souvenir.files.readers.notes import read_notes
+from langgraph_souvenir.files.views import is_markdown_export
 
 _NAMES_SHOWN = 12
 
@@ -61,6 +62,8 @@ def read_file(
 def _read(contents: Contents, name: str, text: str, place: Place) -> None:
     suffix = Path(name).suffix.lower()
     if suffix in NOTES and not (suffix == ".txt" and text.lstrip().startswith(("{", "[{", "[\n"))):
+        if is_markdown_export(text):  # as notes, its outdated facts and replies would be the user's words
+            raise place.error("a Markdown export is only for reading. Export as .json, and import that.")
         contents.conversations.append(read_notes(text, name, place))
         return
     values, contents.fault = json_values(text, place)
@@ -77,6 +80,10 @@ def _read(contents: Contents, name: str, text: str, place: Place) -> None:
 def _keep_one_group(contents: Contents, place: Place, owner: str | None, pick: str | None) -> None:
     """Several people's words must never be pooled in one memory by accident."""
     found: list[Conversation | Fact] = [*contents.conversations, *contents.facts]
+    keys = {each.key for each in contents.conversations if each.key is not None and each.group is None}
+    if (pick or owner) in keys:  # so the keys name people, not threads
+        for conversation in contents.conversations:
+            conversation.group = conversation.group or conversation.key
     groups = list(dict.fromkeys(each.group for each in found if each.group is not None))
     if pick is None and len(groups) < 2:
         return

@@ -15,6 +15,10 @@ _NODE_KEYS = {
 }
 _EDGE_KEYS = {"type": "string", "weight": "double", "suggested": "boolean"}
 _LABEL_CHARACTERS = 60
+_SECTIONS = ("Rules and lessons", "Facts", "Waiting for approval", "No longer true", "Summaries")
+_EXPORT = re.compile(
+    rf"# Memory of .+\n\n## (?:{'|'.join(_SECTIONS)}|Conversations)\n\n(?:- .*\(|### )\d{{4}}-\d\d-"
+)
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<!\w)_|_(?!\w)")
 _BLOCK_START = re.compile(r"^(\d*)([#+=.)-])")
 
@@ -40,10 +44,7 @@ def graphml_lines(records: Sequence[Record]) -> Iterator[str]:
 
 def markdown_lines(owner: Owner, records: Sequence[Record]) -> Iterator[str]:
     yield f"# Memory of {'the space ' * (owner.type == 'space')}{_plain(owner.name)}"
-    sections: dict[str, list[Record]] = {
-        title: []
-        for title in ("Rules and lessons", "Facts", "Waiting for approval", "No longer true", "Summaries")
-    }
+    sections: dict[str, list[Record]] = {title: [] for title in _SECTIONS}
     threads: dict[str | None, list[Record]] = {}
     for record in records:
         if record.kind == "episodic":
@@ -58,6 +59,10 @@ def markdown_lines(owner: Owner, records: Sequence[Record]) -> Iterator[str]:
         for day, turns in groupby(episodes, key=lambda episode: episode.said_at.date()):
             yield from ("", f"### {day}" + (f", {_plain(thread_id)}" if thread_id else ""), "")
             yield from (f"- **{_plain(turn.speaker or turn.origin)}:** {_plain(turn.text)}" for turn in turns)
+
+
+def is_markdown_export(text: str) -> bool:
+    return bool(_EXPORT.match(text))
 
 
 def _data(values: dict[str, object]) -> str:

@@ -1,5 +1,6 @@
 """The data exports of ChatGPT and Claude. Both keep every branch of an edited conversation."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
@@ -8,6 +9,9 @@ from langgraph_souvenir.files.readers.messages import read_entry
 from langgraph_souvenir.files.readers.times import time_in
 
 _SPOKEN = (None, "text", "multimodal_text")
+# What ChatGPT's page turns into a link or a widget. Of an entity, it shows the name.
+_ENTITY = re.compile(r'\ue200entity\ue202\["[^"]*+", ?"([^"]*+)"[^\ue200\ue201]*+\ue201')
+_WIDGET = re.compile(r" ?(?:\ue200[^\ue200\ue201]*+\ue201|【[\d:]++†[^【】]*+】)|[\ue203-\ue206]")
 _LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
 
 
@@ -19,6 +23,9 @@ def read_chatgpt(chat: Fields, place: Place) -> Conversation:
     for number, name in enumerate(_branch(parents, entries, chat.name("current_node"), place), 1):
         if _was_shown(entries[name]):
             conversation.messages += read_entry(entries[name], place.at(f"message {number}"))
+    for message in conversation.messages:
+        if message.type == "ai":
+            message.content = _WIDGET.sub("", _ENTITY.sub(r"\1", message.text))
     return conversation
 
 

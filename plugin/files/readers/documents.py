@@ -14,6 +14,7 @@ from langgraph_souvenir.files.readers.found import FileError, Place
 MAX_BYTES = 2**30
 NOTES = (".md", ".markdown", ".mdown", ".txt")
 _DATA_EXPORT = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
+_GZIP = b"\x1f\x8b"
 _BETWEEN = re.compile(r"[\s\ufeff\x1a\x1e,]*")
 # Outside strings: the comments, code fences and trailing commas of JSON that was typed or pasted.
 _BY_HAND = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|(?://|^```|^#).*|,(?=\s*+[}\]])', re.MULTILINE)
@@ -30,7 +31,11 @@ def texts_in(path: Path) -> Iterator[tuple[str, str]]:
             yield from _unzipped(path)
         else:
             _check_size(path.name, path.stat().st_size)
-            yield path.name, decoded(path.read_bytes(), path.name)
+            if (data := path.read_bytes()).startswith(_GZIP):
+                raise FileError(
+                    f"{path.name} is compressed. Unpack a log; give a backup to `souvenir restore`."
+                )
+            yield path.name, decoded(data, path.name)
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
@@ -97,7 +102,9 @@ def _unzipped(path: Path) -> Iterator[tuple[str, str]]:
         with zipfile.ZipFile(path) as archive:
             members = [m for m in archive.infolist() if _DATA_EXPORT.fullmatch(PurePath(m.filename).name)]
             if not members:
-                raise FileError(f"{path.name} holds no conversations.json. Unpack it, and name a file in it.")
+                raise FileError(
+                    f"{path.name} holds no conversations.json. Unpack it, and name a file or a folder."
+                )
             _check_size(path.name, sum(member.file_size for member in members))
             for member in members:
                 name = f"{path.name}, {PurePath(member.filename).name}"

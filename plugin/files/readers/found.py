@@ -40,6 +40,7 @@ class Conversation:
     thread_id: str | None = None
     at: datetime | None = None
     group: str | None = None
+    key: str | None = None  # under which it stands in an object of several: a thread's name, or a person's
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,8 +18,8 @@ _ROLES = {
     **dict.fromkeys(("system", "developer", "remove"), "system"),
 }
 _SPEAKER = ("speaker", "sender", "from", "author")
-_CONTENT = ("content", "text", "value", "parts", "message", "body")
-_TEXT_BLOCKS = (None, "text", "input_text", "output_text", "audio_transcription")
+_CONTENT = ("content", "text", "value", "parts", "message", "body", "refusal")
+_TEXT_BLOCKS = (None, "text", "input_text", "output_text", "audio_transcription", "voice_note")
 _CALLS = ("tool_use", "tool_call", "function_call")
 _RESULTS = ("tool_result", "function_call_output")
 
@@ -27,17 +27,21 @@ _RESULTS = ("tool_result", "function_call_output")
 def as_entry(value: object) -> Fields | None:
     """The fields of a message, out of any wrapping. None if the value is not a message."""
     if isinstance(value, list) and len(value) == 2 and isinstance(value[0], str):
-        return Fields({"role": value[0], "content": value[1]}) if _role_named(value[0]) else None
+        return Fields({"role": value[0], "content": value[1]}) if role_named(value[0]) else None
     fields = Fields(value)
     if fields.has("lc") and isinstance(path := fields.get("id"), list) and path:
         fields = Fields({"type": path[-1], **fields.inner("kwargs").raw})
+    if not fields.has("role", "type", *_SPEAKER) and (
+        stored := _serialised(fields.get("message", "history"))
+    ):
+        fields = Fields({**{k: v for k, v in fields.raw.items() if k.lower() != "message"}, **stored})
     for wrapper in ("data", "message"):
         inner = fields.inner(wrapper)
         if inner.has(*_CONTENT) and (inner.has("role", "type") or fields.has("role", "type")):
             fields = Fields({**{k: v for k, v in fields.raw.items() if v is not inner.raw}, **inner.raw})
     said = fields.has(*_CONTENT, "tool_calls", "function_call")
     is_entry = fields.has("role") or _type(fields) in (*_CALLS, *_RESULTS)
-    return fields if is_entry or (said and (fields.has(*_SPEAKER) or _role_named(_type(fields)))) else None
+    return fields if is_entry or (said and (fields.has(*_SPEAKER) or role_named(_type(fields)))) else None
 
 
 def read_entry(entry: Fields, place: Place) -> list[BaseMessage]:
@@ -51,6 +55,8 @@ def read_entry(entry: Fields, place: Place) -> list[BaseMessage]:
         raise place.error('this message has no "content".')
     blocks = [entry] if is_block else blocks
     text = _text(blocks, place)
+    if all(_type(block) in _TEXT_BLOCKS for block in blocks):  # Claude may fill in "text" alone
+        text = text or _text([Fields({"text": entry.get("text")})], place)
     if caption := entry.name("blip_caption", "image_caption"):
         text = tidied(f"{text} [image: {caption}]").strip()
     extra = entry.inner("additional_kwargs")
@@ -72,12 +78,19 @@ def read_entry(entry: Fields, place: Place) -> list[BaseMessage]:
     return messages
 
 
+def _serialised(value: object) -> dict[str, Any] | None:
+    """LangChain's SQL and MongoDB histories keep each message as JSON text in a column."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(value) if isinstance(value, str) and value.startswith("{") else None
+    return None
+
+
 def _type(fields: Fields) -> str | None:
     name = fields.name("type", "content_type")
     return name and name.lower()
 
 
-def _role_named(name: str | None) -> str | None:
+def role_named(name: str | None) -> str | None:
     return _ROLES.get((name or "").strip().lower().removesuffix("chunk").removesuffix("message"))
 
 
@@ -85,8 +98,8 @@ def _speaker(entry: Fields, place: Place) -> tuple[str, str | None]:
     """The role, and the name. A speaker who is not a role is a person."""
     author = entry.inner(*_SPEAKER)
     role, speaker = entry.name("role") or author.name("role"), entry.name(*_SPEAKER) or author.name("name")
-    name = entry.name("name") or (None if _role_named(speaker) else speaker)
-    known = _role_named(role) if role else _role_named(_type(entry)) or _role_named(speaker)
+    name = entry.name("name") or (None if role_named(speaker) else speaker)
+    known = role_named(role) if role else role_named(_type(entry)) or role_named(speaker)
     if known or (speaker and not role):
         return known or "user", name
     problem = f"{place.quoted(role)} is not a role" if role else "this message has no role"
@@ -95,8 +108,6 @@ def _speaker(entry: Fields, place: Place) -> tuple[str, str | None]:
 
 def _blocks(entry: Fields, place: Place) -> list[Fields]:
     content = entry.get(*_CONTENT, "output")
-    if content == []:
-        content = entry.get("text")
     if Fields(content).has("parts"):
         content = Fields(content).get("parts")
     elif isinstance(content, dict) and not Fields(content).has("type", "content_type", "text"):
@@ -109,9 +120,8 @@ def _blocks(entry: Fields, place: Place) -> list[Fields]:
 
 def _text(blocks: list[Fields], place: Place) -> str:
     """Without media or reasoning."""
-    texts = (
-        block.get("text") for block in blocks if _type(block) in _TEXT_BLOCKS and not block.get("thought")
-    )
+    spoken = (block for block in blocks if _type(block) in _TEXT_BLOCKS and not block.get("thought"))
+    texts = (block.inner("text").get("value") or block.get("text") for block in spoken)
     text = tidied("\n".join(text for text in texts if isinstance(text, str))).strip()
     if len(text) > MAX_MESSAGE_CHARACTERS:
         raise place.error(f"a message of {len(text):,} characters; the limit is {MAX_MESSAGE_CHARACTERS:,}.")

@@ -6,13 +6,14 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from markdown_it import MarkdownIt
 
 from langgraph_souvenir.core.extraction.rule_files import parse_rules
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.files.readers.found import Conversation, FileError, Place, tidied
+from langgraph_souvenir.files.readers.markup import set_apart, split_transcript, unmarked
 from langgraph_souvenir.files.readers.times import read_time
 
 _FRONT_MATTER = re.compile(
@@ -31,27 +32,36 @@ def read_notes(text: str, name: str, place: Place) -> Conversation:
         text = "\n" * front[0].count("\n") + text[front.end() :]
         if dated := _DATED.search(front[2]):
             at = read_time(dated[1].strip(" \t\"'"), place.at("front matter")) or at
+    text, turns = split_transcript(text)
+    said = [(True, note, day) for note, day in _notes(text, at, place)]
     messages: list[BaseMessage] = []
-    for section, day in _sections(text, at, place):
-        # Under a second title, which says nothing, the file's own is kept as the notes' subject.
-        for note in parse_rules(f"# Notes\n\n{section}"):
-            if len(note) > MAX_MESSAGE_CHARACTERS:
-                raise place.error(f"a paragraph is over the limit of {MAX_MESSAGE_CHARACTERS:,} characters.")
-            note_id = f"note-{digest(note, day and day.timestamp())}"
-            messages.append(HumanMessage(note, id=note_id, additional_kwargs={"at": day}))
+    for is_users, words, day in [*said, *((*turn, at) for turn in turns if turn[1])]:
+        if len(words) > MAX_MESSAGE_CHARACTERS:
+            raise place.error(f"a paragraph is over the limit of {MAX_MESSAGE_CHARACTERS:,} characters.")
+        note_id = f"note-{digest(words, day and day.timestamp())}"
+        message = HumanMessage if is_users else AIMessage
+        messages.append(message(words, id=note_id, additional_kwargs={"at": day}))
     return Conversation(messages)
 
 
-def _sections(text: str, at: datetime | None, place: Place) -> Iterator[tuple[str, datetime | None]]:
-    """Each stretch between two headings, under the headings that it belongs to, and its date."""
+def _notes(text: str, at: datetime | None, place: Place) -> Iterator[tuple[str, datetime | None]]:
+    for subject, section, day in _sections(text, at, place):
+        # On the note's own line, "Food:" would be read as the name of who speaks.
+        lead = f"{unmarked(subject).rstrip(':')}:\n" if subject else ""
+        notes = map(unmarked, parse_rules("\n" + set_apart(section)))
+        yield from ((lead + note, day) for note in notes if note)
+
+
+def _sections(text: str, at: datetime | None, place: Place) -> Iterator[tuple[str, str, datetime | None]]:
+    """Each stretch between two headings, after the headings that it belongs to, and its date."""
     lines, tokens = text.split("\n"), MarkdownIt("commonmark").disable("inline").parse(text)
     above: dict[str, tuple[str, datetime | None]] = {}
     start = 0
 
-    def section(end: int) -> tuple[str, datetime | None]:
-        titles = [f"{'#' * int(tag[1])} {title}\n" for tag, (title, _) in above.items() if title]
+    def section(end: int) -> tuple[str, str, datetime | None]:
+        subject = ", ".join(title for title, _ in above.values() if title)
         days = [day for _, day in above.values() if day]
-        return "\n".join([*titles, *lines[start:end]]), days[-1] if days else at
+        return subject, "\n".join(lines[start:end]), days[-1] if days else at
 
     for token, inline in pairwise(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from langgraph_souvenir.files import import_file
+from langgraph_souvenir.files import export_file, import_file
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
 from tests.support.logs import CHATGPT, CLAUDE, MEM0, SESSIONS
 
@@ -104,3 +104,14 @@ def test_imports_are_redacted(memory, folder, load):
     load([{"memory": f"Deploys with {fake_key()}"}])
     assert sum("[REDACTED:" in text for text in texts(memory.records(user_id="ann"))) >= 3
     assert not files_holding(folder, fake_key())
+
+
+def test_a_note_under_headings_gives_its_fact(memory, tmp_path):
+    (notes := tmp_path / "me.md").write_text("# Me\n\n## Food\n\n- I am allergic to **peanuts**.\n")
+    import_file(memory, notes, user_id="ann")
+    assert [fact.text for fact in memory.records(user_id="ann", kind="semantic")] == [
+        "I am allergic to peanuts."
+    ]
+    export_file(memory, notes, user_id="ann")
+    with pytest.raises(ValueError, match="only for reading"):
+        import_file(memory, notes, user_id="bob")

@@ -67,13 +67,27 @@ DIALECTS = {
     "pairs": [["human", ASKED], ["ai", ANSWERED]],
     "sharegpt": [{"conversations": [{"from": "human", "value": ASKED}, {"from": "gpt", "value": ANSWERED}]}],
     "gemini": [{"role": "user", "parts": [{"text": ASKED}]}, {"role": "model", "parts": [ANSWERED]}],
+    "text in a value": [user([{"type": "text", "text": {"value": ASKED}}]), assistant(ANSWERED)],
+    "text beside blocks": [
+        user([{"type": "voice_note", "text": ASKED}]),
+        assistant([{"type": "text", "text": ""}]) | {"text": ANSWERED},
+    ],
+    "reasoning and refusal": [
+        user(ASKED),
+        {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Hm."}]},
+        {"role": "assistant", "refusal": ANSWERED},
+    ],
+    "empty threads": [{"id": "a", "values": None}, {"messages": PLAIN}, {"id": "b", "values": {}}],
+    "json in a column": [{"message": json.dumps(message)} for message in messages_to_dict(OBJECTS)],
+    "transcript": f"**User:** {ASKED}\n\n**Assistant:** {ANSWERED}\n",
+    "headed transcript": f"# Running\n\n## You said:\n{ASKED}\n\n---\n\n## ChatGPT\n{ANSWERED}\n",
     "wrapped": lines([{"type": "start"}, *({"type": m["role"], "message": m} for m in PLAIN)]),
 }
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_gives_the_same_thread(read, dialect):
-    contents = read(DIALECTS[dialect], "Other Name.JSONL")
+    contents = read(DIALECTS[dialect], "chat.md" if "transcript" in dialect else "Other Name.JSONL")
     assert said(contents) == [("user", ASKED), ("agent", ANSWERED)]
     assert contents.conversations[0].thread_id == read(PLAIN).conversations[0].thread_id
 
@@ -110,6 +124,24 @@ def test_chatgpt_gives_the_branch_that_the_user_ended_on(read):
     assert times(read(CHATGPT))[0] == datetime(2024, 3, 15, 14, 32, tzinfo=UTC)
     assert said(read([{**CHATGPT[0], "current_node": None}])) == expected
     assert said(read([{**CHATGPT[0], "current_node": "a1"}]))[0] == ("user", "I live in Lyon.")
+
+
+def test_chatgpt_citations_and_widgets_are_not_words(read):
+    marked = (
+        'on \ue200entity\ue202["river","the Loire",0]\ue201. \ue200cite\ue202turn0search1\ue201【4†source】'
+    )
+    export = json.dumps(CHATGPT).replace("on the Loire.", json.dumps(marked)[1:-1])
+    assert export != json.dumps(CHATGPT) and said(read(export)) == said(read(CHATGPT))
+
+
+def test_a_thread_listed_from_its_end_is_turned_round(read):
+    log = [assistant(ANSWERED, created_at=1710513060), user(ASKED, created_at=1710513000)]
+    assert said(read({"object": "list", "data": log})) == said(read(PLAIN))
+
+
+def test_what_openmemory_has_deleted_is_left_out(read):
+    memories = [{"content": "Likes tea", "state": "active"}, {"content": "Likes gin", "state": "deleted"}]
+    assert [fact.text for fact in read({"apps": [], "memories": memories}).facts] == ["Likes tea"]
 
 
 def test_claude_gives_the_latest_branch(read):
@@ -150,10 +182,43 @@ def test_several_histories_are_never_pooled(read):
     assert [fact.text for fact in read(MEM0, owner="bob").facts] == ["Plays the cello"]
 
 
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"ann": [user("I am Ann.")], "bob": {"messages": [user("I am Bob.")]}},
+        [user("I am Ann.", user="ann"), user("I am Bob.", user="bob")],
+        [
+            {
+                "account": {"uuid": name.lower()},
+                "chat_messages": [{"sender": "human", "text": f"I am {name}."}],
+            }
+            for name in ("Ann", "Bob")
+        ],
+    ],
+)
+def test_people_are_told_apart_however_a_file_names_them(read, log):
+    assert said(read(log, owner="ann")) == [("user", "I am Ann.")]
+
+
+@pytest.mark.parametrize(
+    ("written", "notes"),
+    [
+        ("I live in Lyon\nI like tea", ["I live in Lyon", "I like tea"]),
+        ("I *love* **Lyon** and [[people/leila|Leila]].", ["I love Lyon and Leila."]),
+        ("See [Globex](https://example.org), `a*b*` and __init__.py", None),
+        ("~~I live in Paris.~~ I live in Lyon.", ["I live in Lyon."]),
+        ("> I am a surgeon.\n> I live in Lagos.", ["“I am a surgeon. I live in Lagos.”"]),
+    ],
+)
+def test_notes_are_read_as_they_show(read, written, notes):
+    expected = notes or [written.replace("[Globex]", "Globex ")]
+    assert [text for _, text in said(read(written, "notes.md"))] == expected
+
+
 def test_notes_keep_their_subject_and_their_dates(read):
     notes = "---\ndate: 2024-01-05\n---\n# Atlas\n\n- Uses Postgres.\n\n## 15 March 2024\n\nShipped\nit.\n"
     contents = read(notes, "notes.MD")
-    assert said(contents) == [("user", "Atlas: Uses Postgres."), ("user", "Atlas: Shipped it.")]
+    assert said(contents) == [("user", "Atlas:\nUses Postgres."), ("user", "Atlas:\nShipped it.")]
     assert [str(time.date()) for time in times(contents)] == ["2024-01-05", "2024-03-15"]
     assert times(read("Ran 5 km.", "2024-03-15.md"))[0].date() == WHEN.date()
 
@@ -162,6 +227,7 @@ def test_notes_keep_their_subject_and_their_dates(read):
     ("content", "message"),
     [
         ("", "holds no messages"),
+        (b"\x1f\x8b\x08", "is compressed"),
         ("[]", "holds no messages"),
         ("role,content\nuser,hi", "line 1, column 1: not valid JSON"),
         ('[\n{"role": "user",\n"content": "cut', "line 3: the JSON is cut short"),
