@@ -50,9 +50,12 @@ class Consent(BaseModel):
     confirm: bool = Field(title="Yes, do it")
 
 
-def run_mcp(store: str | Path, *, user_id: str, model: Any = None, embeddings: Any = None) -> None:
-    """Serves one user's memory until the client hangs up. Several may run at once on one folder."""
-    with closing(_Assistant(store, Owner.of(user_id), model, embeddings)) as assistant:
+def run_mcp(store: str | Path, *, user_id: str, **options: Any) -> None:
+    """Serves one user's memory until the client hangs up. Several may run at once on one folder.
+
+    `options` are those of `Memory`.
+    """
+    with closing(_Assistant(store, Owner.of(user_id), options)) as assistant:
         threading.Thread(target=assistant.warm_up, name="souvenir-open", daemon=True).start()
         _server(assistant).run("stdio")
 
@@ -60,9 +63,8 @@ def run_mcp(store: str | Path, *, user_id: str, model: Any = None, embeddings: A
 class _Assistant:
     """The agent's own actions, less the conversation. Where they need the user's word, the client asks."""
 
-    def __init__(self, store: str | Path, owner: Owner, model: Any, embeddings: Any) -> None:
-        self._store, self._owner = store, owner
-        self._options = {"model": model, "embeddings": embeddings}
+    def __init__(self, store: str | Path, owner: Owner, options: dict[str, Any]) -> None:
+        self._store, self._owner, self._options = store, owner, options
         self._memory: Memory | None = None
         self._opening = threading.Lock()
 
@@ -106,9 +108,9 @@ class _Assistant:
         from langgraph_souvenir.nodes.turns import Recaller
 
         found = actions.search(query).text
-        rules = Recaller(self.memory, 1, None).section(actions.caller, [], ())
-        unseen = rules and rules.without([i for _, i in rules.entries if f"(id {i})" in found])
-        return f"{found}\n{unseen.text}" if unseen and unseen.entries else found
+        recaller = Recaller(self.memory, 1, None)
+        unseen = [rule for rule in recaller.rules(actions.caller) if f"(id {rule.id})" not in found]
+        return f"{found}\n{recaller.worded(actions.caller, unseen).text}" if unseen else found
 
     def correct(self, actions: "Actions", record_id: str, text: str, consent: object) -> str:
         from langgraph_souvenir.stores.operations import curating
@@ -144,11 +146,7 @@ class _Assistant:
         if not (record_id.isascii() and record_id.isalnum()):
             return None
         record: Record | None = self.do(lambda _: self.memory.get(record_id[:64], user_id=self._owner.name))
-        if record is None:
-            return None
-        is_note = record.origin == "agent" and record.speaker == _AGENT and record.kind != "episodic"
-        is_in_force = record.kind == "procedural" and record.status != "quarantined"
-        return record if not is_note or is_in_force or record.pinned or record.level else None
+        return None if record is None or self.do(lambda actions: actions.is_own_note(record)) else record
 
     def _is_allowed(self, record_id: str, consent: object, command: str) -> bool:
         """Whether the user has allowed a change that takes their word. False if it takes none."""

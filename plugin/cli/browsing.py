@@ -88,7 +88,7 @@ def show(
         links = [
             (link, memory.get(link.target, **who)) for link in record.links if link.type != "derived_from"
         ]
-        history = _history(record, memory.records(**who, kind=None, status=None))
+        history = _history(memory, who, record)
     if json:
         more = {"evidence": evidence, "history": history}
         return terminal.emit(
@@ -168,8 +168,11 @@ def _counts(memory: "Memory", owners: list[Whose]) -> dict[str, Any]:
     return totals | {name: dict(tally.most_common(10)) for name, tally in tallies.items()}
 
 
-def _history(record: Record, records: list[Record]) -> list[Record]:
+def _history(memory: "Memory", who: Whose, record: Record) -> list[Record]:
     """All the versions that superseded this one or that it superseded, or none if it stands alone."""
+    if record.status != "superseded" and not any(link.type == "supersedes" for link in record.links):
+        return []  # without reading every record
+    records = memory.records(**who, status=None)
     pairs = [{r.id, link.target} for r in records for link in r.links if link.type == "supersedes"]
     ids = {record.id}
     while more := {i for pair in pairs if pair & ids for i in pair} - ids:

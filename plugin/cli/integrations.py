@@ -12,7 +12,7 @@ from typer import Argument, Option
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import terminal
 from langgraph_souvenir.cli.naming import whose
-from langgraph_souvenir.cli.store import DEFAULT, Embeddings, Store, Where
+from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.errors import StoreLockedError
 
 
@@ -61,14 +61,14 @@ def ui(
 def mcp(
     user: Annotated[str, Option("--user", "-u", metavar="USER", help="The one user whom it serves.")],
     model: o.Model = None,
-    store: Where = DEFAULT,
-    embeddings: Embeddings = None,
+    *,
+    store: Store,
 ) -> None:
     """Serve one user's memory to desktop and coding assistants, over MCP."""
     whose(user, None)
     from langgraph_souvenir.mcp_server import run_mcp
 
-    run_mcp(store, user_id=user, model=model, embeddings=embeddings)
+    run_mcp(store.where, user_id=user, model=model, embeddings=store.embedder, **store.server_options)
 
 
 def skill(

@@ -1,6 +1,7 @@
 """The options that say where a store is, declared once for all commands, and opening that store."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from langgraph_souvenir.cli import terminal
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 
 if TYPE_CHECKING:
+    from langgraph_souvenir.stores.chroma.location import Access
     from langgraph_souvenir.stores.memory import Memory
 
 DEFAULT = "./memory"
+LOCAL = "local"  # the name of the default embedder
 
 
 def _option(name: str, metavar: str, help: str, panel: str = "Server") -> Any:
@@ -24,18 +27,22 @@ def _option(name: str, metavar: str, help: str, panel: str = "Server") -> Any:
     return typer.Option(f"--{name}", metavar=metavar, help=help, envvar=variable, rich_help_panel=panel)
 
 
-Where = Annotated[str, _option("store", "DIR|URL", "A folder or a Chroma server.", "Store")]
-Embeddings = Annotated[
-    str | None, _option("embeddings", "PROVIDER:NAME", "The store's embedder, if not the local one.", "Store")
-]
+Folder = Annotated[str, _option("store", "DIR", "The store's folder.", "Store")]
+_Where = Annotated[str, _option("store", "DIR|URL", "A folder or a Chroma server.", "Store")]
+_Embeddings = Annotated[str, _option("embeddings", "PROVIDER:NAME", "The store's embedder.", "Store")]
+# Typer would split its variable at every space, so `server_options` reads that.
+_Header = typer.Option(
+    "--header",
+    metavar="'NAME: VALUE'",
+    help="Sent with each request. May be repeated, or given one a line in SOUVENIR_HEADER.",
+    rich_help_panel="Server",
+)
 
 
 @dataclass(frozen=True)
 class Location:
-    where: Where = DEFAULT
-    header: Annotated[
-        str | None, _option("header", "'NAME: VALUE'", "Sent with each request; one a line.")
-    ] = None
+    where: _Where = DEFAULT
+    header: Annotated[list[str] | None, _Header] = None
     tenant: Annotated[str | None, _option("tenant", "NAME", "The tenant on the server.")] = None
     database: Annotated[str | None, _option("database", "NAME", "The database on the server.")] = None
     ca_file: Annotated[str | None, _option("ca-file", "FILE", "The certificates to trust.")] = None
@@ -47,12 +54,18 @@ class Location:
 
     @property
     def server_options(self) -> dict[str, Any]:
-        """As `Memory` takes them. A folder has no use for them, and they may come from the environment."""
+        """As `Memory` takes them. They may come from the environment, so a folder ignores those of a URL."""
         if not self.is_url:
-            return {}
-        headers = _headers((self.header or "").splitlines())
+            return {"timeout": self.timeout}  # a folder may be served
+        headers = _headers([*os.environ.get("SOUVENIR_HEADER", "").splitlines(), *(self.header or ())])
         named = {"headers": headers, "tenant": self.tenant, "database": self.database, "verify": self.ca_file}
         return {name: value for name, value in named.items() if value} | {"timeout": self.timeout}
+
+    @property
+    def access(self) -> "Access":
+        from langgraph_souvenir.stores.chroma.location import Access
+
+        return Access(**self.server_options)
 
     def check_exists(self) -> None:
         if not self.is_url and not (Path(self.where).expanduser() / "chroma.sqlite3").is_file():
@@ -61,23 +74,14 @@ class Location:
                 "with `souvenir add` or `souvenir import`."
             )
 
-    def reached(self) -> Any:
-        """For the functions that take a location alone: its name, or a client that has the options."""
-        options = self.server_options
-        if options.keys() <= {"timeout"}:
-            return self.where
-        import chromadb
-
-        settings = chromadb.config.Settings(
-            anonymized_telemetry=False, chroma_server_ssl_verify=options.get("verify", True)
-        )
-        named = {name: options[name] for name in ("headers", "tenant", "database") if name in options}
-        return chromadb.HttpClient(self.where, settings=settings, **named)
-
 
 @dataclass(frozen=True)
 class Store(Location):
-    embeddings: Embeddings = None
+    embeddings: _Embeddings = LOCAL
+
+    @property
+    def embedder(self) -> str | None:
+        return None if self.embeddings == LOCAL else self.embeddings
 
     @contextmanager
     def open(self, need: Literal["read", "write", "create"], model: str | None = None) -> Iterator["Memory"]:
@@ -88,7 +92,7 @@ class Store(Location):
 
         with ExitStack() as stack:
             try:
-                memory = Memory(self.where, embeddings=self.embeddings, model=model, **self.server_options)
+                memory = Memory(self.where, embeddings=self.embedder, model=model, **self.server_options)
             except StoreLockedError:
                 if need != "read":
                     raise
@@ -96,7 +100,7 @@ class Store(Location):
 
                 terminal.remark("Another process has this folder open, so this is from a snapshot of it.")
                 copy = stack.enter_context(snapshot(self.where))
-                memory = Memory(copy, embeddings=self.embeddings, model=model)
+                memory = Memory(copy, embeddings=self.embedder, model=model)
             yield stack.enter_context(memory)
 
 

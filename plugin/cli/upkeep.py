@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.cli.store import DEFAULT, Location, Store, Where
+from langgraph_souvenir.cli.store import DEFAULT, LOCAL, Folder, Location, Store
 from langgraph_souvenir.cli.terminal import counted
 
 
-def serve(port: o.Port = 0, store: Where = DEFAULT) -> None:
+def serve(port: o.Port = 0, store: Folder = DEFAULT) -> None:
     """Share a folder between processes, until Ctrl-C. Those that name the folder use this server."""
     from langgraph_souvenir.stores import upkeep
 
@@ -30,7 +30,7 @@ def doctor(
     store.check_exists()
     from langgraph_souvenir.stores import upkeep
 
-    findings = upkeep.doctor(store.reached(), embeddings=store.embeddings, repair=repair)
+    findings = upkeep.doctor(store.where, embeddings=store.embedder, repair=repair, access=store.access)
     told = [f"Repaired: {f.problem}" if f.repaired else f"Problem: {f.problem} {f.remedy}" for f in findings]
     terminal.answer(
         json, [asdict(finding) for finding in findings], "\n".join(told) or "The store is healthy."
@@ -50,7 +50,7 @@ def backup(
     from langgraph_souvenir.stores import upkeep
 
     with terminal.waiting("Backing up"):
-        rows = upkeep.backup(store.reached(), file)
+        rows = upkeep.backup(store.where, file, access=store.access)
     terminal.answer(json, {"rows": rows, "file": file}, f"Wrote {counted(rows, 'row')} to {file}.")
 
 
@@ -64,7 +64,7 @@ def restore(
     from langgraph_souvenir.stores import upkeep
 
     with terminal.waiting("Restoring"):
-        rows = upkeep.restore(file, store.reached())
+        rows = upkeep.restore(file, store.where, access=store.access)
     terminal.answer(json, {"rows": rows}, f"Restored {counted(rows, 'row')}.")
 
 
@@ -83,8 +83,9 @@ def reembed(
     with terminal.progress() as bars:
         bar = bars.add_task("Embedding", total=None)
         rows = upkeep.reembed(
-            store.reached(),
-            None if embeddings == "local" else embeddings,
+            store.where,
+            None if embeddings == LOCAL else embeddings,
+            access=store.access,
             progress=lambda done, total: bars.update(bar, completed=done, total=total),
         )
     sentence = f"Wrote {counted(rows, 'row')}. The store now uses the embedder {embeddings}."

@@ -4,9 +4,12 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
+import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from langgraph_souvenir import Memory
@@ -50,6 +53,37 @@ def test_a_served_folder_is_reached_by_its_name_and_by_its_url(souvenir, folder)
         assert "--header" in souvenir("users", "--store", url, "--header", "nonsense").complaint
 
 
+@pytest.mark.parametrize(
+    "command", [["users"], ["doctor"], ["backup", "b.gz"], ["reembed", "--embeddings", "local"]]
+)
+def test_every_header_reaches_the_server(souvenir, monkeypatch, command):
+    heard = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.headers)
+            self.send_error(403)
+
+        do_POST = do_GET
+
+    monkeypatch.setenv("SOUVENIR_HEADER", "X-One: a b\nX-Two: c")
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        result = souvenir(*command, "--store", url, "--header", "X-Three: d", "--header", "X-Four: e")
+        server.shutdown()
+    assert result.code == 1
+    assert [heard[0][f"X-{name}"] for name in ("One", "Two", "Three", "Four")] == ["a b", "c", "d", "e"]
+
+
+def test_commands_that_open_a_store_take_the_same_options(souvenir):
+    for command in ("list", "ui", "mcp", "doctor", "backup", "restore", "reembed"):
+        told = souvenir(command, "--help").out
+        assert all(f"--{name}" in told for name in ("store", "header", "tenant", "ca-file", "timeout")), (
+            command
+        )
+
+
 def test_backup_restore_doctor(souvenir):
     souvenir("add", "I live in Lyon.", *ANN)
     assert souvenir("backup", "memory.jsonl.gz", "--json").json["rows"] > 0
@@ -64,7 +98,7 @@ def test_reembed(souvenir, folder):
         memory.remember("I live in Lyon.", user_id="ann")
     assert "souvenir reembed" in souvenir("list", *ANN).complaint
     assert souvenir("reembed", "--embeddings", "local").code == 0
-    assert "Lyon" in souvenir("recall", "Which city is my home?", *ANN).out
+    assert "Lyon" in souvenir("recall", "Which city is my home?", *ANN, "--embeddings", "local").out
 
 
 def test_review_grades_corrects_and_drops(souvenir, folder):
