@@ -2,12 +2,9 @@
 
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
-from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.inspector.consulting import read
 from langgraph_souvenir.nodes.callers import Caller
-from langgraph_souvenir.nodes.turns import Recaller, settled
-from langgraph_souvenir.stores.operations.feeling import feeling_of
+from langgraph_souvenir.nodes.turns import Recaller
 
 _NOBODY = "\0nobody"  # a space is shown as to a user who has no memory of their own
 
@@ -22,12 +19,10 @@ def explain(request: Request) -> Json:
         return {"waiting": True}
     message = request.text("message")
     hits = request.memory.recall(message, user_id=caller.user_id, spaces=caller.spaces, k=k, track=False)
-    standing = Recaller(request.memory, k, None).section(caller, [], ())  # without a message: the rules
-    entries = standing.entries if standing else ()
-    rules = [rule for home, rule_id in entries for rule in read(engine, home, [rule_id])]
+    recaller = Recaller(request.memory, k, None)
+    rules = recaller.rules(caller)
     injected = list({record.id: record for record in [*rules, *(hit.record for hit in hits)]}.values())
-    note = feeling_of(engine, caller.owners).note if engine.affect else ""
-    section = settled(engine, Section.of(injected, engine.now(), note)).text if injected else ""
+    section = recaller.worded(caller, injected).text if injected else ""
     return {
         "hits": [{**brief(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],
         "rules": [*map(brief, rules)],
