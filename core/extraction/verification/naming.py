@@ -97,10 +97,17 @@ def has_new_name(
         return _THIRD_PERSON.isdisjoint(texts) and not (retold and _is_own_news(claim, texts))
     if retold or not new:
         return False
-    places = [claim.index(name) for name in new]
     if speakers and texts & _SECOND_PERSON and all(_is_person(name, claim) for name in new):
         return False
-    return not texts & _THIRD_PERSON or any(claim[index - 1].text in _NAMING | _PLACING for index in places)
+    return not all(_stands_for_a_pronoun(name, claim, said) for name in new)
+
+
+def _stands_for_a_pronoun(name: Word, claim: Sentence, said: list[Sentence]) -> bool:
+    """Whether the name is where "he" or "she" was, and the message does not itself say who that is."""
+    if any(word.text in lexicon.RELATIVES for word in flat(said)):
+        return False
+    pronouns = ((word, sentence) for sentence in said for word in sentence if word.text in _THIRD_PERSON)
+    return any(_in_one_place(name, claim, *pronoun) for pronoun in pronouns)
 
 
 def _in_one_place(name: Word, claim: Sentence, rival: Word, sentence: Sentence) -> bool:

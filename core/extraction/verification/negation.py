@@ -51,7 +51,30 @@ def drops_negation(claimed: list[Sentence], said: list[Sentence], *, retold: boo
             return True
         if echoed[-1] and (first.sense or len(substance(asserted)) <= 3):  # "I don't eat meat", "likes meat"
             return True
+    if _repeats_a_denied_phrase(claimed, said, marks):
+        return True
     return _revives(asserted, said) or _reverses(flat(claimed), flat(said))
+
+
+def _repeats_a_denied_phrase(claimed: list[Sentence], said: list[Sentence], marks: frozenset[str]) -> bool:
+    """Whether "never been to Boston" became "been to Boston", however often Boston comes up besides."""
+    claim, heard = flat(claimed), flat(said)
+    asserted, affirmed = _affirmed(claimed), _affirmed(said)
+    for clause in (clause for sentence in said for clause in _clauses(sentence)):
+        for rest in (clause[index + 1 :] for index, word in enumerate(clause) if word.text in marks):
+            length = next((n for n, word in enumerate(rest, 1) if n > 1 and not word.empty), 0)
+            phrase = rest[:length]
+            if phrase and _states(claim, phrase, asserted) and not _states(heard, phrase, affirmed):
+                return True
+    return False
+
+
+def _states(text: list[Word], phrase: list[Word], undenied: list[Word]) -> bool:
+    runs = (text[end - len(phrase) : end] for end in range(len(phrase), len(text) + 1))
+    return any(
+        run[-1] in undenied and all(word.same([other]) for word, other in zip(run, phrase, strict=True))
+        for run in runs
+    )
 
 
 def _is_elliptic(clause: Sentence) -> bool:

@@ -30,7 +30,7 @@ _REWRITES = [
         (r"(?<=\d)k\b", "000"),
         (r"\bn'(?=\w)", "ne "),
         (r"\bcan not (?:stand|bear)\b", "hate"),
-        (r"\bno longer\b", "not"),
+        (r"\bno longer\b|(?<=decided )against\b|(?:(?<=have )|(?<=has )|(?<='ve ))yet to\b", "not"),
         (rf"\b(?:{_GIVING_UP}|quit\w*)\b(?=\W*$|[,;]| (?:and|on|though|even|when|despite)\b)", "surrender"),
         (rf"\b{_GIVING_UP}\b", "quit"),
         (r"(\bprefer\w* (?:\w+ ){1,3})(?:over|to)\b", r"\1than"),
