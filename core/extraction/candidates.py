@@ -1,9 +1,11 @@
 """What an extractor proposes, before it is verified and reconciled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from langgraph_souvenir.core.records import Claim, Kind
+from langgraph_souvenir.core.records import Claim, Kind, Record
+from langgraph_souvenir.core.text.terms import terms
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,3 +23,13 @@ class Candidate:
     claim: Claim | None = None
     sources: tuple[str, ...] = ()  # ids of the episodes that it cites
     replaces: tuple[str, ...] = ()  # ids of stored facts that a model says it changes
+
+
+def likeliest_source(text: str, episodes: Sequence[Record]) -> Record:
+    """For a fact that cites nothing: the episode that shares the most words with it, its speaker included."""
+    if len(episodes) == 1:
+        return episodes[0]
+    wanted = set(terms(text))
+    return max(
+        episodes, key=lambda each: len(wanted.intersection(terms(f"{each.speaker or ''} {each.text}")))
+    )

@@ -1,9 +1,12 @@
 """How two facts from one speaker stand to each other. In doubt, neither is retired."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
+from langgraph_souvenir.core.extraction import deaths
 from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.exclusions import exclude_each_other
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.extraction.rules.grammar import any_of, word_set
 from langgraph_souvenir.core.extraction.rules.names import ONE_OF_A_KIND, REGIONS, RELATIVES
@@ -49,7 +52,8 @@ _ALONGSIDE = any_of("""
 _BESIDES = re.compile(rf"\b{_ALONGSIDE}\b")
 _CHANGE = re.compile(r"\b(?:now|moved|relocated|became|switched|maintenant|desormais|demenage\w*|devenue?)\b")
 _COUNT = re.compile(r"\d+|one|two|three|four|five|deux|troi|quatr")
-_OWNED = {"has", "car", "phone", "laptop"}
+_SEVERAL = re.compile(r",|\b(?:and|et|two|three|deux|trois)\b")
+_OWNED = {"has", "car", "phone", "laptop", "girlfriend", "boyfriend", "partner"}
 _TOOLS = {"editor", "os", "shell", "browser", "database", "chose"}
 # What else a denial of each attribute puts an end to. "Ended" is "I sold...", "I quit...", "I left...".
 _ENDS = {
@@ -61,12 +65,8 @@ _ENDS = {
     "chose": {"uses"},
     "employer": {"joined"},
 }
-# The attributes or states that an ending undoes without naming them: "I quit my job".
-_UNDOES = {
-    "gave birth": {"pregnant"},
-    **{job: {"employer"} for job in ("job", "travail", "boulot", "poste")},
-    **{word: {"employer", "occupation"} for word in ("retired", "retraite")},
-}
+# These stay true whatever is said later, so they only end what was said before.
+_FOR_GOOD = ("graduated", "gave birth", "accouche")
 _IN_ROLE = re.compile(r"(?P<tool>.+) (?:for|as) (?:my|our|the) (?P<role>\w+)")
 _CONSUMING = re.compile(r"(?:drink|eat|play|do|practi[sc]e|bois|mange|joue|fais|pratique) ")
 
@@ -79,11 +79,15 @@ def compare(old: _Fact, new: _Fact) -> Verdict:
         return "same" if old.text == new.text and not _on_other_days(old, new) else "unrelated"
     if old.claim and new.claim:
         speakers = {_speaker(old), _speaker(new)} - {""}
-        subject = _subject(old.claim, speakers)
-        if subject != _subject(new.claim, speakers):
+        one, other = (replace(claim, subject=_subject(claim, speakers)) for claim in (old.claim, new.claim))
+        if deaths.is_death(one) and not deaths.is_death(other):
+            return _by_death(old, one, new, other)
+        if deaths.is_death(other) and not deaths.is_death(one):
+            return _by_death(new, other, old, one)
+        if one.subject != other.subject:
             return "unrelated"
         verdict = _by_claims(old, old.claim, new, new.claim)
-        if verdict == "replaces" and _may_be_two_people(subject):
+        if verdict == "replaces" and _may_be_two_people(one.subject):
             return "contradicts"
         if verdict:
             return verdict
@@ -106,6 +110,8 @@ def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | No
     first, second = set(_value(one)), set(_value(other))
     if not first or not second:
         return None
+    if exclude_each_other(one, other):
+        return _by_exclusion(old, one, new) if one.negated else _by_exclusion(new, other, old)
     if one.negated != other.negated:
         denier, claimer = (old, new) if one.negated else (new, old)
         verdict = _by_denial(one, other, new) if one.negated else _by_denial(other, one, old)
@@ -128,13 +134,48 @@ def _by_claims(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict | No
         recent = old if one.single else new
         return "replaces" if _CHANGE.search(fold(recent.text)) else "contradicts"
     if not one.single:
-        recounted = one.attribute == "has" and all(map(_COUNT.fullmatch, first ^ second))
-        return "contradicts" if recounted else "unrelated"
+        return _by_variation(old, one, new, other)
     texts = fold(f"{old.text} {new.text}")
     # "I live in France" does not undo "I live in Lyon".
     nested = REGIONS.isdisjoint(words(one.value)) != REGIONS.isdisjoint(words(other.value))
     both_may_hold = _BESIDES.search(texts) or (nested and one.attribute in ("home", "origin"))
     return "contradicts" if both_may_hold and not _CHANGE.search(texts) else "replaces"
+
+
+def _by_exclusion(fact: _Fact, claim: Claim, other: _Fact) -> Verdict:
+    """If either of the two is an ending, it is `fact`."""
+    if claim.negated and _is_older_news(fact, other):
+        return "unrelated"
+    if fold(claim.value) in _FOR_GOOD:
+        # "I graduated from Leeds" says nothing of being a student at York.
+        is_elsewhere = claim.value == "graduated" and not set(fact.entities) <= set(other.entities)
+        return "unrelated" if is_elsewhere or _was_said_before(fact, other) else "replaces"
+    return "contradicts" if _BESIDES.search(fold(f"{fact.text} {other.text}")) else "replaces"
+
+
+def _by_variation(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict:
+    """Two values of what may have many: "two kids" and "three kids", "dark mode" and "light mode"."""
+    first, second = _value(one), _value(other)
+    texts = fold(old.text), fold(new.text)
+    recounted = one.attribute == "has" and all(map(_COUNT.fullmatch, set(first) ^ set(second)))
+    one_choice = (
+        len(first) == len(second) == 2 and first[1] == second[1] and all("prefer" in t for t in texts)
+    )
+    if not (recounted or one_choice):
+        return "unrelated"
+    changed = any(map(_CHANGE.search, texts)) and not any(map(_BESIDES.search, texts))
+    return "replaces" if changed else "contradicts" if recounted else "unrelated"
+
+
+def _by_death(news: _Fact, death: Claim, fact: _Fact, claim: Claim) -> Verdict:
+    if death.subject or _was_said_before(news, fact) or not deaths.concerns(death, claim):
+        return "unrelated"
+    several = claim.attribute == "has" and _SEVERAL.search(claim.value)
+    return "replaces" if deaths.leaves_no_doubt(death, claim) and not several else "contradicts"
+
+
+def _was_said_before(one: _Fact, other: _Fact) -> bool:
+    return isinstance(one, Record) and isinstance(other, Record) and one.said_at < other.last_said_at
 
 
 def _is_older_news(denier: _Fact, claimer: _Fact) -> bool:
@@ -153,10 +194,6 @@ def _takes_over(use: Claim, setting: Claim) -> bool:
 
 
 def _by_denial(denial: Claim, claim: Claim, claimed: _Fact) -> Verdict:
-    if denial.attribute == "ended" and not _UNDOES.get(fold(denial.value), set()).isdisjoint(
-        (claim.attribute, fold(claim.value).rpartition(" ")[2])
-    ):
-        return "replaces"
     if denial.attribute != claim.attribute and claim.attribute not in _ENDS.get(denial.attribute, ()):
         return "unrelated"
     gone, held = _value(denial), _value(claim)
@@ -164,8 +201,7 @@ def _by_denial(denial: Claim, claim: Claim, claimed: _Fact) -> Verdict:
         held = gone  # "I gave up coffee" ends "I drink coffee"
     # "The Corolla" is "a red Toyota Corolla", and so is "my car"; but "meat" is not "meat substitutes".
     named = claim.attribute in _OWNED and (held[-len(gone) :] == gone or gone == _stems(claim.attribute))
-    several = re.search(r",|\b(?:and|et|two|three|deux|trois)\b", claim.value)
-    if set(gone) == set(held) or (named and not several):
+    if set(gone) == set(held) or (named and not _SEVERAL.search(claim.value)):
         return "contradicts" if _ANOTHER_CLAUSE.search(fold(claimed.text)) else "replaces"
     return "contradicts" if set(gone) < set(held) else "unrelated"
 
@@ -222,6 +258,8 @@ def _infinitive(word: str) -> str:
 
 def _value(claim: Claim) -> list[str]:
     folded = fold(claim.value)
+    if "@" in folded and " " not in folded:  # an address is one word
+        return [folded]
     return _stems(_FREQUENCY.sub(" ", folded) if _FREQUENCY.search(folded) else claim.value)
 
 

@@ -7,12 +7,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.llm import Model, ModelError, TooLongError
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.sentences import shortened
-from langgraph_souvenir.core.text.terms import terms
 
 _LONGEST_MESSAGE = 8000
 _LONGEST_CONTEXT = 600
@@ -159,7 +158,7 @@ def _candidate(item: Any, episodes: Sequence[Record], known: Sequence[Record]) -
     text = _first(fields, _TEXT_KEYS)
     if not isinstance(text, str) or not 0 < len(text := " ".join(text.split())) <= _LONGEST_FACT:
         return None
-    sources = _numbered(_first(fields, _SOURCE_KEYS), episodes) or [_likeliest_source(text, episodes)]
+    sources = _numbered(_first(fields, _SOURCE_KEYS), episodes) or [likeliest_source(text, episodes)]
     said_at = max(source.said_at for source in sources)
     plain = describe(text, said_at=said_at)
     is_rule = str(_first(fields, ("kind", "type"))).lower() in ("procedural", "rule", "instruction")
@@ -174,14 +173,6 @@ def _candidate(item: Any, episodes: Sequence[Record], known: Sequence[Record]) -
         occurred_at=_date(_first(fields, ("date", "occurred_at")), said_at) or plain.occurred_at,
         sources=tuple(source.id for source in sources),
         replaces=tuple(fact.id for fact in _numbered(fields.get("replaces"), known)),
-    )
-
-
-def _likeliest_source(text: str, episodes: Sequence[Record]) -> Record:
-    """For a fact that cites nothing. Verification decides whether this message supports it."""
-    wanted = set(terms(text))
-    return max(
-        episodes, key=lambda each: len(wanted.intersection(terms(f"{each.speaker or ''} {each.text}")))
     )
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.episodes import Utterance
 from langgraph_souvenir.core.extraction.habits import choices, infer_preferences
 from langgraph_souvenir.core.extraction.rules import extract_facts
 from langgraph_souvenir.core.records import Event, Kind, Record
-from langgraph_souvenir.core.text.terms import spellings, terms
+from langgraph_souvenir.core.text.terms import spellings
 from langgraph_souvenir.stores.draft import Draft
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.engine import Engine
@@ -30,7 +30,9 @@ def by_rules(utterance: Utterance) -> list[Candidate]:
     if not episodes or episodes[0].origin != "user":
         return []
     found = extract_facts(utterance.text, said_at=episodes[0].said_at, speaker=episodes[0].speaker)
-    return [replace(candidate, sources=(stating(candidate.text, episodes).id,)) for candidate in found]
+    return [
+        replace(candidate, sources=(likeliest_source(candidate.text, episodes).id,)) for candidate in found
+    ]
 
 
 def store(
@@ -92,14 +94,6 @@ def of_kind(candidate: Candidate, kind: Kind) -> Candidate:
     if kind == "procedural":
         return replace(candidate, kind=kind, category="rule", importance=_RULE_IMPORTANCE)
     return replace(candidate, kind=kind, category="preference" if candidate.category == "rule" else "fact")
-
-
-def stating(text: str, episodes: Sequence[Record]) -> Record:
-    """The episode that shares the most words with a text."""
-    if len(episodes) == 1:
-        return episodes[0]
-    wanted = set(terms(text))
-    return max(episodes, key=lambda episode: len(wanted.intersection(terms(episode.text))))
 
 
 def _requests_with(draft: Draft, made: frozenset[str]) -> list[Record]:

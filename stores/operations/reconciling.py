@@ -9,6 +9,7 @@ import numpy as np
 
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.compare import compare
+from langgraph_souvenir.core.extraction.exclusions import attributes_excluded_by
 from langgraph_souvenir.core.records import Event, Link, Origin, Record, citing, in_order, revised
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.draft import Draft
@@ -106,9 +107,8 @@ def _rivals(draft: Draft, fact: Record, vector: Vector, named: Sequence[str]) ->
     nearness = index.cosines(vector)
     groups = [facts]
     if fact.claim:
-        groups.append(
-            np.unique(index.having(traits.FACT, index.postings.rows(attribute_tag(fact.claim.attribute))))
-        )
+        for attribute in {fact.claim.attribute, *attributes_excluded_by(fact.claim)}:
+            groups.append(np.unique(index.having(traits.FACT, index.postings.rows(attribute_tag(attribute)))))
     worded = index.postings.find(terms(fact.claim.value if fact.claim else fact.text)[:12])
     groups += sorted(filter(len, (index.having(traits.FACT, rows) for rows in worded)), key=len)[:2]
     ids = [i for rows in groups for i in index.ids_at(rows[np.argsort(-nearness[rows])[:_NEAREST]])]

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.episodes import Utterance
 from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
@@ -85,7 +85,7 @@ def _candidate(item: str | Mapping[str, Any], episodes: Sequence[Record]) -> Can
     given: Mapping[str, Any] = {"text": item} if isinstance(item, str) else item
     text = check_text("text", given["text"], MAX_FACT_CHARACTERS)
     cited = [episode for episode in episodes if episode.id in given.get("sources", ())]
-    cited = cited or [learning.stating(text, episodes)]
+    cited = cited or [likeliest_source(text, episodes)]
     described = describe(text, said_at=cited[-1].said_at)
     kind = given.get("kind", "semantic")
     check_choice("kind", kind, ("semantic", "procedural"))

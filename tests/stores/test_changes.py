@@ -40,3 +40,14 @@ def test_a_later_statement_replaces_repeats_or_joins_the_first(memory, outcome):
         if not (first and right[outcome]):
             wrong.append(sayings)
     assert wrong == []
+
+
+def test_a_change_finds_its_fact_among_many_that_are_nearer(memory):
+    memory.observe("I work at Acme.", user_id="ann", at=day(-40))
+    for number in range(10):
+        memory.remember(
+            f"I got laid off from {number} gigs in the past, it was hard.", user_id="ann", at=day(-30)
+        )
+    memory.observe("I got laid off.", user_id="ann", at=day(-20))
+    ended = memory.records(user_id="ann", kind="semantic", status="superseded")
+    assert [fact.text for fact in ended] == ["I work at Acme."]

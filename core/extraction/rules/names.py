@@ -4,11 +4,13 @@ from langgraph_souvenir.core.extraction.rules.grammar import any_of, word_set
 
 # Relatives of whom people have one. "My sister" may be another sister next time.
 ONE_OF_A_KIND = word_set("wife husband partner spouse girlfriend boyfriend mother father manager family")
-RELATIVES = ONE_OF_A_KIND | word_set("""
+PETS = word_set("dog cat puppy pup kitten pet")
+_OTHERS = word_set("""
     parent sister brother sibling son daughter kid child baby toddler twin grandma grandpa grandmother
-    grandfather aunt uncle cousin niece nephew friend buddy roommate flatmate neighbour colleague coworker dog
-    cat puppy pup kitten pet grandson granddaughter
+    grandfather aunt uncle cousin niece nephew friend buddy roommate flatmate neighbour colleague coworker
+    grandson granddaughter
 """)
+RELATIVES = ONE_OF_A_KIND | PETS | _OTHERS
 
 WOMEN = word_set("wife girlfriend mother sister daughter grandma grandmother aunt niece granddaughter")
 MEN = word_set("husband boyfriend father brother son grandpa grandfather uncle nephew grandson")

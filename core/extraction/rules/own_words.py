@@ -89,6 +89,8 @@ def own_sentences(text: str) -> list[str]:
         sentence, start = text[start : start + len(stretch)], start + len(stretch)
         bare = plain(stretch)
         handed = _HANDED.search(bare) and not bare.endswith(":")
+        if handed and not found and _OPENS_MATERIAL.match(bare):
+            break  # nothing came before, so the material follows
         if handed or (("above" in bare or "dessus" in bare) and _ABOVE.search(bare)):
             found.clear()
         elif handover := _handover(bare):

@@ -83,6 +83,8 @@ def _claim(clause: Clause, frame: Frame, match: re.Match[str], language: Languag
         return None
     subject, negated = _in_english(clause.subject, language), clause.negated != frame.negates
     attribute = f"{frame.attribute} {_in_english(match.groupdict().get('a') or '', language)}".strip("= ")
+    if attribute == "died" and clause.about == "person":  # as in "we put our cat down", the value says who
+        return Claim("", attribute, clause.subject, negated=negated)
     owner, _, relative = subject.rpartition(" ")
     if attribute == "name" and relative in RELATIVES:  # "My manager is Imani" says who the manager is
         return Claim(owner, relative, value, relative in ONE_OF_A_KIND, negated)

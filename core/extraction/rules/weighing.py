@@ -51,7 +51,8 @@ def candidate(text: str, reading: Reading, periods: list[Period], said_at: datet
     if clause.tense == "past" and clause.negated:
         claim = None  # "I didn't sell the car" ends nothing
     elif claim and clause.tense == "past" and _is_long_ago(text, periods, said_at):
-        claim = replace(claim, single=False)  # "I moved to Texas in 1999" need not say where I live
+        # "I moved to Texas in 1999" need not say where I live, and the cat that died then was another.
+        claim = None if claim.attribute == "died" else replace(claim, single=False)
     if claim and category == "fact":
         category = _CATEGORY_OF.get(claim.attribute, category)
     if clause.subject and clause.about != "speaker" and category not in ("health", "plan", "event"):

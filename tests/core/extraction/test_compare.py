@@ -87,6 +87,31 @@ Always use tabs | From now on use spaces instead of tabs
 Always keep your answers short | From now on, give detailed answers
 Call me Sam | Call me Samuel
 Tutoie-moi | Vouvoyez-moi
+I'm vegetarian | I eat meat again
+I'm vegan | I went back to eating eggs
+Je suis végétarienne | Je remange de la viande
+I quit smoking | I started smoking again
+I have a cat named Miso | My cat died.
+I have a beagle named Otto | My dog Otto died
+My dog is called Biscuit | We had to put our dog down
+I have a rabbit | My rabbit died yesterday
+My dad lives in Hull | My father passed away
+J'ai un chat | Mon chat est mort
+I work at Acme | I got laid off
+I work at Acme | I retired.
+I'm unemployed | I got a job at Acme
+I'm a teacher | I'm not a teacher anymore
+I'm a student at MIT | I graduated from MIT
+My partner is Lee | Lee and I split up
+I have a boyfriend | I broke up with my boyfriend
+I live with my parents | I live alone now
+I have two kids | I have three kids now
+I prefer dark mode | I prefer light mode now
+I take metformin | I'm off metformin now
+I have back pain | My back pain is gone
+I use Notion | I ditched Notion for Obsidian
+My manager is Imani | Imani is no longer my manager
+My email is a@example.org | My email changed to b@example.org
 """
 CONTRADICTS = """
 I live in Lyon | I live in France
@@ -99,6 +124,8 @@ My sister lives in Rome | My sister lives in Oslo
 I speak Dutch and Polish | I don't speak Dutch
 I have two kids | I have three kids
 I have a cat and a dog | I don't have a dog any more
+I have a cat and a dog | My dog died
+My sister lives in Rome | My sister died
 I love jazz and avoid pop | I don't like jazz
 """
 UNRELATED = """
@@ -131,6 +158,15 @@ I'm flying to Rome tomorrow | I'm flying from Rome tomorrow
 I prefer tea to coffee | I prefer coffee to tea
 I have a son | I have a daughter
 I drive a Kona | I sold my piano
+I have a cat named Pip | My cat Miso died
+I have a cat | My dog died
+I have a cat | My cat died when I was ten
+I'm allergic to cats | My cat died
+I'm pescatarian | I eat fish
+I'm vegan | I eat meat substitutes
+I'm vegetarian | My dog eats meat
+I'm a student at York | I graduated from Leeds
+I live alone | I live with my cat
 Always answer in French | Always cite your sources
 Always answer in French | Always write commit messages in English
 Never use emojis | Never use tables
@@ -210,6 +246,18 @@ def test_a_stored_record_compares_like_its_candidate():
     times = {"occurred_at": earlier, "said_at": earlier, "last_said_at": earlier}
     record = Record(id="1", text=said.text, kind=said.kind, category=said.category, origin="user", **times)
     assert compare(record, said) == "same"
+
+
+@pytest.mark.parametrize(
+    ("news", "later"), [("My cat died", "I have a cat"), ("I graduated", "I'm a student")]
+)
+def test_what_happened_for_good_is_not_undone_by_a_later_fact(news, later):
+    def stored(text, at):
+        times = {"occurred_at": at, "said_at": at, "last_said_at": at}
+        return Record(id=text, text=text, kind="semantic", origin="user", claim=fact(text).claim, **times)
+
+    assert compare(stored(news, NOW), stored(later, NOW + timedelta(30))) == "unrelated"
+    assert compare(stored(news, NOW), stored(later, NOW - timedelta(30))) == "replaces"
 
 
 def test_a_rule_and_a_fact_never_meet():

@@ -26,6 +26,7 @@ _NAME = re.compile(r",? (?!I\b)([A-ZÀ-Ý][\w.-]+(?: [A-ZÀ-Ý][\w-]+)?),?(?= )"
 _LINK = any_of("""
     is are was were owns? isn't aren't has have uses? runs? needs? requires? targets? supports? relies depends
     deploys? lives? starts? ends? expires? leaves? begins? stores? follows? must will doesn't does only
+    died passed changed
 """)
 _THING = re.compile(
     rf"(?:{_OWNER} (?P<own>(?:[\w'-]+ ){{0,4}}?[\w-]+)|(?:the|this) (?P<shared>(?:[\w-]+ )?{PROJECT})"
@@ -36,7 +37,8 @@ _AGREED = re.compile(r"let'?s (?:go with|stick with|standardi[sz]e on) (?=.+ for
 # Clauses that name the speaker last.
 _CLEFT = re.compile(r"(?P<v>[^,]{2,60}?) (?:is|are) what i (?P<verb>(?:\w+ly )?[a-z]+)(?: best| most)?\W*$")
 _INVERTED = re.compile(
-    r"(?P<v>[^,]{2,50}?)(?: is| are|'s| has always been) (?:\w+ly )?(?P<among>one of )?my "
+    r"(?P<v>[^,]{2,50}?)(?: is| are|'s| has always been)(?P<no>n't| not| no longer)? "
+    r"(?:\w+ly )?(?P<among>one of )?my "
     rf"(?P<own>(?:favou?rite|preferred|go-to) [a-z -]{{3,30}}?"
     rf"(?= of| to| for| now| these days|\W*$)|passion|hobby|{ONE_OF}"
     r"|(?P<best>favou?rite(?=\W*$)))\b(?!')"
@@ -86,13 +88,14 @@ def _parse_inverted(text: str, bare: str) -> Clause | None:
     if match.re is _CLEFT:
         return said_of(f"{match['verb']} {value}")
     if match.re is _AFFECTS or match["among"] or match["best"]:
-        return Clause(f"like {value}", negated=bool(match.groupdict().get("bad")))
-    return _of_thing(match["own"], Clause(f"be {value}"))
+        return Clause(f"like {value}", negated=bool(match["bad" if match.re is _AFFECTS else "no"]))
+    return _of_thing(match["own"], Clause(f"be {value}", negated=bool(match["no"])))
 
 
 def _of_thing(noun: str, clause: Clause) -> Clause:
     owner, _, noun = noun.rpartition("'s ")
-    return replace(clause, predicate=f"{noun}: {clause.predicate}", subject=owner, about="thing")
+    predicate = re.sub("^changed to ", "be ", clause.predicate)
+    return replace(clause, predicate=f"{noun}: {predicate}", subject=owner, about="thing")
 
 
 _WRITTEN = re.compile(
@@ -145,7 +148,7 @@ def frames_for(clause: Clause) -> Sequence[Frame]:
     if clause.about == "thing":
         return things.NAMED_THINGS if _IS_NAME.search(clause.predicate) else things.THINGS
     if clause.tense == "past":
-        return past.ALWAYS if clause.habitual else past.PAST
+        return past.ALWAYS if clause.habitual else past.OF_OTHERS if clause.about == "person" else past.PAST
     if clause.tense == "future":
         return past.FUTURE
     if _BARE_NAME.match(clause.predicate):

@@ -1,13 +1,16 @@
 """The ways English says what has changed, what happened and what will. The first frame that fits decides."""
 
 from langgraph_souvenir.core.extraction.rules.english.words import (
+    ACTIVITY_ING,
     CONDITION,
+    DIED,
     DIET,
     FEW,
     KIN,
     MODIFIERS,
     NUMBER,
     OCCUPATION,
+    ONLY_WHEN,
     PET,
     PROPER,
 )
@@ -16,7 +19,7 @@ from langgraph_souvenir.core.extraction.rules.names import NOT_PLACES
 
 _HIRED = (
     "(?:started|began)(?: working| work| a (?:new )?job)?"
-    "|(?:got|took|landed|accepted) an? (?:new )?(?:job|role)"
+    "|(?:got|took|landed|accepted|moved to) an? (?:new )?(?:job|role)"
 )
 _CHANGES = [
     Frame("decision", "uses", f"moved(?: over)?(?: {FEW}from .+?)? to", rf"{NOT_PLACES}\b.*"),
@@ -52,6 +55,22 @@ _CHANGES = [
         single=True,
         negates=True,
     ),
+    Frame(
+        "work", "ended", "got|was|been", f"(?:laid off|fired|made redundant){ONLY_WHEN}", "none", negates=True
+    ),
+    Frame("event", "ended", "", f"graduated(?:{ONLY_WHEN}|(?= from ))", "none", negates=True),
+    Frame("relation", "ended", "(?:broke|broken|split) up with", r"(?!\w+ over\b).+", negates=True),
+    Frame("relation", "ended", "", f"(?:broke|split) up{ONLY_WHEN}", "none", negates=True),
+    Frame(
+        "relation",
+        "died",
+        "(?:had to )?put (?:my|our)",
+        rf"(?P<v>{PET}(?: \w+)?) (?:down|to sleep){ONLY_WHEN}",
+        "none",
+        negates=True,
+    ),
+    Frame("habit", "does", "(?:went|gone|got) back to|resumed", f"{ACTIVITY_ING}.*", "none"),
+    Frame("habit", "does", "started|began", f"{ACTIVITY_ING}.*(?= again)", "none"),
     Frame("work", "ended", "", r"(?P<v>retired)(?! (?:the|my|our|an?|to|for)\b)", "none", negates=True),
     Frame(
         "possession",
@@ -72,11 +91,20 @@ _CHANGES = [
     Frame(
         "event",
         "ended",
-        "(?:quit|stopped|gave up(?: on)?|given up|resigned from)(?: using| taking| working at| being)?",
+        "(?:quit|stopped|gave up(?: on)?|given up|resigned from)"
+        "(?: using| taking| learning| working at| being)?",
         r"(?!(?:by|at|to|for|the)\b).+",
         negates=True,
     ),
-    Frame("event", "ended", "sold|got rid of|gave away|cancell?ed|ditched", r"(?!\w+ job\b).+", negates=True),
+    Frame(
+        "event",
+        "ended",
+        "sold|got rid of|gave away|rehomed|cancell?ed|ditched",
+        r"(?!\w+ job\b)(?P<v>.+?(?= for )|.+)",
+        negates=True,
+    ),
+    Frame("event", "ended", "gave", f"(?:my|our) (?P<v>.+?) away{ONLY_WHEN}", negates=True),
+    Frame("work", "ended", "lost my", f"job{ONLY_WHEN}", "none", negates=True),
     Frame(
         "event",
         "ended",
@@ -126,8 +154,8 @@ _IMPRESSION = (
     "|unexpected|interesting"
 )
 _LIFE_EVENT = any_of(r"""
-    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired) passed_away died
-    broke_up(?=_(?:with|last|in|yesterday)|\W*$) gave_birth was_(?:promoted|hired|accepted|laid_off)
+    graduated retired married got_(?:promoted|accepted|hired|laid_off|fired)
+    gave_birth was_(?:promoted|hired|accepted|laid_off)
 """)
 _MILESTONE = any_of("""
     adopted bought founded launched published opened won enrolled_in signed_up_for earned
@@ -156,6 +184,7 @@ PAST = [
     Frame("event", "", r"\w+", ".+ (?:named|called) .+", "anchor"),
     Frame("event", "", r"\w+", proof="date"),
 ]
+OF_OTHERS = [Frame("event", "died", "", DIED, "none", negates=True), *PAST]
 ALWAYS = [
     Frame("preference", "likes", "loved|liked|enjoyed|preferred"),
     Frame("preference", "likes", "hated|disliked", negates=True),

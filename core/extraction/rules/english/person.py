@@ -39,6 +39,7 @@ HEALTH = [
         "health", "condition", f"use|{BE} in|wear|need", "(?:an? )?(?:wheelchair|hearing aid|screen reader).*"
     ),
     Frame("health", "medication", f"take|{BE} (?:on|taking)", f"{MODIFIERS}{_DRUG}"),
+    Frame("health", "medication", f"{BE} off", f"{MODIFIERS}{_DRUG}", negates=True),
 ]
 
 _TRAIT = any_of(r"""
@@ -66,6 +67,7 @@ IDENTITY = [
         f"live|{BE} living",
         r"(?:in|on|with|alone|near|outside|by|at|off|abroad|close)\b.*",
     ),
+    Frame("identity", "timezone", "be (?:in|on)(?: the)?", r"[\w+/-]+(?: \w+)?(?= time ?zone)", single=True),
     Frame("identity", "origin", "(?:be|come) from", PROPER, single=True),
     Frame("identity", "speaks", f"speak|{BE} fluent in", r"(?!(?:to|with|up|for|at|about)\b).+"),
     Frame("constraint", "diet", f"{BE}(?: an?)?(?: strict| committed)?", f"{DIET}(?! food)", single=True),
@@ -76,6 +78,7 @@ IDENTITY = [
         f"{FEW}(?:diet|kosher|halal|keto)",
         "none",
     ),
+    Frame("constraint", "ended", "be (?:done with|off)", f"keto|paleo|(?:the|my) {FEW}diet", negates=True),
     Frame(
         "relation",
         "marital status",

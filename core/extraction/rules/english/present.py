@@ -4,6 +4,7 @@ from langgraph_souvenir.core.extraction.rules.english.person import HEALTH, IDEN
 from langgraph_souvenir.core.extraction.rules.english.tastes import AIMS, TASTES
 from langgraph_souvenir.core.extraction.rules.english.words import (
     ACTIVITY,
+    ACTIVITY_ING,
     BE,
     FEW,
     KIN,
@@ -11,6 +12,7 @@ from langgraph_souvenir.core.extraction.rules.english.words import (
     NOUN_END,
     NUMBER,
     PET,
+    TIME,
 )
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 
@@ -75,6 +77,8 @@ _TALK = any_of("""
     load
 """)
 _THE_REST = [
+    Frame("habit", "does", "be back to", f"{ACTIVITY_ING}.*", "none"),
+    Frame("habit", "does", BE, f"{ACTIVITY_ING}.*(?= again(?! {TIME}))", "none"),
     Frame("identity", "", f"{BE} (?:{_SKILL})"),
     Frame("identity", "is", "be (?:more of )?an?", r"(?!good|bad|nice|real)\w+ person", "none"),
     chatter(rf"{BE} an? (?:bit|little|lot|tad|mess|mix|idiot|(?:\w+ )?(?:fan|believer)\W*$)"),

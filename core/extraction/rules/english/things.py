@@ -1,6 +1,13 @@
 """What English says of a thing of the speaker's. The predicate starts with its noun: "editor: be Vim"."""
 
-from langgraph_souvenir.core.extraction.rules.english.words import MODIFIERS, OCCUPATION, PROJECT
+from langgraph_souvenir.core.extraction.rules.english.words import (
+    CONDITION,
+    DIED,
+    MODIFIERS,
+    OCCUPATION,
+    PET,
+    PROJECT,
+)
 from langgraph_souvenir.core.extraction.rules.grammar import Frame, any_of, chatter
 
 _PASSING = any_of("""
@@ -41,6 +48,17 @@ _LASTING = [
     Frame("identity", "name", "(?:first |full )?name: be", proof="none", single=True),
     Frame("identity", "=", "(?P<a>pronouns): be", proof="none", single=True),
     Frame("fact", "=", f"{_CURRENT}(?P<a>{_SETTING}): be", f"(?!{_STATE}).+", single=True),
+    Frame(
+        "identity",
+        "=",
+        rf"{_CURRENT}(?P<a>(?:work |personal )?e-?mail)(?: address)?: be",
+        r"\S+@\S*\w",
+        single=True,
+    ),
+    Frame(
+        "health", "condition", "", f"(?P<v>{MODIFIERS}{CONDITION}): be (?:gone|cured)", "none", negates=True
+    ),
+    Frame("event", "died", "", f"(?P<v>{PET}): {DIED}", "none", negates=True),
     Frame("fact", "=", f"{_CURRENT}(?P<a>job|occupation): be", f"{MODIFIERS}{OCCUPATION}", single=True),
     Frame(
         "project",

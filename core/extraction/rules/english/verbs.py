@@ -76,7 +76,8 @@ def _without_auxiliaries(phrase: str, recent: bool) -> tuple[str, Tense, bool]:
     verb = plain(verb)
     match = _AUXILIARY.match(f"{verb} {rest}")
     if not match:
-        if _PAST.fullmatch(verb) or (recent and verb in ("read", "put", "cut")):
+        reads_as_past = (recent and verb in ("read", "put", "cut")) or phrase.startswith("split up")
+        if _PAST.fullmatch(verb.rstrip(".,!")) or reads_as_past:
             return f"{verb} {rest}", "past", False
         return f"{_base(verb)} {rest}".strip(), "present", False
     kind, rest = match.lastgroup or "", phrase[match.end() :]

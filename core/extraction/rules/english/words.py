@@ -24,6 +24,10 @@ ACTIVITY = any_of("""
     commute buy shop purchase practi[sc]e train collect volunteer coach mentor exercise follow consume attend
     rent drive walk paint sing dance wake sleep visit use date book fast vape meditate knit ski surf gamble
 """)
+_PASTIME = any_of("""
+    eating drinking smoking vaping playing running swimming cycling hiking climbing driving painting dancing
+""")
+ACTIVITY_ING = rf"{_PASTIME}(?! (?:the|this|that|it|my|into|out)\b)"  # and not "running the tests"
 _KIN = any_of("""
     wife husband partner spouse girlfriend boyfriend fiancee? mother mom mum father dad parent sister brother
     sibling son daughter kid child children baby toddler twin grandma grandpa aunt uncle cousin niece nephew
@@ -80,7 +84,13 @@ BE = "be(?:en)?"
 FEW = r"(?:[\w'+/-]+,? ){0,3}?"
 MODIFIERS = r"(?:(?!(?:of|to|for|with|about|in|on|at|that|who|and|from)\b)[\w'+/-]+,? ){0,4}?"
 NUMBER = any_of(r"an? one two three four five six \d+")
-NOUN_END = r"(?= (?:at|in|for|with|from|who|and|by|on|of|now|based|working|living|but|so|since)\b|[,.!;]|$)"
+NOUN_END = (
+    r"(?= (?:at|in|for|with|from|who|and|by|on|of|now|based|working|living|but|so|since|any ?more|any longer"
+    r"|again|these days)\b|[,.!;]|$)"
+)
+# Nothing follows but a date: "we broke up last week", and not "we broke up the monolith".
+ONLY_WHEN = rf"(?=\W*$|,| (?:{TIME}|now|again|and|but|so)\b)"
+DIED = r"(?:died|passed away)(?! (?:laughing|of (?:laugh|embarr|bored)|inside|in \w+ (?:game|dream)))"
 # A place or a company, which people often type without a capital.
 PROPER = (
     r"(?:the (?=uk|us|united|netherlands|bay|philippines))?"

@@ -182,6 +182,10 @@ _PAST = [
         "work", "employer", "ete (?:licenciee?|viree?) (?:de chez|de|par)", _PROPER, single=True, negates=True
     ),
     Frame("work", "ended", "pris ma", "retraite", "none", negates=True),
+    Frame("work", "ended", "ete|perdu mon", "licenciee?|travail|emploi|boulot|poste", "none", negates=True),
+    Frame("health", "ended", "", "accouche", "none", negates=True),
+    Frame("relation", "marital status", "", "divorce", "none", single=True),
+    Frame("habit", "does", "(?:recommence|remise?) a", r"(?:fumer|boire|manger|courir|jouer)\b.*", "none"),
     Frame("constraint", "diet", "devenue?", DIET, single=True),
     Frame("work", "occupation", "devenue?", _JOB, single=True),
     Frame(
@@ -211,7 +215,7 @@ _PAST = [
         "|installe|modifie|ajoute|supprime|redemarre|mis a jour|clique"
     ),
     Frame("relation", "has", "adopte|achete", rf"{_NUMBER} {KIN}\b.*"),
-    Frame("event", "", "", "mariee?s?|accouche|divorce", "none"),
+    Frame("event", "", "", "mariee?s?", "none"),
     Frame("event", "", _MILESTONE),
     Frame("event", "", "visite|rencontre|lu|vu|fini|termine|allee?s?", proof="anchor"),
     Frame("event", "", r"\w+", proof="date"),
@@ -254,6 +258,7 @@ _NAMING = [
     Frame("identity", "is", "be", r"\w{3,}(?:ais|ois|ien|ain|and|ol)(?:e|ne)?"),
     Frame("identity", "name", "be", "[^,]+", single=True),
 ]
+_OF_OTHERS = [Frame("event", "died", "be", r"(?:morte?|decedee?)(?! d[e'])", "none", negates=True), *_PRESENT]
 _IS_NAME = re.compile(r": be (?:(?:une? |l[ea] )?(?:[A-ZÀ-Ý]|i[A-Z]|docteur)|\d)")
 _BARE_NAME = re.compile(r"be [A-ZÀ-Ý][a-zà-ÿ]+(?:[ -][A-ZÀ-Ý][a-zà-ÿ]+)?(?:[,.!]|$)")
 
@@ -263,4 +268,6 @@ def frames_for(clause: Clause) -> Sequence[Frame]:
         return _NAMED_THINGS if _IS_NAME.search(clause.predicate) else _THINGS
     if clause.tense != "present":
         return _PAST if clause.tense == "past" else _FUTURE
-    return _NAMING if _BARE_NAME.match(clause.predicate) else _PRESENT
+    if _BARE_NAME.match(clause.predicate):
+        return _NAMING
+    return _OF_OTHERS if clause.about == "person" else _PRESENT
