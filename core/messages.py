@@ -31,6 +31,8 @@ def as_messages(messages: Any) -> list[BaseMessage]:
     given = list(messages)
     if len(given) > MAX_MESSAGES:
         raise ValueError(f"{len(given):,} messages in one call; the limit is {MAX_MESSAGES:,}. Send batches.")
+    if all(issubclass(each, BaseMessage) for each in set(map(type, given))):
+        return given
     return [_converted(message, number) for number, message in enumerate(given, 1)]
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
@@ -66,7 +67,8 @@ def section_in(message: BaseMessage) -> Section | None:
 
 
 def shown_in(messages: Iterable[BaseMessage]) -> set[str]:
-    return {record_id for message in messages for _, record_id in _entries(message, SHOWS)}
+    marked = (message for message in messages if message.additional_kwargs)
+    return {record_id for message in marked for _, record_id in _entries(message, SHOWS)}
 
 
 def purged(engine: Engine, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
@@ -74,7 +76,8 @@ def purged(engine: Engine, messages: Sequence[BaseMessage], reader: str | None =
 
     Messages that stay whole are the same objects.
     """
-    entries = {entry for message in messages for key in (SHOWS, WROTE) for entry in _entries(message, key)}
+    marked = [message for message in messages if message.additional_kwargs]
+    entries = {entry for message in marked for key in (SHOWS, WROTE) for entry in _entries(message, key)}
     gone = _erased(engine, entries)
     if reader is not None:
         gone |= {record_id for owner, record_id in entries if owner.type == "user" and owner.name != reader}
@@ -96,11 +99,16 @@ def _entries(message: BaseMessage, key: str) -> tuple[Entry, ...]:
     if not (marks := message.additional_kwargs.get(key)):
         return ()
     try:
-        names = [(kind, "".join(map(chr, name))) for kind, name in marks["owners"]]
-        owners = [Owner.of(name) if kind == "user" else Owner.of(space=name) for kind, name in names]
-        return tuple((owners[number], str(record_id)) for number, record_id in marks["records"])
+        owners = [_owner(kind, *spelling) for kind, spelling in marks["owners"]]
+        return tuple([(owners[number], str(record_id)) for number, record_id in marks["records"]])
     except (TypeError, ValueError, LookupError, OverflowError):  # a client can send anything back
         return ()
+
+
+@lru_cache
+def _owner(kind: str, *spelling: int) -> Owner:
+    name = "".join(map(chr, spelling))
+    return Owner.of(name) if kind == "user" else Owner.of(space=name)
 
 
 def _erased(engine: Engine, entries: Collection[Entry]) -> set[str]:

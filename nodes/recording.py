@@ -37,8 +37,9 @@ class Recorder:
         turn = latest_user_message(messages) or 0
         if history_only:
             messages = messages[:turn]
-        prints = {n: _fingerprint(caller, message) for n, message in enumerate(messages) if role_of(message)}
-        first = next((n for n, each in prints.items() if each not in self._seen), None)
+        prints = _fingerprints(caller, messages)
+        unseen = [n for n, each in enumerate(prints) if each not in self._seen]
+        first = next((n for n in unseen if role_of(messages[n])), None)
         if first is None:
             return
         # From the start of the turn, so that a tool's result comes with its call.
@@ -49,14 +50,14 @@ class Recorder:
                 if start < turn and len(threads.users_of(self._engine, caller.thread_id)) > 1:
                     start = turn  # the earlier turns may be someone else's words
             earlier: list[Turn] = [storable(self._engine, each) for each in _turns(messages[start:turn])]
-            handled = [messages[n] for n in prints if n < start]
+            handled = [message for message in messages[:start] if role_of(message)] if earlier else []
             new = [message for each in missed(self._engine, caller, handled, earlier) for message in each]
             new += storable(self._engine, messages[turn:])
             self._memory.observe(new, user_id=caller.user_id, thread_id=caller.thread_id)
             if self._engine.affect:
                 self._share_outcomes(caller, new)
             with self._lock:
-                self._seen.update(dict.fromkeys(prints.values()))
+                self._seen.update((prints[n], None) for n in unseen)
                 while len(self._seen) > _SEEN_MESSAGES:
                     self._seen.popitem(last=False)
 
@@ -100,6 +101,6 @@ def _fitted(engine: Engine, message: BaseMessage) -> BaseMessage:
     return message.model_copy(update={"content": trimmed})
 
 
-def _fingerprint(caller: Caller, message: BaseMessage) -> int:
-    call = getattr(message, "tool_call_id", None)
-    return hash((caller.user_id, caller.thread_id, message.id, call, message.type, text_of(message)))
+def _fingerprints(caller: Caller, messages: Sequence[BaseMessage]) -> list[int]:
+    thread = hash((caller.user_id, caller.thread_id))
+    return [hash((thread, m.id, vars(m).get("tool_call_id"), m.type, text_of(m))) for m in messages]

@@ -51,7 +51,9 @@ class Cleaner:
         fields = vars(message)
         if fields.get("artifact") is not None or message.model_extra:  # their repr may not show everything
             return self.redacted(message)
-        fingerprint = hash(tuple(v if type(v) is str else repr(v) if v else "" for v in fields.values()))
+        fingerprint = hash(
+            (not message.id, *[v if type(v) is str else repr(v) for v in fields.values() if v])
+        )
         if fingerprint in self._clean:
             return message
         clean = self.redacted(message)
@@ -110,8 +112,8 @@ class Recaller:
         hidden = [message_hash(caller.thread_id, message.id) for message in messages if message.id]
         search = recalling.Search(k=self._k, max_tokens=self._max_tokens, track=False, window=hidden)
         hits = recalling.recall(self._engine, self._query(messages, at), caller.owners, search)
-        said = "\n".join(text_of(message) for message in messages if role_of(message))
-        return [hit.record for hit in hits if not _is_in_view(hit.record, said)]
+        texts = list(map(text_of, messages))
+        return [hit.record for hit in hits if not _is_in_view(hit.record, messages, texts)]
 
     def _query(self, messages: Sequence[BaseMessage], at: int) -> str:
         redact = self._engine.redactor.redact
@@ -137,6 +139,7 @@ class Recaller:
         return [rule for rule in rules if rule.id in kept]
 
 
-def _is_in_view(record: Record, said: str) -> bool:
+def _is_in_view(record: Record, messages: Sequence[BaseMessage], texts: list[str]) -> bool:
     """A fork, or a history that a client sends again, holds words that were stored under other names."""
-    return record.category == "message" and record.text in said
+    holding = (n for n, text in enumerate(texts) if record.text in text)
+    return record.category == "message" and any(role_of(messages[n]) for n in holding)
