@@ -21,6 +21,12 @@ class Thread:
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class History:
+    messages: list[BaseMessage]
+    runs: list[dict[str, Any]]  # the thread's metadata, as of each run that had an input
+
+
 def threads_in(listing: Listing, *, paged: bool) -> list[Thread]:
     """Every thread, oldest first. Subgraphs are left out: an agent, not the user, speaks to those."""
     found: dict[str, Thread] = {}
@@ -37,15 +43,17 @@ def threads_in(listing: Listing, *, paged: bool) -> list[Thread]:
     return sorted(found.values(), key=lambda thread: thread.latest)
 
 
-def messages_of(listing: Listing, thread: Thread, key: str) -> list[BaseMessage]:
+def history_of(listing: Listing, thread: Thread, key: str) -> History:
     """The branch that the thread ended on, trimmed messages included, each in its last wording."""
     found: dict[object, BaseMessage] = {}
     first_seen: dict[object, tuple[int, int, str]] = {}
-    wanted, holds_lists = thread.latest, None
+    wanted, holds_lists, runs = thread.latest, None, []
     for age, saved in enumerate(listing({"configurable": {"thread_id": thread.id, "checkpoint_ns": ""}})):
         if saved.checkpoint["id"] > wanted:  # an abandoned branch
             continue
         wanted = saved.parent_config["configurable"]["checkpoint_id"] if saved.parent_config else ""
+        if saved.metadata.get("source") == "input":
+            runs.append({**thread.metadata, **saved.metadata})
         held = saved.checkpoint["channel_values"].get(key)
         holds_lists = isinstance(held, list) if holds_lists is None else holds_lists
         messages = (
@@ -55,7 +63,8 @@ def messages_of(listing: Listing, thread: Thread, key: str) -> list[BaseMessage]
             name = message.id or (message.type, getattr(message, "tool_call_id", position), text_of(message))
             found.setdefault(name, message)
             first_seen[name] = (-age, position, saved.checkpoint["ts"])
-    return [_dated(found[name], first_seen[name][2]) for name in sorted(found, key=first_seen.__getitem__)]
+    order = sorted(found, key=first_seen.__getitem__)
+    return History([_dated(found[name], first_seen[name][2]) for name in order], runs)
 
 
 def _written(saved: CheckpointTuple, key: str) -> list[BaseMessage]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
-from langgraph_souvenir.backfilling.history import Listing, Thread, messages_of, threads_in
+from langgraph_souvenir.backfilling.history import Listing, Thread, history_of, threads_in
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.nodes.callers import checked_user
@@ -91,18 +91,28 @@ def _learn(
         if (user_id := whose if isinstance(whose, str) else whose(thread.id, thread.metadata)) is not None:
             owner = Owner.of(checked_user(user_id))
             if ledger.get(_DONE, thread.id, owner) != [key, thread.latest]:
-                written += _learn_thread(memory, listing, thread, owner, key)
+                written += _learn_thread(memory, listing, thread, owner, whose, key)
         if progress:
             progress(done, len(found))
     return written
 
 
-def _learn_thread(memory: Memory, listing: Listing, thread: Thread, owner: Owner, key: str) -> int:
+def _learn_thread(
+    memory: Memory, listing: Listing, thread: Thread, owner: Owner, whose: Whose, key: str
+) -> int:
     engine, written = engine_of(memory), set[str]()
+    on_record = threads.users_of(engine, thread.id)
     threads.register(engine, thread.id, owner.name, None)
     try:
-        messages = storable(engine, messages_of(listing, thread, key))
-        for batch in batches(messages, _BATCH):
+        history = history_of(listing, thread, key)
+        named = [] if isinstance(whose, str) else [whose(thread.id, run) for run in history.runs]
+        others = {checked_user(each) for each in named if each is not None} - {owner.name}
+        for other in others:  # so that erasing any of them finds the thread
+            threads.register(engine, thread.id, other, None)
+        if others or len(on_record) > 1:
+            logger.warning("Thread %r was skipped, since several users spoke in it.", thread.id)
+            return 0
+        for batch in batches(storable(engine, history.messages), _BATCH):
             written.update(r.id for r in memory.observe(batch, user_id=owner.name, thread_id=thread.id))
     except (ValueError, TypeError, RedactionError) as error:  # one bad thread must not hold up the rest
         logger.warning("Thread %r could not be read, and was skipped: %s", thread.id, type(error).__name__)

@@ -179,6 +179,20 @@ def test_backfill_goes_on_where_it_stopped_and_takes_later_turns(memory):
     assert read == [None, "t2", "t3", "t0"] and len(said(memory)) == len(set(said(memory))) == 5
 
 
+def test_backfill_gives_nobody_a_shared_thread(memory, caplog):
+    saver = InMemorySaver()
+    graph = StateGraph(MessagesState).add_node("model", lambda _: {}).add_edge(START, "model").compile(saver)
+    for thread, who, text in [
+        ("shared", "ann", "I am allergic to peanuts."),
+        ("shared", "bob", "I speak Polish."),
+        ("own", "bob", "I live in Oslo."),
+    ]:
+        graph.invoke({"messages": [("user", text)]}, on(thread, user_id=who))
+    backfill(memory, saver, user_id=lambda _, metadata: metadata["user_id"])
+    assert set(texts(memory.records(user_id="bob"))) == {"I live in Oslo."}
+    assert memory.users() == ["bob"] and "'shared' was skipped" in caplog.text
+
+
 def test_backfill_does_not_bring_back_what_was_erased(memory):
     saver = InMemorySaver()
     talk(saver, "1", "I live in Lyon.")
