@@ -74,14 +74,20 @@ def _copy(
     rows.finish_erasures(copies[0].source)
     total, written = sum(len(copy.source.ids()) for copy in copies), 0
     for _ in range(_PASSES):
-        before, done = written, 0
+        before, done, state = written, 0, _state(copies)
         for seen, changed in (step for copy in copies for step in copy.steps()):
             done, written = done + seen, written + changed
             if progress and not before:
                 progress(min(done, total), total)
-        if written == before or not connection.shared:
+        if not connection.shared or (written == before and state == _state(copies)):
             return written
     raise StoreError("Workers are still writing to this store. Stop them, and run this again to finish.")
+
+
+def _state(copies: Sequence["_Copy"]) -> object:
+    """Changes with a write or an erasure, which a pass misses if it has gone by those rows already."""
+    records, *items = (copy.source for copy in copies)
+    return {row.id: row.keys for row in records.scan(rows.HEADS)}, [set(table.ids()) for table in items]
 
 
 class _Copy:

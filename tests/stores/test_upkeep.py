@@ -15,7 +15,7 @@ from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.chroma import formats, migrations, rows
 from langgraph_souvenir.stores.chroma.table import Row, Table
 from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.upkeep import backup, doctor, reembed, restore, snapshot
+from langgraph_souvenir.stores.upkeep import backup, doctor, reembed, reembedding, restore, snapshot
 from tests.stores.formats.make import HERE, ITEM, contents, fill
 from tests.support.basics import files_holding, texts, user
 from tests.support.servers import Server
@@ -190,6 +190,25 @@ def test_reembedding_resumes_and_takes_in_what_was_written_meanwhile(folder, exp
         everything = contents(memory)
     assert 0 < reembed(folder, OTHER) < len(expected) / 2
     assert held(folder, OTHER) == everything
+
+
+def test_an_erasure_during_the_last_pass_of_a_reembedding_holds(folder, expected, monkeypatch):
+    steps = reembedding._Copy.steps
+
+    def erasing_once_nothing_is_left(copy):
+        done = list(steps(copy))
+        if not any(written for _, written in done):
+            memory.forget_all(user_id="ann")
+        return done
+
+    monkeypatch.setattr(reembedding._Copy, "steps", erasing_once_nothing_is_left)
+    with Server(folder) as server, open_(folder) as memory:
+        with pytest.raises(StoreError, match="still writing"):
+            reembed(folder, OTHER)
+        monkeypatch.undo()
+        reembed(folder, OTHER)
+        with open_(server.url, OTHER) as converted:
+            assert converted.records(user_id="ann", status=None) == []
 
 
 def test_erasure_reaches_an_unfinished_reembedding(folder, expected):
