@@ -151,7 +151,12 @@ class Connection:
             if self._failed and folder.needs_scrub:
                 with suppress(StoreError):
                     self._guarded(opened.restart)
-            self._guarded(opened.close, scrub=folder.needs_scrub)
+            try:
+                self._guarded(opened.close, scrub=folder.needs_scrub)
+            except StoreError as error:
+                if not folder.needs_scrub:
+                    raise
+                raise StoreError(f"Erased text is still in the files, until a later try. {error}") from None
             folder.needs_scrub = False
 
         self._cleanup.callback(close)

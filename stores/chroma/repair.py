@@ -22,7 +22,7 @@ def connect(location: Location, access: Access | None = None) -> Connection:
         try:
             tidy(connection)
         except StoreError as error:
-            logger.warning("Erased text stays in the files until the store is closed: %s", error)
+            logger.warning("The store could not be tidied, and is opened as it is. %s", error)
         return _rebuilt(location, access)
     return connection
 

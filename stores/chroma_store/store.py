@@ -7,7 +7,6 @@ import os
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from contextvars import copy_context
 from typing import Any, Self, cast
 
@@ -24,7 +23,7 @@ from langgraph.store.base import (
     ensure_embeddings,
 )
 
-from langgraph_souvenir.core.errors import StoreError, cause_of
+from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.stores.chroma.location import Location
 from langgraph_souvenir.stores.chroma_store import checks, layout
@@ -123,7 +122,7 @@ class ChromaStore(BaseStore):
             atexit.unregister(self._close_at_exit)
             self._sweeper.join()
             try:
-                items.sweep()
+                _try_sweeping(items)
             finally:
                 items.library.release()
 
@@ -171,15 +170,21 @@ class ChromaStore(BaseStore):
 
     def _keep_sweeping(self) -> None:
         while not self._closed.wait(self._sweep_seconds):
-            try:
-                if items := self._items:
-                    items.sweep()
-            except StoreError as error:
-                logger.warning("Expired items could not be swept, and will be later: %s", cause_of(error))
+            if items := self._items:
+                _try_sweeping(items)
 
     def _close_at_exit(self) -> None:
-        with suppress(StoreError):
+        try:
             self.close()
+        except StoreError as error:
+            logger.warning("The store was not closed cleanly: %s", error)
+
+
+def _try_sweeping(items: Items) -> None:
+    try:
+        items.sweep()
+    except StoreError as error:
+        logger.warning("Expired items could not be swept, and will be later: %s", error)
 
 
 def _as_embeddings(embed: Any) -> Embeddings | str | None:

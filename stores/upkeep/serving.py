@@ -31,7 +31,7 @@ _STOP_SECONDS = 15.0
 
 
 def serve(folder: FolderName, *, port: int = 0, on_ready: Callable[[str], None] | None = None) -> None:
-    """Serves the folder on loopback until SIGINT or SIGTERM. `on_ready` gets the URL; port 0 is any."""
+    """Serves the folder on loopback until a signal ends it. `on_ready` gets the URL; port 0 is any."""
     supervise(path_of(folder), port, on_ready, linger=None)
 
 
@@ -166,7 +166,9 @@ def _free(port: int) -> int:
 def _signalled() -> Iterator[list[int]]:
     """A list that is empty until it is time to stop. A handler must not take a lock, as an event would."""
     received: list[int] = []
-    names = [getattr(signal, name) for name in ("SIGINT", "SIGTERM") if hasattr(signal, name)]
+    names = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        names.append(signal.SIGHUP)
     earlier = {name: signal.signal(name, lambda number, _: received.append(number)) for name in names}
     try:
         yield received

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.workload import Journal, WordEmbeddings, audit, in_files, processes, work_until
-from langgraph_souvenir import Memory, StoreError
+from langgraph_souvenir import ChromaStore, Memory, StoreError
 from langgraph_souvenir.core.errors import StoreLockedError
 from langgraph_souvenir.stores.chroma.files import Files
 from langgraph_souvenir.stores.chroma.folder import Address
@@ -76,6 +76,15 @@ def test_a_client_follows_the_server_to_another_port_and_sees_what_was_written_m
 def remember(folder, text):
     with open_(folder) as memory:
         memory.remember(text, user_id="ann")
+
+
+def test_a_closed_terminal_stops_the_server_cleanly(folder):
+    with Server(folder) as server, ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
+        store.put(("pets",), "k", {"text": "I breed quokkas."})
+        store.delete(("pets",), "k")
+        os.kill(server.process.pid, signal.SIGHUP)
+        server.process.join()
+    assert files_holding(folder, "quokka") == []
 
 
 def test_the_server_ends_with_a_killed_supervisor_and_the_next_process_scrubs(folder):
