@@ -23,6 +23,7 @@ class Embedded:
     def __init__(self, path: Path, client: Any = None) -> None:
         import chromadb
 
+        files.refuse_lost_database(path)
         running = _settings_in_use(path)
         self.in_use = client is not None or running is not None  # by a client that is not ours to close
         self._files = Files(path, in_use=self.in_use)
@@ -121,7 +122,7 @@ def explain(error: BaseException, path: Path | None) -> str:
     if path and _lacks_room(path, text):
         return "the disk is full, or a limit on file size is reached. All that was stored is safe"
     if "malformed" in text or "not a database" in text:
-        return "its database file is damaged. Restore a backup with `souvenir restore`"
+        return f"its database file is damaged. {files.RESTORE}"
     quotable = isinstance(error, OSError) or type(error).__name__ in ("InternalError", "OperationalError")
     return text if quotable else type(error).__name__
 

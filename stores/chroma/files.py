@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import index_files, sql
 from langgraph_souvenir.stores.chroma.index_files import DamagedIndexError
 
 PREFIX = "souvenir-"  # of our collections; a caller's own are left alone
+RESTORE = "Restore a backup into a new folder with `souvenir restore`"
 Scope = tuple[str, str]  # a tenant and a database; a folder may hold a store in each
 _INDEX_FOLDER = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UPDATE, _DELETE = 1, 3  # operations in Chroma's log
@@ -128,6 +130,17 @@ class Files:
 
     def _query(self, statement: str) -> list:  # type: ignore[type-arg]
         return sql.run(self._path, statement, apart=self._in_use)[0]
+
+
+def refuse_lost_database(path: Path) -> None:
+    """Chroma would start a new one, and the store would seem empty."""
+    database = path / sql.DATABASE
+    is_lost = not database.exists() or not database.stat().st_size
+    if is_lost and any(_INDEX_FOLDER.fullmatch(each.parent.name) for each in path.glob("*/header.bin")):
+        raise StoreError(
+            f"The store at {path} has lost its database: {sql.DATABASE} is missing or empty. {RESTORE}, "
+            "or delete the folder to start afresh."
+        )
 
 
 def discard(index: Path) -> None:

@@ -13,7 +13,7 @@ from langchain_core.embeddings import Embeddings
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.chroma import formats, rows
-from langgraph_souvenir.stores.chroma.files import Files
+from langgraph_souvenir.stores.chroma.files import RESTORE, Files
 from langgraph_souvenir.stores.chroma.folder import Folder
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.ledger import Ledger
@@ -27,7 +27,7 @@ from langgraph_souvenir.stores.shelf import Shelf
 from langgraph_souvenir.stores.upkeep.opening import looked_at, opened, snapshot, stored_folder
 
 _REPAIR = "Run `souvenir doctor --repair`."
-_RESTORE = "Restore a backup with `souvenir restore`."
+_RESTORE = f"{RESTORE}."
 
 
 @dataclass(frozen=True, slots=True)

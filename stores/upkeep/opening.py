@@ -26,9 +26,10 @@ def path_of(folder: FolderName) -> Path:
 
 def stored_folder(location: Location) -> Path | None:
     """None for a store that has no folder on this machine."""
-    path = folder_of(location)
-    if path and not (path / sql.DATABASE).is_file():
-        raise StoreError(f"There is no store at {path}.")
+    if path := folder_of(location):
+        files.refuse_lost_database(path)
+        if not (path / sql.DATABASE).is_file():
+            raise StoreError(f"There is no store at {path}.")
     return path
 
 
@@ -60,8 +61,12 @@ def opened(location: Location, access: Access | None = None) -> Iterator[tuple[L
 def looked_at(location: Location, access: Access | None = None) -> Iterator[tuple[Ledger, Manifest]]:
     """For reading: of a folder, a snapshot."""
     if path := stored_folder(location):
-        with snapshot(path) as copy, opened(copy) as store:
-            yield store
+        with snapshot(path) as copy:
+            try:
+                with opened(copy) as store:
+                    yield store
+            except StoreError as error:
+                raise StoreError(str(error).replace(str(copy), f"{path} (read from a copy)")) from None
     else:
         with opened(location, access) as store:
             yield store

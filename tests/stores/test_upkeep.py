@@ -5,6 +5,7 @@ import json
 import shutil
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -252,6 +253,14 @@ def test_an_unreadable_record_costs_its_owner_nothing_else(folder):
     with open_(folder) as memory:
         assert texts(memory.recall("bees", user_id="ann")) == ["I keep bees."]
     assert [spoilt.id in finding.problem for finding in doctor(folder)] == [True]
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_lost_database_does_not_pass_for_a_new_store(folder, expected, lose):
+    lose(folder / "chroma.sqlite3")
+    for job in (open_, doctor):
+        with pytest.raises(StoreError, match="lost its database"):
+            job(folder)
 
 
 def test_the_doctor_names_another_embedder_and_a_damaged_database(folder, expected):
