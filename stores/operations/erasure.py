@@ -1,6 +1,6 @@
 """What an erasure takes: the records asked for, the words they came from, and all that came from them."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -36,7 +36,8 @@ class Erasure:
 
     def remove(self, targets: Iterable[Record], *, echoes: bool) -> None:
         """With `echoes`, other records lose the sentences that state an erased fact."""
-        for record in targets:
+        targets = list(targets)
+        for record in self._with_earlier_wordings(targets) if echoes else targets:
             self._remove(record)
             if echoes and _is_fact(record):
                 self._remove_words_of(record)
@@ -95,6 +96,18 @@ class Erasure:
     @cached_property
     def _folded(self) -> dict[str, str]:
         return {record.id: fold(record.text) for record in self.records.values()}
+
+    def _with_earlier_wordings(self, records: Iterable[Record]) -> list[Record]:
+        """What a `correct` replaced is the same memory in other words. A summary stands for much more."""
+        found, waiting = dict[str, Record](), deque(records)
+        while waiting:
+            if (record := waiting.popleft()).id not in found:
+                found[record.id] = record
+                replaced = (
+                    self.records.get(link.target) for link in record.links if link.type == "supersedes"
+                )
+                waiting += (old for old in replaced if old and not old.level and _was_corrected(old))
+        return list(found.values())
 
     def _remove(self, record: Record) -> None:
         self.gone.add(record.id)
@@ -228,6 +241,10 @@ class Erasure:
 
 def _is_fact(record: Record) -> bool:
     return record.kind != "episodic" and not record.level
+
+
+def _was_corrected(record: Record) -> bool:
+    return any(event.action == "corrected" for event in record.trace)
 
 
 def _same_message(one: Record, other: Record) -> bool:

@@ -267,6 +267,15 @@ def test_an_edited_message_goes_with_its_earlier_wording(memory):
     assert everything(memory) == []
 
 
+def test_a_correction_goes_with_its_earlier_wordings(memory):
+    memory.observe("I work at Vexatron. The fence needs paint.", user_id="ann")
+    [fact] = memory.records(user_id="ann", kind="semantic")
+    for wording in ("I work at Vexatron Labs.", "I work at Vexatron Research."):
+        fact = memory.correct(fact.id, wording, user_id="ann")
+    memory.forget([fact.id], user_id="ann")
+    assert texts(memory.records(user_id="ann", status=None)) == ["The fence needs paint."]
+
+
 def test_a_lesson_stays_while_another_thread_taught_it(memory):
     for thread in "12":
         memory.observe(mending("quokka", thread), user_id="ann", thread_id=thread)
