@@ -124,6 +124,8 @@ class Compactor:
 
     def _sleep(self, each_owner: Graph, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
         engine, runtime = self.engine, get_runtime()
+        engine.library.connection.check_usable()
+        ends = (cancelled, self.stop, engine.library.connection.closed)
         run = Run(
             engine=engine,
             policy=self.policy,
@@ -131,7 +133,7 @@ class Compactor:
             dry_run=plan["dry_run"],
             model=Allowance(engine.model, plan["cap"]) if engine.model else None,
             progress=lambda step, done, of: runtime.stream_writer({"step": step, "done": done, "total": of}),
-            stopping=lambda: cancelled.is_set() or self.stop.is_set() or runtime.drain_requested,
+            stopping=lambda: runtime.drain_requested or any(end.is_set() for end in ends),
         )
         owners = [Owner(*plan["owner"])] if plan["owner"] else self.everyone()
         run.progress("owners", 0, len(owners))

@@ -119,6 +119,8 @@ class CompactionScheduler:
     def _run(self, choose: Callable[[], list[Owner]], stopping: threading.Event) -> None:
         with self._one_run:
             self._worker = threading.current_thread()
+            if self._engine.library.connection.closed.is_set():
+                self.stop()
             try:
                 if stopping.is_set() or not (owners := choose()):
                     return

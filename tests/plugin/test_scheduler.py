@@ -79,6 +79,12 @@ def test_it_can_be_stopped_from_its_own_callback(memory):
     eventually(lambda: "APScheduler" not in [thread.name for thread in threading.enumerate()])
 
 
+def test_it_ends_with_its_memory(memory):
+    CompactionScheduler(memory, every=SOON).start()
+    memory.close()
+    assert eventually(lambda: "APScheduler" not in [thread.name for thread in threading.enumerate()])
+
+
 def test_an_owner_is_due_once_each_time_they_go_idle(memory, clock):
     watcher = Watcher(engine_of(memory), timedelta(0), timedelta(hours=1), None)
     for number in (0, 1):
