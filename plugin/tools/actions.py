@@ -12,6 +12,7 @@ from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.nodes.callers import Caller
 from langgraph_souvenir.nodes.marks import SHOWS, WROTE, marks_of
+from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.nodes.turns import settled
 from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.operations import curating, erasing, recalling
@@ -47,6 +48,12 @@ class Actions:
     def search(self, query: str) -> Answer:
         query = shortened(query, MAX_FACT_CHARACTERS)
         hits = recalling.recall(self.engine, query, self.caller.owners, recalling.Search())
+        # The question that is being answered may be stored already, and is no memory.
+        latest = latest_user_message(self.messages)
+        asked = () if latest is None else (self.messages[latest].id,)
+        hits = [
+            h for h in hits if not (asked and h.record.kind == "episodic" and h.record.message_ids == asked)
+        ]
         if not hits:
             return Answer("No memory bears on that.")
         section = Section.of([hit.record for hit in hits], self.engine.now())

@@ -45,6 +45,10 @@ def test_remember_search_correct_and_forget(way, memory):
     assert not memory.records(user_id="ann")
 
 
+def test_a_search_does_not_find_the_question_that_it_answers(agent):
+    assert "No memory" in agent.use("Who is my dentist?", "search_memory", query="dentist").text
+
+
 def test_another_users_memory_is_out_of_reach(agent, memory):
     bobs = memory.remember("I live in Lyon.", user_id="bob")
     assert "Lyon" not in agent.use("ok", "search_memory", query="Where do I live?").text
