@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import mean
 
-from langchain_core.embeddings import Embeddings
 from langchain_core.messages import HumanMessage
 
 from benchmarks.datasets import CATEGORIES, Conversation, Question
@@ -17,19 +16,11 @@ Found = Sequence[tuple[Sequence[str], str]]  # for each hit, the turns that it c
 K = 10
 
 
-class CachedEmbeddings(Embeddings):
+class CachedEmbeddings(LocalEmbeddings):
     """The default embedder, asked once for each text. For benchmarks that do not measure time."""
 
-    model = LocalEmbeddings.model
-
     def __init__(self):
-        self._embed = cache(LocalEmbeddings().embed_query)
-
-    def embed_query(self, text):
-        return self._embed(text)
-
-    def embed_documents(self, texts):
-        return [self._embed(text) for text in texts]
+        self.vector = cache(super().vector)
 
 
 @dataclass(frozen=True)

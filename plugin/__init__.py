@@ -1,6 +1,7 @@
 """Long-term memory for LangGraph agents: redact, extract, recall, compact."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -42,9 +43,9 @@ _HOMES = {
     "backfill": "backfilling",
     "export_file": "files",
     "import_file": "files",
-    "serve_inspector": "inspector",
     "compaction_graph": "nodes.compaction",
     "memory_tools": "tools",
+    "serve_inspector": "inspector",
     "without_memories": "nodes.state",
 }
 __all__ = [
@@ -71,6 +72,8 @@ __all__ = [
     "serve_inspector",
     "without_memories",
 ]
+if not TYPE_CHECKING and find_spec("langchain") is None:  # `import *` and `help` must work without it
+    __all__.remove("MemoryMiddleware")
 
 
 def __getattr__(name: str) -> Any:

@@ -47,7 +47,7 @@ salut coucou mdr ptdr bref voila bah ben euh pardon desole desolee entendu compr
 bravo mille infiniment gracias hola danke hallo grazie obrigado спасибо привет 谢谢 谢 你好 你 好 好的 的
 """
 _EMPTY = frozenset(_FILLER.split()) | ENGLISH | FRENCH
-_STRETCHED = re.compile(r"(\D)\1+")
+_STRETCHED = re.compile(r"(\D)(?=\1)")
 _LAUGHTER = re.compile(r"(?:h[aei]){2,}h?")
 # Stop words alone can still ask something of the memory.
 _ABOUT_SELF = re.compile(r"\b(?:who am i|about me|qui suis je|(?:sur|de) moi)\b")
@@ -71,4 +71,4 @@ def asks_about_self(text: str) -> bool:
 
 
 def _is_filler(word: str) -> bool:
-    return word in _EMPTY or _STRETCHED.sub(r"\1", word) in _EMPTY or _LAUGHTER.fullmatch(word) is not None
+    return word in _EMPTY or _STRETCHED.sub("", word) in _EMPTY or _LAUGHTER.fullmatch(word) is not None

@@ -60,7 +60,7 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
     for _ in range(_ROUNDS):
         rows = _best(left, size)
         vectors, shape = view.vectors(rows), shapes[rows]
-        alike = (vectors @ vectors.T > _ALIKE) | (shape == shape[:, None])
+        alike = (vectors.dot(vectors.T) > _ALIKE) | (shape == shape[:, None])
         if np.count_nonzero(alike) <= len(rows):  # each is like itself
             return rows.tolist(), repeats[:size]
         rank = np.arange(len(rows))

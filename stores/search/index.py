@@ -35,7 +35,7 @@ _COLUMNS = {
 }
 _BYTES_PER_ROW = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
 _BYTES_PER_ID = 140
-_CHUNK = 192  # rows widened to floats at a time: few enough to stay in the CPU's cache
+_CHUNK = 96  # rows widened to floats at a time: few enough to stay in the CPU's cache
 _PAUSE = 24 * 3600  # turns further apart than this do not answer each other
 
 

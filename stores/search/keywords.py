@@ -1,6 +1,7 @@
 """How well each row's words answer the query's."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,28 +34,33 @@ class Keywords:
             return cls(nothing, nothing, nothing, None)
         # All terms at once, in a grid of a line a term. Each line has a spare cell for "no neighbour".
         flat = np.zeros(len(query.terms) * (size + 1), np.float32)
-        grid, lines = flat.reshape(-1, size + 1)[:, :size], terms * (size + 1)
+        grid, lines = flat.reshape(-1, size + 1), terms * (size + 1)
         cells = lines + rows
         counts = np.bincount(cells)[cells]
         holders = list(map(round, np.bincount(terms, 1 / counts, len(query.terms)).tolist()))
         idfs = [_idf(count, size) if count else _UNSEEN * _idf(1, size) for count in holders]
-        shares = np.array(idfs, np.float32) / sum(idfs)
+        total = sum(idfs)
+        shares = [idf / total for idf in idfs]
+
+        def held(worths: Sequence[float]) -> Vector:
+            return np.array(worths, np.float32).dot(grid)[:size]  # type: ignore[no-any-return]
 
         lengths = columns["length"]
         saturation = _K1 * (1 - _B) + lengths[rows] * (_K1 * _B * size / (int(np.add.reduce(lengths)) + 1e-6))
-        bm25 = np.bincount(rows, shares[terms] * (_K1 + 1) / (counts + saturation), size).astype(np.float32)
+        worths = np.array([share * (_K1 + 1) for share in shares])[terms] / (counts + saturation)
+        bm25 = np.bincount(rows, worths, size).astype(np.float32)
 
         flat[cells] = 1
-        rare = (shares * np.array([count <= 3 + _RARE * size for count in holders], np.float32)) @ grid
+        rare = held([share * (n <= 3 + _RARE * size) for share, n in zip(shares, holders, strict=True)])
         identifiers = [is_identifier(forms[0]) for forms in query.terms]
-        exact = np.array(identifiers, np.float32) @ grid / sum(identifiers) if any(identifiers) else None
+        exact = held([each / sum(identifiers) for each in identifiers]) if any(identifiers) else None
 
         replies = columns["next"][rows]
         flat[lines + columns["previous"][rows]] = _FROM_NEXT  # -1 falls in the spare cell of the line before
         flat[(lines + columns["next"][replies])[replies >= 0]] = _FROM_TWO_BACK
         flat[lines + replies] = _FROM_PREVIOUS
         flat[cells] = 1
-        return cls(bm25, shares @ grid, rare, exact)
+        return cls(bm25, held(shares), rare, exact)
 
 
 def _idf(holders: int, size: int) -> float:

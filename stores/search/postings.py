@@ -19,6 +19,9 @@ class Matches(NamedTuple):
     rows: Rows
 
 
+_NONE = Matches(np.empty(0, np.intp), np.empty(0, np.intp))
+
+
 class Postings:
     """Sorted integers: a term's hash, then a row. New entries wait in a short run of their own."""
 
@@ -28,7 +31,7 @@ class Postings:
 
     @property
     def nbytes(self) -> int:
-        return sum(run.nbytes for run in self._runs) + 40 * len(self._unsorted)
+        return self._runs[0].nbytes + self._runs[1].nbytes + 40 * len(self._unsorted)
 
     def add(self, row: int, terms: Iterable[str]) -> None:
         self._unsorted += [(hash(term) & _HASH_MASK) << _ROW_BITS | row for term in terms]
@@ -53,12 +56,16 @@ class Postings:
                 start = (hash(form) & _HASH_MASK) << _ROW_BITS
                 numbers.append(number)
                 edges += start, start + _ROW_MASK + 1
-        wanted, found = np.array(edges, np.int64), []
+        wanted, found, of_terms = np.array(edges, np.int64), [], []
         for run in self._runs:
-            places = run.searchsorted(wanted).tolist()
-            found += [run[start:stop] for start, stop in zip(places[::2], places[1::2], strict=True)]
-        of_terms = np.array(numbers * len(self._runs), np.intp).repeat(list(map(len, found)))
-        return Matches(of_terms, np.concatenate(found or [wanted]) & _ROW_MASK)
+            places = iter(run.searchsorted(wanted).tolist())
+            for number, start, stop in zip(numbers, places, places, strict=True):
+                if start < stop:
+                    found.append(run[start:stop])
+                    of_terms.append(number)
+        if not found:
+            return _NONE
+        return Matches(np.array(of_terms).repeat(list(map(len, found))), np.concatenate(found) & _ROW_MASK)
 
     def renumber(self, new_rows: Rows) -> None:
         """Moves each row to its new number, and drops those whose new number is negative."""

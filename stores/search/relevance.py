@@ -36,6 +36,7 @@ _TASKS, _TASK_BEHIND, _TASK_STEPS, _LESSON_BEHIND = 20, 3.0, 20, 0.5
 _ON_TOPIC = 0.35  # some episode must be this near, unless a rare term matches
 _EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.12, 0.25, 0.1
 _RARE_SHARE, _BM25_SHARE, _CONTEXT_SHARE = 0.32, 0.7, 0.1  # of the query's terms, in place of a floor
+_MOSTLY_RARE, _NO_HOMONYM = 0.5, 0.15  # a smaller share needs some similarity: "black hole" is no black cat
 _BLURRED = 0.3  # the mean similarity from which a weak match means nothing
 _BEHIND, _SURELY = 7.0, 0.4  # a row this far behind the best is noise, unless it is this near
 
@@ -117,7 +118,8 @@ def _of_episodes(view: View, keywords: Keywords) -> Vector:
 
 def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, is_fact: Mask) -> Mask:
     similarity = view.similarity
-    worded = (keywords.rare >= _RARE_SHARE) | (keywords.bm25 >= _BM25_SHARE)
+    worded = (keywords.rare >= _RARE_SHARE) & ((similarity >= _NO_HOMONYM) | (keywords.rare >= _MOSTLY_RARE))
+    worded |= keywords.bm25 >= _BM25_SHARE
     if keywords.exact is not None:
         worded |= keywords.exact > 0
     passes = worded | (is_fact & (similarity >= _FACT_FLOOR))

@@ -189,7 +189,7 @@ def test_bad_options_are_named(memory, options, error):
 def test_without_langchain_the_tools_load_and_the_middleware_says_what_to_install():
     code = (
         "import sys; sys.modules['langchain'] = None\n"
-        "from langgraph_souvenir import RecallNode, backfill, memory_tools; print('loaded')\n"
+        "from langgraph_souvenir import *; print('loaded')\n"
         "from langgraph_souvenir import MemoryMiddleware"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
