@@ -48,6 +48,11 @@ def thread_again(length: int = 1000) -> float:
     return (time.process_time() - started) / length
 
 
+def plain_question() -> float:
+    redactor, question = Redactor(), "When did Maria go to the beach?"
+    return min(timeit.repeat(lambda: redactor.redact(question), gc.enable, time.process_time, 3, 1000)) / 1000
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=1)
@@ -63,6 +68,7 @@ def main() -> None:
             f"{unit!r:40} {seconds_a_megabyte(unit, size // 10):6.2f} {seconds_a_megabyte(unit, size):6.2f}"
         )
     print(f"a message of a thread that was seen before: {thread_again() * 1e6:.0f} µs")
+    print(f"a short, plain question: {plain_question() * 1e6:.0f} µs")
 
 
 if __name__ == "__main__":

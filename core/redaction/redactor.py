@@ -9,6 +9,7 @@ from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.redaction.detectors import (
     assignments,
     cookies,
+    foreign,
     nearby,
     personal,
     prose,
@@ -40,7 +41,7 @@ _CACHED_TEXTS = 50_000
 _CACHED_FINDINGS = 16
 _SCREEN = Screen(
     trigger
-    for detector in (protocols, cookies, personal, assignments, tables, prose, nearby)
+    for detector in (protocols, cookies, personal, assignments, tables, prose, foreign, nearby)
     for trigger in detector.TRIGGERS
 )
 
@@ -87,6 +88,7 @@ class Redactor:
             assignments.find,
             tables.find,
             prose.find,
+            foreign.find,
             tokens.find,
             nearby.find,
         ]

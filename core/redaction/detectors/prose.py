@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
 
-from langgraph_souvenir.core.redaction.detectors import cues, sentence, shapes
+from langgraph_souvenir.core.redaction.detectors import cues, phrasings, sentence, shapes
 from langgraph_souvenir.core.redaction.detectors.reader import TAKES_PLAIN_WORDS, Reader
 from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
@@ -49,6 +49,8 @@ def _read(view: View, cue: re.Match[str], start: int, limit: int) -> list[Findin
         spans = _login_pair(view, cue, limit)
     else:
         spans = Reader(view, cue, limit).read() or ([] if kind == "key" else _before(view, cue, start))
+    if kind == "password":
+        spans += phrasings.passwords(view, cue)
     return [Finding(_TYPES.get(kind, "PASSWORD"), *span) for span in spans]
 
 

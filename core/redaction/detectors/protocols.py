@@ -84,7 +84,7 @@ _RULES = [
         "AUTHORIZATION",
         "authorization",
         r"""(?i)authorization\\?["']?\]?[ ]?[:=,][ ]{0,4}\\?["']?(?:[\w-]{2,20}[ ]+(?:token=\\?"?)?)?+"""
-        r"(?P<s>[\w+/=.~:%|!-]{7,}[\w+/=~-])(?![^\s\"']{0,9}/aws4)",
+        r"(?P<s>[\w+/=.~:%|!-]{7,}[\w+/=~-])(?![^\s\"']{0,9}/aws4|\w{0,40}\()",
         lambda value: shapes.is_token(value) and not value.startswith(("Credential=", "username=", "realm=")),
     ),
     _Rule("AUTHORIZATION", "bearer ", r"(?i)bearer[ ]+(?P<s>[\w+/=.~%|-]{11,}[\w+/=~-])", shapes.is_token),
@@ -200,6 +200,7 @@ _RULES = [
     ),
     _Rule("PASSWORD", "_auth", r"_AUTH(?:=|: )\w{1,40}[/:]" + _ARGUMENT, _is_password),
     _Rule("PASSWORD", "wpa_passphrase", r"wpa_passphrase \S{1,40} " + _ARGUMENT, _is_given),
+    _Rule("PASSWORD", "nmcli", _command("nmcli", "password |wifi-sec.psk "), _is_given),
     _Rule("PASSWORD", "snmp", _command(r"snmp[a-z]{3,8}", "-[AX] "), _is_given),
     _Rule("TOKEN", "code=", r"[?&]code=(?P<s>[\w=%/.-]{20,500}+)", shapes.is_random),
     _Rule(

@@ -8,6 +8,7 @@ from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.redaction.detectors import (
     assignments,
     cookies,
+    foreign,
     nearby,
     personal,
     prose,
@@ -32,7 +33,9 @@ def test_the_screen_changes_no_result(texts):
     assert [text for text in texts if screened.scan(text) != unscreened.scan(text)] == []
 
 
-@pytest.mark.parametrize("detector", [assignments, cookies, nearby, personal, prose, protocols, tables])
+@pytest.mark.parametrize(
+    "detector", [assignments, cookies, foreign, nearby, personal, prose, protocols, tables]
+)
 def test_a_detector_finds_nothing_without_its_triggers(detector, texts):
     find = personal.finder(personal.ENTITIES) if detector is personal else detector.find
     trigger = re.compile(any_of(detector.TRIGGERS))
