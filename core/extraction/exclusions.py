@@ -35,7 +35,10 @@ _PAIRS = [
     (_Kind("diet", "pesc.*"), _eating(_MEAT)),
     (_Kind("diet", "vegetari.*"), _eating(f"{_MEAT}|{_FISH}")),
     (_Kind("diet", "vegane?|vegetali.*"), _eating(f"{_MEAT}|{_FISH}|eggs|dairy|cheese|oeufs|fromage")),
-    (_Kind("ended", "job|travail|boulot|poste|emploi|laid off|fired|made redundant|licenciee?"), _EMPLOYED),
+    (
+        _Kind("ended", "job|travail|boulot|poste|emploi|laid off|fired|resigned|made redundant|licenciee?"),
+        _EMPLOYED,
+    ),
     (_Kind("is", "unemployed|au chomage"), _EMPLOYED),
     (_Kind("ended", "retired|retraite"), _Kind("employer occupation")),
     (_Kind("ended", "graduated"), _Kind("occupation", r".*\bstudent")),
@@ -45,6 +48,7 @@ _PAIRS = [
         _Kind("dwelling", "(?:with|avec) (?!.*(?:cat|dog|chat|chien)).*"),
     ),
     *((_Kind("ended", "broke up|split up"), kind) for kind in _DATING),
+    *((_Kind("marital_status", "divorced?|divorcee"), kind) for kind in _WED),
     *((_Kind("marital_status", "single|celibataire"), kind) for kind in _DATING + _WED),
 ]
 

@@ -99,6 +99,8 @@ My dad lives in Hull | My father passed away
 J'ai un chat | Mon chat est mort
 I work at Acme | I got laid off
 I work at Acme | I retired.
+I work at Acme | I resigned last week
+My wife is Sara | Sara and I got divorced
 I'm unemployed | I got a job at Acme
 I'm a teacher | I'm not a teacher anymore
 I'm a student at MIT | I graduated from MIT

@@ -104,6 +104,7 @@ _CHANGES = [
         negates=True,
     ),
     Frame("event", "ended", "gave", f"(?:my|our) (?P<v>.+?) away{ONLY_WHEN}", negates=True),
+    Frame("work", "ended", "", f"resigned{ONLY_WHEN}", "none", negates=True),
     Frame("work", "ended", "lost my", f"job{ONLY_WHEN}", "none", negates=True),
     Frame(
         "event",

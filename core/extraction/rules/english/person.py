@@ -17,8 +17,8 @@ _AILING = any_of(r"""
     disabled an[ae]+mic bipolar immunocompromised breastfeeding sober \w+phobic \w+_impaired
 """)
 _DRUG = any_of(r"""
-    medications? meds pills insulin antidepressants blood_thinners \d+_?mg.*
-    \w{3,}(?:formin|farin|statin|pril|olol|oxine|azole|aline|pram|cillin|sartan|dipine|oxetine)
+    medications? meds pills insulin antidepressants blood_thinners aspirin paracetamol \d+_?mg.*
+    \w{3,}(?:formin|farin|statin|pril|olol|oxine|azole|aline|pram|cillin|sartan|dipine|oxetine|profen|azepam)
 """)
 _SEVERE = "(?:(?:severe|mild|serious|bad|life-threatening) )?"
 HEALTH = [
