@@ -61,12 +61,6 @@ class Embedder:
             return self._embeddings.vector(text)
         return self._unit([self._embeddings.embed_query(text)], 1)[0]  # type: ignore[no-any-return]
 
-    def search(self, text: str) -> Vector:
-        """Like `query`. The local model's time goes by the token, and a closing mark does not help recall."""
-        if isinstance(self._embeddings, LocalEmbeddings):
-            text = text.rstrip("?.! ") or text
-        return self.query(text)
-
     def documents(self, texts: Sequence[str]) -> list[Vector]:
         if isinstance(self._embeddings, LocalEmbeddings):
             return [self._embeddings.vector(text) for text in texts]

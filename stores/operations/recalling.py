@@ -59,9 +59,9 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
     if not shelves and not warming:
         return []
     query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
-    vector = engine.embedder.search(query.text)
+    vector = engine.embedder.query(query.text)
     if query.question:
-        vector = unit(vector + engine.embedder.search(query.question))
+        vector = unit(vector + engine.embedder.query(query.question))
     shelves += [_nearest(engine, owner, vector) for owner in warming]
     mode = feeling_of(engine, owners).mode if engine.affect else "neutral"
     if mode != "neutral":

@@ -223,3 +223,9 @@ def test_recall_does_not_wait_while_use_counts_are_written(memory, monkeypatch):
     memory.flush()
     assert [hit.record.uses for hit in during] == [1]
     assert memory.records(user_id="ann")[0].uses == 1
+
+
+def test_a_homonym_alone_does_not_make_a_query_on_topic(memory):
+    memory.observe([*CHATTER, "The team is in bad form since the winter transfers."], user_id="ann")
+    assert memory.recall("How do tides form?", user_id="ann") == []
+    assert "team" in best(memory, "Who is in bad form?")
