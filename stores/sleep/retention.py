@@ -7,19 +7,17 @@ from langgraph_souvenir.core.sleep.summaries import THREAD_TAG, key_terms_of, th
 from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.draft import Draft
 from langgraph_souvenir.stores.sleep.run import Run
-
-_A_DRAFT = 100
+from langgraph_souvenir.stores.sleep.walking import A_DRAFT, cold_records
 
 
 def expire(run: Run, owner: Owner) -> None:
     if run.policy.retention is None:
         return
-    with run.engine.library.reading(owner) as shelf:
-        expired = [record.id for record in shelf.all("cold") if _is_expired(run, record)]
+    expired = [record.id for record in cold_records(run.engine, owner) if _is_expired(run, record)]
     if run.dry_run:
         run.counts["deleted"] += len(expired)
         return
-    for number, batch in enumerate(batches(expired, _A_DRAFT)):
+    for number, batch in enumerate(batches(expired, A_DRAFT)):
         if run.stopping():
             return
         with run.engine.writing(owner) as draft:
@@ -27,7 +25,7 @@ def expire(run: Run, owner: Owner) -> None:
             draft.erase(episode.id for episode in episodes)
             _drop_key_terms(run, draft, episodes)
         run.counts["deleted"] += len(episodes)
-        run.progress("expire", number * _A_DRAFT + len(batch), len(expired))
+        run.progress("expire", number * A_DRAFT + len(batch), len(expired))
 
 
 def _is_expired(run: Run, record: Record) -> bool:

@@ -18,6 +18,11 @@ def hot_records(engine: Engine, owner: Owner, trait: int) -> Iterator[Record]:
     return (engine.usage.current(record) for record in stored(engine, ids) if record.status == "active")
 
 
+def cold_records(engine: Engine, owner: Owner) -> Iterator[Record]:
+    """The archived and quarantined records, in no set order."""
+    return filter(None, map(rows.readable, engine.library.table.scan(rows.on_shelf(owner, "cold"))))
+
+
 def stored(engine: Engine, ids: Iterable[str]) -> Iterator[Record]:
     """Straight from Chroma: a shelf's cache misses the uses that other workers have counted."""
     return map(rows.record_of, engine.library.table.get(ids))

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import chromadb
@@ -13,6 +14,7 @@ from langgraph_souvenir import Memory, compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.draft import Draft
 from langgraph_souvenir.stores.memory import engine_of
+from langgraph_souvenir.stores.sleep.run import Run
 from langgraph_souvenir.stores.sleep.runs import recent_runs
 from langgraph_souvenir.stores.sleep.steps import STEPS
 from tests.support.basics import assistant, day, files_holding, texts, user
@@ -331,6 +333,22 @@ def test_it_runs_as_a_server_runs_it(memory, clock, durability):
     graph = compaction_graph(memory).copy({"checkpointer": InMemorySaver()})
     output = asyncio.run(graph.ainvoke({}, {"configurable": {"thread_id": "cron"}}, durability=durability))
     assert (output["report"]["summaries"], output["report"]["failures"]) == (1, [])
+
+
+def test_recall_goes_on_while_retention_reads_the_archive(memory, clock, monkeypatch):
+    chat(memory)
+    clock.now = day(10)
+    is_expired, found = Run.is_expired, []
+
+    def recalling_meanwhile(run, record):
+        if not found:
+            found.extend(pool.submit(memory.recall, "OPS-1001", user_id="ann").result(30))
+        return is_expired(run, record)
+
+    monkeypatch.setattr(Run, "is_expired", recalling_meanwhile)
+    with ThreadPoolExecutor(1) as pool:
+        report = compaction_graph(memory, retention=timedelta(days=1)).invoke({})["report"]
+    assert found and (report["deleted"], report["failures"]) == (8, [])
 
 
 def test_retention_gives_the_disk_back(folder, clock):
