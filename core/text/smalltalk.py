@@ -2,8 +2,13 @@
 
 import re
 
-from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
-from langgraph_souvenir.core.text.terms import words
+from langgraph_souvenir.core.text.stopwords import (
+    ENGLISH,
+    FRENCH,
+    MEANINGFUL_IN_ENGLISH,
+    MEANINGFUL_IN_FRENCH,
+)
+from langgraph_souvenir.core.text.terms import is_french, words
 
 # A message is small talk when nothing is left of it without these formulas and stop words.
 _FORMULAS = re.compile(
@@ -51,6 +56,7 @@ _STRETCHED = re.compile(r"(\D)(?=\1)")
 _LAUGHTER = re.compile(r"(?:h[aei]){2,}h?")
 # Stop words alone can still ask something of the memory.
 _ABOUT_SELF = re.compile(r"\b(?:who am i|about me|qui suis je|(?:sur|de) moi)\b")
+_NAME = re.compile(r"\b(?:US|IT|WHO|UN|LA)\b|(?<=[a-z] )(?:Will|Don)\b(?!['’]t)")  # spelt like stop words
 _LONGEST = 200
 
 
@@ -63,7 +69,11 @@ def is_small_talk(text: str) -> bool:
         if word not in _IN_FORMULAS and not _is_filler(word):
             return False
     plain = " ".join(found)
-    return all(map(_is_filler, _FORMULAS.sub(" ", plain).split())) and not _ABOUT_SELF.search(plain)
+    left = _FORMULAS.sub(" ", plain).split()
+    if not all(map(_is_filler, left)) or _ABOUT_SELF.search(plain):
+        return False
+    meaningful = MEANINGFUL_IN_FRENCH if is_french(text) else MEANINGFUL_IN_ENGLISH
+    return meaningful.isdisjoint(left) and (text.isupper() or not _NAME.search(text))
 
 
 def asks_about_self(text: str) -> bool:

@@ -21,3 +21,6 @@ toi ton tous tout toute toutes tres tu un une vers vos votre vous y
 
 ENGLISH = frozenset(_ENGLISH.split())
 FRENCH = frozenset(_FRENCH.split())
+# Stop words of one language that carry meaning in the other.
+MEANINGFUL_IN_ENGLISH = frozenset(("ai", "c", "car", "comment", "encore", "eu", "plus", "pour", "son", "ton"))
+MEANINGFUL_IN_FRENCH = frozenset(("but", "don", "or", "ours", "the"))

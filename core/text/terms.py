@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
-from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
+from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH, MEANINGFUL_IN_ENGLISH
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
@@ -19,7 +19,7 @@ _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _JOINT = re.compile(r"[-_./:@#A-Z](?:(?<![A-Z])[^\W_]|(?<=[a-z][A-Z]))")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "’": "'"})
-_ONLY_ENGLISH, _ONLY_FRENCH = ENGLISH - FRENCH, FRENCH - ENGLISH
+_ONLY_ENGLISH, _ONLY_FRENCH = ENGLISH - FRENCH, FRENCH - ENGLISH - MEANINGFUL_IN_ENGLISH
 _LONGEST = 80
 _stemming = threading.Lock()  # Snowball stemmers keep state
 
