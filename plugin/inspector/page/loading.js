@@ -45,8 +45,8 @@ async function readTheRest(space, progress, isWanted) {
   readers++;
   try {
     for (let before; progress !== undefined && isWanted(); ) {
-      fill(readingNotice, `Still reading this memory. What you see covers its newest ${percent(Math.max(0.01, progress))}.`,
-        h("progress", { value: progress, "aria-label": "Progress" })).hidden = false;
+      fill(readingNotice, `Still reading: this shows only the newest ${percent(Math.max(0.01, progress))} or so.`,
+        h("progress", { value: progress === before ? null : progress, "aria-label": "Progress" })).hidden = false;
       await pause(progress === before ? 500 : 30); // it stands still while the index loads
       before = progress;
       ({ progress } = await ask("progress", space ? { space } : {}));

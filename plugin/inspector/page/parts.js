@@ -40,6 +40,13 @@ export const author = (record) =>
 
 export const open = (record) => announce("open", { id: record.id, space: record.space });
 
+/** Each line of a summary starts with who spoke. In a list, once for each change of speaker is enough. */
+export function excerpt({ text, level }) {
+  let last;
+  const once = (label, speaker) => (speaker === last ? "" : ((last = speaker), label));
+  return visible(level ? text.replace(/^([^:.(\n]{1,40}?)(?: \([\d-]+\))?: /gm, once) : text);
+}
+
 export function row(record, ...extra) {
   const notes = [
     date(record.said_at),
@@ -47,7 +54,7 @@ export function row(record, ...extra) {
     record.space && `in ${record.space}`,
   ];
   return h("button", { class: "row", "data-id": record.id, onclick: () => open(record) },
-    h("span", { class: "text", dir: "auto" }, visible(record.text)),
+    h("span", { class: "text", dir: "auto" }, excerpt(record)),
     h("span", { class: "meta" }, badges(record), notes.filter(Boolean).join(" · "),
       h("span", { class: "themes" }, record.themes.slice(0, 3).map((theme) => h("span", {}, `#${theme}`)))),
     extra);

@@ -1,6 +1,6 @@
-import { clipped, count, h, svg, visible } from "../dom.js";
+import { clipped, count, h, svg } from "../dom.js";
 import { load } from "../loading.js";
-import { KINDS, card, empty, legend, open } from "../parts.js";
+import { KINDS, card, empty, excerpt, legend, open } from "../parts.js";
 import { announce } from "../session.js";
 
 const [WIDTH, HEIGHT] = [1100, 620];
@@ -17,7 +17,7 @@ function layOut(nodes, edges) {
   const all = [...places.values()];
   const pairs = all.flatMap((a, n) => all.slice(n + 1).map((b) => [a, b]));
   const push = (a, b, x, y) => ([a.x, a.y, b.x, b.y] = [a.x + x, a.y + y, b.x - x, b.y - y]);
-  for (let step = 0; step < 400; step++) {
+  for (let step = 0; step < 600; step++) {
     const heat = Math.max(0, 1 - step / 320);
     for (const { source, target } of edges) {
       const [a, b] = [places.get(source), places.get(target)];
@@ -30,7 +30,7 @@ function layOut(nodes, edges) {
       const [overX, overY] = [LABEL_WIDTH - Math.abs(x), LABEL_HEIGHT - Math.abs(y)];
       if (step > 200 && overX > 0 && overY > 0) {
         if (overX < overY) push(a, b, 0.5 * Math.sign(x) * overX, 0);
-        else push(a, b, 0, 0.5 * Math.sign(y) * overY);
+        else push(a, b, 0.2 * Math.sign(x) * overY, 0.5 * Math.sign(y) * overY); // aside too, or a full column jams
       }
     }
     for (const place of all) {
@@ -59,7 +59,7 @@ function picture({ nodes, edges }, centre) {
     lines.forEach((line, n) => line.classList.toggle("lit", [edges[n].source, edges[n].target].includes(id)));
   const node = (record) => {
     const { x, y } = places.get(record.id);
-    const text = visible(record.text);
+    const text = excerpt(record);
     return svg("g", {
       class: `node ${record.kind}${record.status === "active" ? "" : " past"}`, transform: `translate(${x} ${y})`,
       tabindex: 0, role: "button", "aria-label": text, "data-id": record.id,

@@ -49,7 +49,7 @@ function draw(kept) {
       refresh();
     };
     return h("label", { class: "check" },
-      h("input", { type: "checkbox", checked: kept.spaces.includes(name), onchange }), `With ${name}`);
+      h("input", { type: "checkbox", checked: kept.spaces.includes(name), onchange }), `With space “${name}”`);
   };
   refresh();
   return [
