@@ -6,7 +6,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 _USER = "user|you|me|human"
-_ASSISTANT = "assistant|ai|agent|bot|chatgpt|claude|gemini|copilot"
+_ASSISTANT = "assistant|ai|bot|chatgpt|claude|gemini|copilot"
 # "User: ...", "**User:** ...", "**User**: ..." or "## User"
 _TURN = re.compile(
     rf"^(?P<heading>#{{1,6}} +)?(?:\*\*)?(?:(?P<user>{_USER})|{_ASSISTANT})(?: said)?"
@@ -21,7 +21,11 @@ _INLINE = MarkdownIt("zero").enable(["backticks", "emphasis", "strikethrough", "
 
 def split_transcript(text: str) -> tuple[str, list[tuple[bool, str]]]:
     """What stands before any dialogue, then each turn: whether the user speaks, and the words."""
-    labels = list(_TURN.finditer(text))
+    code = [token.map for token in _BLOCKS.parse(text) if token.type == "fence" and token.map]
+    lines = text.split("\n")
+    for start, end in code:  # blanked, since a setting may be called "user"
+        lines[start:end] = [" " * len(line) for line in lines[start:end]]
+    labels = list(_TURN.finditer("\n".join(lines)))
     if len({bool(label["user"]) for label in labels}) < 2:
         return text, []
     ends = [label.start() for label in labels[1:]] + [len(text)]

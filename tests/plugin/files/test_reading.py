@@ -206,6 +206,7 @@ def test_people_are_told_apart_however_a_file_names_them(read, log):
         ("I live in Lyon\nI like tea", ["I live in Lyon", "I like tea"]),
         ("I *love* **Lyon** and [[people/leila|Leila]].", ["I love Lyon and Leila."]),
         ("See [Globex](https://example.org), `a*b*` and __init__.py", None),
+        ("Run:\n```\nuser: ann\nassistant: on\n```", None),
         ("~~I live in Paris.~~ I live in Lyon.", ["I live in Lyon."]),
         ("> I am a surgeon.\n> I live in Lagos.", ["“I am a surgeon. I live in Lagos.”"]),
     ],
