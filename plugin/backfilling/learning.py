@@ -8,13 +8,14 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
-from langgraph_souvenir.backfilling.history import Listing, Thread, history_of, threads_in
+from langgraph_souvenir.backfilling.history import History, Listing, Thread, history_of, threads_in
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.nodes.callers import checked_user
 from langgraph_souvenir.nodes.failures import logger
 from langgraph_souvenir.nodes.recording import storable
 from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.engine import Engine
 from langgraph_souvenir.stores.memory import Memory, engine_of
 from langgraph_souvenir.stores.operations import threads
 from langgraph_souvenir.stores.saver import RedactingSaver
@@ -101,24 +102,42 @@ def _learn_thread(
     memory: Memory, listing: Listing, thread: Thread, owner: Owner, whose: Whose, key: str
 ) -> int:
     engine, written = engine_of(memory), set[str]()
-    on_record = threads.users_of(engine, thread.id)
-    threads.register(engine, thread.id, owner.name, None)
     try:
         history = history_of(listing, thread, key)
+        if _is_anothers(engine, thread, history, owner):
+            return _skipped(thread, "another user's memory holds some of its messages")
+        threads.register(engine, thread.id, owner.name, None)
         named = [] if isinstance(whose, str) else [whose(thread.id, run) for run in history.runs]
         others = {checked_user(each) for each in named if each is not None} - {owner.name}
         for other in others:  # so that erasing any of them finds the thread
             threads.register(engine, thread.id, other, None)
-        if others or len(on_record) > 1:
-            logger.warning("Thread %r was skipped, since several users spoke in it.", thread.id)
-            return 0
+        if others:
+            return _skipped(thread, "several users spoke in it")
+        if not history.messages:
+            return _skipped(thread, f"it has no messages under {key!r}; see messages_key")
         for batch in batches(storable(engine, history.messages), _BATCH):
             written.update(r.id for r in memory.observe(batch, user_id=owner.name, thread_id=thread.id))
     except (ValueError, TypeError, RedactionError) as error:  # one bad thread must not hold up the rest
+        threads.register(engine, thread.id, owner.name, None)
         logger.warning("Thread %r could not be read, and was skipped: %s", thread.id, type(error).__name__)
     else:
         engine.library.ledger.put(_DONE, [key, thread.latest], thread.id, owner)
     return len(written)
+
+
+def _is_anothers(engine: Engine, thread: Thread, history: History, owner: Owner) -> bool:
+    """The thread's id alone proves nothing: two checkpointers may both have a thread "1"."""
+    ids = {message.id for message in history.messages}
+    for other in threads.users_of(engine, thread.id).keys() - {owner.name}:
+        theirs = engine.library.shelf(Owner.of(other)).all()
+        if any(each.thread_id == thread.id and not ids.isdisjoint(each.message_ids) for each in theirs):
+            return True
+    return False
+
+
+def _skipped(thread: Thread, reason: str) -> int:
+    logger.warning("Thread %r was skipped, since %s.", thread.id, reason)
+    return 0
 
 
 def _checked(checkpointer: object, user_id: object) -> BaseCheckpointSaver[Any]:

@@ -191,6 +191,8 @@ def test_backfill_gives_nobody_a_shared_thread(memory, caplog):
     backfill(memory, saver, user_id=lambda _, metadata: metadata["user_id"])
     assert set(texts(memory.records(user_id="bob"))) == {"I live in Oslo."}
     assert memory.users() == ["bob"] and "'shared' was skipped" in caplog.text
+    assert backfill(memory, saver, user_id=lambda thread, _: "cy" if thread == "own" else None) == 0
+    assert backfill(memory, saver, user_id="bob", messages_key="chat") == 0 and "'chat'" in caplog.text
 
 
 def test_backfill_does_not_bring_back_what_was_erased(memory):
@@ -214,7 +216,8 @@ async def test_backfill_reads_an_async_only_saver(memory):
     saver = InMemorySaver()
     talk(saver, "1", "I live in Lyon.")
     await abackfill(memory, AsyncOnly(saver), user_id="ann")
-    await asyncio.to_thread(backfill, memory, AsyncOnly(saver), user_id="bob")
+    talk(bobs := InMemorySaver(), "1", "I live in Lyon.")
+    await asyncio.to_thread(backfill, memory, AsyncOnly(bobs), user_id="bob")
     assert said(memory) == said(memory, "bob") == ["I live in Lyon."]
     async with AsyncSqliteSaver.from_conn_string(":memory:") as on_this_loop:
         for each in (AsyncOnly(saver), on_this_loop):
