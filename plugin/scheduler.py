@@ -52,6 +52,8 @@ class CompactionScheduler:
     ) -> None:
         self._engine = engine_of(memory)
         self._policy = Policy(older_than, retention, max_model_calls)
+        if on_report is not None and not callable(on_report):
+            raise TypeError(f"on_report must be a function, not {type(on_report).__name__}.")
         self._on_report = on_report
         for name, period in (("every", every), ("idle", idle), ("check_every", check_every)):
             if period is not None and not check_period(name, period):

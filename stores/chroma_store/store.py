@@ -66,6 +66,8 @@ class ChromaStore(BaseStore):
         checks.check_fields('index["fields"]', self.index_config.get("fields"))
         for option in ("default_ttl", "sweep_interval_minutes"):
             checks.check_minutes(option, expiry.get(option))
+        if not isinstance(redactor, Redactor | None):
+            raise TypeError(f"redactor must be a Redactor, not {type(redactor).__name__}.")
         if redactor is not None and not redact:
             raise ValueError("Pass a redactor or redact=False, not both.")
         embed = _as_embeddings(self.index_config.get("embed"))
