@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import files, formats
+from langgraph_souvenir.stores.chroma import files, formats, planner
 from langgraph_souvenir.stores.chroma.files import Files, Scope, Unfit
 
 SYNC_THRESHOLD = 100
@@ -32,6 +32,7 @@ class Embedded:
         self._discard_unfit(self._files)
         self._prepared: dict[object, tuple[Any, int]] = {}
         self._owns_client = client is None
+        needs_hint = not self.in_use and not planner.has_hint(path)
         if running:
             self.client: Any = client or chromadb.Client(running)
         else:
@@ -39,6 +40,8 @@ class Embedded:
                 anonymized_telemetry=False, chroma_api_impl="chromadb.api.rust.RustBindingsAPI"
             )
             self.client = client or _new_client(path, settings)
+        if needs_hint:
+            planner.add_hint(path)
 
     def collections_in(self, scope: Scope) -> dict[str, Any]:
         from chromadb.api.models.Collection import Collection

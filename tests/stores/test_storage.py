@@ -206,3 +206,20 @@ def trace_a_memory(folder):
 
 def test_spans_and_logs_hold_no_text_and_no_user(folder):
     assert in_child(trace_a_memory, folder) == 0
+
+
+def test_a_filter_finds_its_rows_without_reading_the_whole_collection(folder):
+    like_chromas = (
+        "EXPLAIN QUERY PLAN SELECT embedding_id FROM embeddings WHERE segment_id = 's' AND id IN "
+        "(SELECT id FROM embedding_metadata WHERE key = 'shelf' AND string_value = 'v')"
+    )
+    for _ in range(2):
+        with Memory(folder) as memory:
+            memory.remember("I live in Lyon.", user_id="ann")
+            memory.forget_all(user_id="ann")  # so that closing rewrites the database
+    with closing(sqlite3.connect(folder / "chroma.sqlite3")) as database:
+        assert "rowid=?" in str(database.execute(like_chromas).fetchall())
+        assert database.execute("DELETE FROM sqlite_stat1").rowcount == 1
+        database.commit()
+    with closing(sqlite3.connect(folder / "chroma.sqlite3")) as database:
+        assert "rowid=?" not in str(database.execute(like_chromas).fetchall())
