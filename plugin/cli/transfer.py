@@ -51,7 +51,11 @@ def import_(
             memory.flush()
     read = counted(done.read, "record" if contents.archive or contents.facts else "message")
     new = f"{counted(done.episodes, 'new episode')} and {counted(done.facts, 'fact')}"
-    new = counted(done.episodes + done.facts, "new record") if contents.archive or model else new
+    new = (
+        counted(done.episodes + done.facts, "new record")
+        if contents.archive or contents.facts or model
+        else new
+    )
     sentence = f"Read {read} from {file.name}: {new if done.episodes or done.facts else 'nothing new'}."
     left = {"erased here before": done.erased, "other people's": done.others}
     remarks = (f" Left out {count:,} that were {why}." for why, count in left.items() if count)
