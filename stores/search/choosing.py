@@ -54,11 +54,12 @@ def pool(view: View, scores: Vector, k: int) -> list[Contender]:
 
 def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]]:
     """The best rows that each say something new, and the best of those that repeat them."""
-    left, shapes = scores, view.columns["shape"]
+    shapes = view.columns["shape"]
     repeats: list[int] = []
     reserve: Rows | None = None
+    left = scores  # of the reserve, once there is one
     for _ in range(_ROUNDS):
-        rows = _best(left, size)
+        rows = _best(scores, size) if reserve is None else reserve[_best(left, size)]
         vectors, shape = view.vectors(rows), shapes[rows]
         alike = (vectors.dot(vectors.T) > _ALIKE) | (shape == shape[:, None])
         if np.count_nonzero(alike) <= len(rows):  # each is like itself
@@ -72,21 +73,20 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
         # One thing fills the pool: set aside all that repeats it, and look again.
         leader = alike.sum(axis=1).argmax()
         if reserve is None:
-            reserve, left = _best(scores, _RESERVE), np.full_like(scores, -np.inf)
-            left[reserve] = scores[reserve]
-        is_near = view.vectors(reserve) @ vectors[leader] > _ALIKE
-        left[reserve[is_near]] = -np.inf
-        left[shapes == shapes[rows[leader]]] = -np.inf
-        left[rows] = np.where(is_repeat, -np.inf, scores[rows])
+            reserve = np.union1d(rows, _best(scores, _RESERVE))
+            left, reserved = scores[reserve], view.vectors(reserve)
+        left[(reserved @ vectors[leader] > _ALIKE) | (shapes[reserve] == shape[leader])] = -np.inf
+        left[reserve.searchsorted(rows)] = np.where(is_repeat, -np.inf, scores[rows])
     return rows[~is_repeat].tolist(), repeats[:size]
 
 
 def _adds_a_term(view: View, rows: Rows) -> NDArray[np.bool_]:
     """For each pair of rows, whether the second holds a term of the query that the first lacks."""
-    matches, places = (view.matches.rows[:, None] == rows).nonzero()
-    holds = np.zeros((MOST_TERMS, len(rows)), bool)
-    holds[view.matches.terms[matches], places] = True
-    return ~holds.T @ holds
+    places = np.zeros(view.size, np.uint16)  # from 1, and 0 for every other row
+    places[rows] = np.arange(1, len(rows) + 1)
+    holds = np.zeros((MOST_TERMS, len(rows) + 1), bool)
+    holds[view.matches.terms, places[view.matches.rows]] = True
+    return ~holds[:, 1:].T @ holds[:, 1:]
 
 
 def shown(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | None) -> list[Hit]:
@@ -145,5 +145,5 @@ def _best(scores: Vector, count: int) -> Rows:
     rows = (scores > -np.inf).nonzero()[0]  # first, since partitioning is slow on many equal values
     if len(rows) > count:
         rows = rows[scores[rows].argpartition(-count)[-count:]]
-    ranked = sorted(zip((-scores[rows]).tolist(), rows.tolist(), strict=True))
-    return np.array([row for _, row in ranked], np.intp)
+    rows.sort()
+    return rows[(-scores[rows]).argsort(kind="stable")]

@@ -36,7 +36,8 @@ class Keywords:
         flat = np.zeros(len(query.terms) * (size + 1), np.float32)
         grid, lines = flat.reshape(-1, size + 1), terms * (size + 1)
         cells = lines + rows
-        counts = np.bincount(cells)[cells]
+        np.add.at(flat, cells, np.float32(1))
+        counts = flat[cells]
         holders = list(map(round, np.bincount(terms, 1 / counts, len(query.terms)).tolist()))
         idfs = [_idf(count, size) if count else _UNSEEN * _idf(1, size) for count in holders]
         total = sum(idfs)
