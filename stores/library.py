@@ -144,7 +144,8 @@ class Library:
             with self.reading(shelf.owner):
                 pass
         except StoreError as error:
-            logger.warning("An index could not be loaded: %s", error)
+            if not self.connection.closed.is_set():
+                logger.warning("An index could not be loaded: %s", error)
         finally:
             shelf.warming = False
 
