@@ -191,6 +191,7 @@ def test_empty_and_error_states(visit, inspector, memory):
     page.reload()
     for view, note in (("Links", "No links"), ("Summaries", "No summaries"), ("Reviews", "Nothing is due")):
         page.get_by_role("link", name=view).click()
+        expect(page.locator("main h1")).to_have_text(view)
         expect(page.locator(".empty")).to_contain_text(note)
     inspector.close()
     page.get_by_role("link", name="Forgetting").click()
