@@ -51,9 +51,7 @@ class Cleaner:
         fields = vars(message)
         if fields.get("artifact") is not None or message.model_extra:  # their repr may not show everything
             return self.redacted(message)
-        fingerprint = hash(
-            (not message.id, *[v if type(v) is str else repr(v) for v in fields.values() if v])
-        )
+        fingerprint = hash(tuple([v if type(v) is str else repr(v) if v else "" for v in fields.values()]))
         if fingerprint in self._clean:
             return message
         clean = self.redacted(message)

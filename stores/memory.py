@@ -194,10 +194,8 @@ class Memory:
         summaries closed, `spread=True` follows links, and `track=False` looks without counting as a use.
         """
         owners = [Owner.of(user_id, space)]
-        if user_id and space:
-            owners.append(Owner.of(user_id))
-        if spaces != ():
-            owners += [Owner.of(space=name) for name in limits.check_names("spaces", spaces)]
+        owners += [Owner.of(user_id)] if user_id and space else []
+        owners += [Owner.of(space=name) for name in limits.check_names("spaces", spaces)]
         if spread not in (0, 1, 2):
             raise ValueError(f"spread must be False, True or 2 (steps along links), not {spread!r}.")
         search = recalling.Search(

@@ -204,7 +204,7 @@ class Shelf:
         self._chains: OrderedDict[str, Index] = OrderedDict()
 
     def _list(self, most: float = math.inf) -> _Listing:
-        """With a single filter, since each takes time in step with the size of the whole store."""
+        """With a single filter, since on a server without statistics each reads the whole collection."""
         head, run = self._read_head(), self._table.connection.run
         where = rows.on_shelf(self.owner, "hot", "erased")
         return _Listing(head, run, self._table.ids(where, enough=most + 1) if head.version else [])
@@ -213,8 +213,8 @@ class Shelf:
         head, run, ids = listing or self._list()
         self.loaded = False
         self._clear(capacity=len(ids) + len(ids) // 50 + 8)
-        self._note_erasures(self._table.get(i for i in ids if rows.is_tombstone(Row(i, {}))))
-        for batch in batches(ids, 2_000):
+        self._note_erasures(self._table.get(filter(rows.is_tombstone, ids)))
+        for batch in batches([i for i in ids if not rows.is_tombstone(i)], 2_000):
             self._fill(self.index, list(self._table.rounded(batch)))
         self.index.link_turns()
         self.index.postings.settle()
@@ -230,7 +230,7 @@ class Shelf:
         ids = [changed for where in filters for changed in self._table.ids(where)]
         changes = {row.id: row for row in self._table.rounded([*ids, Head.id_of(self.owner)])}
         latest = changes.pop(Head.id_of(self.owner), None)
-        self.drop([erased for row in changes.values() if rows.is_tombstone(row) for erased in row.body])
+        self.drop([erased for row in changes.values() if rows.is_tombstone(row.id) for erased in row.body])
         for record in in_order(self._own(changes.values())):
             self.apply(record, changes[record.id].vector)
         if self.head.listed and not head.listed:

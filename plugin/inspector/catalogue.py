@@ -73,7 +73,7 @@ class Catalogue:
         mask = np.full(len(self.ids), bool(wanted))
         for forms in wanted:
             found = np.zeros(len(self.ids), bool)
-            found[np.concatenate(self._postings.find(forms))] = True
+            found[self._postings.match([forms]).rows] = True
             mask &= found
         if len(query) >= 8 and query.isalnum():
             mask[[row for record_id, row in self.rows.items() if record_id.startswith(query)]] = True

@@ -57,8 +57,8 @@ class Archive:
                 if collection not in (LEDGER, RECORDS, ITEMS) or not isinstance(keys, dict):
                     raise ValueError("Not a row.")
                 fingerprint.update(row_id.encode())
-                if collection == RECORDS and rows.is_tombstone(row := Row(row_id, keys)):
-                    self._erased.update(row.body)
+                if collection == RECORDS and rows.is_tombstone(row_id):
+                    self._erased.update(Row(row_id, keys).body)
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
             raise StoreError(f"Cannot read the backup {path}: {error.strerror}.") from None
         except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, StopIteration):

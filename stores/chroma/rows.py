@@ -81,8 +81,8 @@ def is_head(row: Row) -> bool:
     return row.id.startswith("head:")
 
 
-def is_tombstone(row: Row) -> bool:
-    return row.id.startswith("erased:")
+def is_tombstone(row_id: str) -> bool:
+    return row_id.startswith("erased:")
 
 
 def is_record(row: Row) -> bool:

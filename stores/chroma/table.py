@@ -99,12 +99,15 @@ class Table:
         ids: dict[str, None] = {}
         offset = 0
         while True:
+            page = None
             # A small page costs a server as much as a large one, so a long listing asks for more.
             if may_grow and len(ids) > _FEW_IDS:
                 may_grow = False
                 with suppress(StoreError):  # then it has a quota
-                    size = max(size, len(self._page(where, offset, _ID_PAGE)))
-            page = self._page(where, offset, size)
+                    page = self._page(where, offset, _ID_PAGE)
+                    size = max(size, len(page))
+            if page is None:
+                page = self._page(where, offset, size)
             # Pages overlap. One that starts with a new id has slid past others, as earlier rows went.
             if offset and not (page and page[0] in ids):
                 offset = max(0, offset - size // 2)

@@ -43,8 +43,7 @@ class Postings:
         return self.match([(term,)]).rows
 
     def find(self, terms: Sequence[str]) -> list[Rows]:
-        matches = self.match([(term,) for term in terms])
-        return [matches.rows[matches.terms == n] for n in range(len(terms))]
+        return [self.rows(term) for term in terms]
 
     def match(self, terms: Sequence[Sequence[str]]) -> Matches:
         """Each place where a row holds one of these terms, each of which may have several forms."""

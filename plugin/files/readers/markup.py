@@ -15,13 +15,13 @@ _TURN = re.compile(
 )
 _WIKI_LINK = re.compile(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]|]++)\]\]")
 _WRAPPED = 50  # a line shorter than this was ended on purpose
-_BLOCKS = MarkdownIt("commonmark").disable("inline")
+BLOCKS = MarkdownIt("commonmark").disable("inline")
 _INLINE = MarkdownIt("zero").enable(["backticks", "emphasis", "strikethrough", "link", "image"])
 
 
 def split_transcript(text: str) -> tuple[str, list[tuple[bool, str]]]:
     """What stands before any dialogue, then each turn: whether the user speaks, and the words."""
-    code = [token.map for token in _BLOCKS.parse(text) if token.type == "fence" and token.map]
+    code = [token.map for token in BLOCKS.parse(text) if token.type == "fence" and token.map]
     lines = text.split("\n")
     for start, end in code:  # blanked, since a setting may be called "user"
         lines[start:end] = [" " * len(line) for line in lines[start:end]]
@@ -38,7 +38,7 @@ def split_transcript(text: str) -> tuple[str, list[tuple[bool, str]]]:
 def set_apart(text: str) -> str:
     """Notes that were typed one a line become paragraphs, and a quotation gets quotation marks."""
     lines = text.split("\n")
-    for token in _BLOCKS.parse(text):
+    for token in BLOCKS.parse(text):
         if token.level or not token.map:
             continue
         start, end = token.map

@@ -7,13 +7,12 @@ from datetime import datetime
 from itertools import pairwise
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
-from markdown_it import MarkdownIt
 
 from langgraph_souvenir.core.extraction.rule_files import parse_rules
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.files.readers.found import Conversation, FileError, Place, tidied
-from langgraph_souvenir.files.readers.markup import set_apart, split_transcript, unmarked
+from langgraph_souvenir.files.readers.markup import BLOCKS, set_apart, split_transcript, unmarked
 from langgraph_souvenir.files.readers.times import read_time
 
 _FRONT_MATTER = re.compile(
@@ -54,7 +53,7 @@ def _notes(text: str, at: datetime | None, place: Place) -> Iterator[tuple[str, 
 
 def _sections(text: str, at: datetime | None, place: Place) -> Iterator[tuple[str, str, datetime | None]]:
     """Each stretch between two headings, after the headings that it belongs to, and its date."""
-    lines, tokens = text.split("\n"), MarkdownIt("commonmark").disable("inline").parse(text)
+    lines, tokens = text.split("\n"), BLOCKS.parse(text)
     above: dict[str, tuple[str, datetime | None]] = {}
     start = 0
 
