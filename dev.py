@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-SOURCES = ("core", "stores", "nodes", "plugin", "examples")
+SOURCES = ("core", "stores", "engine", "nodes", "plugin", "examples")
 
 
 def run(program: str, *arguments: str) -> None:

@@ -15,7 +15,7 @@ from statistics import median
 from benchmarks.datasets import Conversation, read_locomo
 from benchmarks.locomo import CachedEmbeddings, evaluate, load, recall_of, recaller
 from langgraph_souvenir import Memory, Record, compaction_graph
-from langgraph_souvenir.core.sleep.lines import Line
+from langgraph_souvenir.core.compaction.lines import Line
 from langgraph_souvenir.core.text.terms import terms
 
 LATER = timedelta(days=60)

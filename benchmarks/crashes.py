@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.workload import Journal, WordEmbeddings, audit, in_files, processes, work_until_killed
 from langgraph_souvenir import Memory
-from langgraph_souvenir.stores.upkeep import doctor
+from langgraph_souvenir.stores.maintenance import doctor
 
 # Each kill waits for a step to begin, then for up to this many seconds.
 _AIMS = {"observe": 0.03, "compact": 0.2, "erase": 0.06, "close": 0.08, "remember": 0.02, "open": 0.15}

@@ -17,9 +17,9 @@ import httpx
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Link, Owner, Record, citing, digest
+from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.inspector import serve_inspector
 from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.memory import engine_of
 
 USER = "ann"
 _VOCABULARY = [a + b + c for a in "bdfgklmnprst" for b in ("al", "or", "in", "um") for c in "aeiouy"]

@@ -23,13 +23,13 @@ from benchmarks.datasets import read_locomo
 from benchmarks.speed import percentiles, race
 from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD
 from langgraph_souvenir.stores.chroma.table import Row
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
-from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.shelf import Shelf
+from langgraph_souvenir.stores.owner_cache import Shelf
 
 SHAPES = ["1x1000", "1x10000", "1x100000", "10000x100"]  # users x memories of each
 QUERIES = 200

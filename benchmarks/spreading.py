@@ -13,8 +13,8 @@ from benchmarks import locomo
 from benchmarks.datasets import CATEGORIES, read_locomo
 from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.sleep.linking import link
+from langgraph_souvenir.engine.compaction.link import link
+from langgraph_souvenir.engine.memory import engine_of
 
 
 def measure(conversation, embeddings):

@@ -23,7 +23,7 @@ _LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 # Children of a server that has done the imports start in milliseconds.
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["chromadb", "langgraph_souvenir.stores.upkeep", __name__])
+processes.set_forkserver_preload(["chromadb", "langgraph_souvenir.stores.maintenance", __name__])
 
 
 class WordEmbeddings(Embeddings):

@@ -24,11 +24,11 @@ from typing_extensions import TypedDict
 
 from langgraph_souvenir.core.errors import StoreError, cause_of
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.memory import Memory, engine_of
-from langgraph_souvenir.stores.sleep.run import Allowance, Policy, Run, check_cap
-from langgraph_souvenir.stores.sleep.runs import keep_run
-from langgraph_souvenir.stores.sleep.steps import STEPS
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.compaction.run import Allowance, Policy, Run, check_cap
+from langgraph_souvenir.engine.compaction.runs import keep_run
+from langgraph_souvenir.engine.compaction.steps import STEPS
+from langgraph_souvenir.engine.memory import Memory, engine_of
 
 logger = logging.getLogger("langgraph_souvenir")
 Graph = CompiledStateGraph[Any, Any, Any, Any]

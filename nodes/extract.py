@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.base import Node, Update
-from langgraph_souvenir.nodes.callers import Callers, UserOf
-from langgraph_souvenir.nodes.recording import Recorder
+from langgraph_souvenir.nodes.identity import Callers, UserOf
+from langgraph_souvenir.nodes.recorder import Recorder
 from langgraph_souvenir.nodes.state import messages_in
-from langgraph_souvenir.stores.memory import Memory, engine_of
 
 
 class ExtractNode(Node):

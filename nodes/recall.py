@@ -7,12 +7,12 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from langgraph_souvenir.core.messages import as_messages, role_of
-from langgraph_souvenir.nodes import marks
+from langgraph_souvenir.engine.memory import Memory, engine_of
+from langgraph_souvenir.nodes import provenance
 from langgraph_souvenir.nodes import state as thread
 from langgraph_souvenir.nodes.base import Node, Update
-from langgraph_souvenir.nodes.callers import Callers, SpacesOf, UserOf
+from langgraph_souvenir.nodes.identity import Callers, SpacesOf, UserOf
 from langgraph_souvenir.nodes.turns import Recaller
-from langgraph_souvenir.stores.memory import Memory, engine_of
 
 Window = Callable[[list[BaseMessage]], Sequence[BaseMessage]]
 
@@ -65,12 +65,16 @@ class RecallNode(Node):
                 f"RecallNode can only insert into {self._key!r} under the add_messages reducer. Use "
                 'MessagesState, or RecallNode(memory, output_key="memories") and put that key in your prompt.'
             )
-        messages: list[Any] = _in_place(marks.purged(self._engine, given, caller.user_id if caller else None))
+        messages: list[Any] = _in_place(
+            provenance.purged(self._engine, given, caller.user_id if caller else None)
+        )
         at = thread.latest_user_message(messages)
         if caller and is_new_turn and at is not None:
             seen = self._seen(messages)
-            if section := self._recaller.section(caller, seen, marks.shown_in(seen)):
-                messages.insert(at, marks.section_message(section, marks.place_before(messages[at])))
+            if section := self._recaller.section(caller, seen, provenance.shown_in(seen)):
+                messages.insert(
+                    at, provenance.section_message(section, provenance.place_before(messages[at]))
+                )
         return thread.update_to(self._key, given, messages)
 
     def _seen(self, messages: list[BaseMessage]) -> list[BaseMessage]:
@@ -79,9 +83,11 @@ class RecallNode(Node):
 
 def _in_place(messages: list[BaseMessage]) -> list[BaseMessage]:
     """A parent graph appends a subgraph's section after the user's message. This puts it back."""
-    following = (after for each, after in zip_longest(messages, messages[1:]) if marks.place_of(each))
-    if all(after and (marks.place_of(after) or role_of(after) == "user") for after in following):
+    following = (after for each, after in zip_longest(messages, messages[1:]) if provenance.place_of(each))
+    if all(after and (provenance.place_of(after) or role_of(after) == "user") for after in following):
         return messages
-    places = {marks.place_before(message) for message in messages if role_of(message) == "user"}
-    sections = [message for message in messages if marks.place_of(message) in places]
-    return marks.placed(sections, (message for message in messages if marks.place_of(message) not in places))
+    places = {provenance.place_before(message) for message in messages if role_of(message) == "user"}
+    sections = [message for message in messages if provenance.place_of(message) in places]
+    return provenance.placed(
+        sections, (message for message in messages if provenance.place_of(message) not in places)
+    )

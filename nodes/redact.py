@@ -5,10 +5,10 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from langgraph_souvenir.engine.memory import Memory
 from langgraph_souvenir.nodes.base import Node, Update
 from langgraph_souvenir.nodes.state import messages_in, update_to
 from langgraph_souvenir.nodes.turns import Cleaner, guard_call
-from langgraph_souvenir.stores.memory import Memory
 
 
 class RedactNode(Node):

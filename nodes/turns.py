@@ -16,16 +16,16 @@ from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.core.text.followups import leans_on_earlier, with_subject
 from langgraph_souvenir.core.text.sentences import shortened
-from langgraph_souvenir.nodes.callers import Caller
+from langgraph_souvenir.engine.common.affect_state import feeling_of
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.common.tracing import traced
+from langgraph_souvenir.engine.memory import Memory, engine_of
+from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.nodes.failures import turn_goes_on
-from langgraph_souvenir.nodes.marks import purged
+from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.provenance import purged
 from langgraph_souvenir.nodes.state import latest_user_message
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.memory import Memory, engine_of
-from langgraph_souvenir.stores.operations import recalling
-from langgraph_souvenir.stores.operations.feeling import feeling_of
-from langgraph_souvenir.stores.search.index import message_hash
-from langgraph_souvenir.stores.tracing import traced
+from langgraph_souvenir.stores.index.index import message_hash
 
 T = TypeVar("T")
 _RULE_TOKENS = 400
@@ -82,7 +82,7 @@ class Recaller:
     def __init__(self, memory: Memory, k: int, max_tokens: int | None) -> None:
         self._engine = engine_of(memory)
         self._k = check_count("k", k, MAX_K)
-        self._max_tokens = recalling.token_budget(k, max_tokens)
+        self._max_tokens = search.token_budget(k, max_tokens)
 
     def section(
         self, caller: Caller, messages: Sequence[BaseMessage], shown: Collection[str]
@@ -108,8 +108,8 @@ class Recaller:
     @traced("recall")
     def _memories(self, caller: Caller, messages: Sequence[BaseMessage], at: int) -> list[Record]:
         hidden = [message_hash(caller.thread_id, message.id) for message in messages if message.id]
-        search = recalling.Search(k=self._k, max_tokens=self._max_tokens, track=False, window=hidden)
-        hits = recalling.recall(self._engine, self._query(messages, at), caller.owners, search)
+        options = search.Search(k=self._k, max_tokens=self._max_tokens, track=False, window=hidden)
+        hits = search.recall(self._engine, self._query(messages, at), caller.owners, options)
         texts = list(map(text_of, messages))
         return [hit.record for hit in hits if not _is_in_view(hit.record, messages, texts)]
 
@@ -126,7 +126,7 @@ class Recaller:
     def rules(self, caller: Caller) -> list[Record]:
         """As many as fit their budget: the pinned, then the most important, then the newest."""
         ready = [owner for owner in caller.owners if not self._engine.library.is_warming(owner)]
-        rules = [rule for owner in ready for rule in recalling.standing_rules(self._engine, owner)]
+        rules = [rule for owner in ready for rule in search.standing_rules(self._engine, owner)]
         budget, kept = _RULE_TOKENS, set()
         for rule in sorted(
             rules, key=lambda rule: (rule.pinned, rule.importance, rule.last_said_at), reverse=True

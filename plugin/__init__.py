@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from langgraph_souvenir.core.errors import RedactionError, SouvenirError, StoreError
     from langgraph_souvenir.core.records import Hit, Record
     from langgraph_souvenir.core.redaction import Redactor
+    from langgraph_souvenir.engine.memory import Memory
     from langgraph_souvenir.files import export_file, import_file
     from langgraph_souvenir.inspector import serve_inspector
     from langgraph_souvenir.middleware import MemoryMiddleware
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from langgraph_souvenir.nodes.state import without_memories
     from langgraph_souvenir.scheduler import CompactionScheduler
     from langgraph_souvenir.stores.chroma_store import ChromaStore
-    from langgraph_souvenir.stores.memory import Memory
     from langgraph_souvenir.stores.saver import RedactingSaver
     from langgraph_souvenir.tools import memory_tools
 
@@ -29,7 +29,7 @@ _HOMES = {
     "CompactionScheduler": "scheduler",
     "ExtractNode": "nodes.extract",
     "Hit": "core.records",
-    "Memory": "stores.memory",
+    "Memory": "engine.memory",
     "MemoryMiddleware": "middleware",
     "RecallNode": "nodes.recall",
     "Record": "core.records",

@@ -28,7 +28,7 @@ except ImportError as error:
 
 # What loads Chroma and LangGraph is imported on first use, so that the handshake does not wait for it.
 if TYPE_CHECKING:
-    from langgraph_souvenir.stores.memory import Memory
+    from langgraph_souvenir.engine.memory import Memory
     from langgraph_souvenir.tools.actions import Actions
 
 Id = Annotated[str, Field(description="The id that search_memory or remember gave.")]
@@ -73,8 +73,8 @@ class _Assistant:
         """If opening fails, the next call tries again: whoever held the folder may have let go."""
         with self._opening:
             if self._memory is None:
-                from langgraph_souvenir.stores.memory import Memory
-                from langgraph_souvenir.stores.upkeep import ensure_served
+                from langgraph_souvenir.engine.memory import Memory
+                from langgraph_souvenir.stores.maintenance import ensure_served
 
                 if "://" not in str(self._store):
                     ensure_served(self._store)
@@ -91,8 +91,8 @@ class _Assistant:
 
     def do(self, act: Callable[["Actions"], Any]) -> Any:
         with self._opening:  # two threads that import these at once can deadlock
-            from langgraph_souvenir.nodes.callers import Caller
-            from langgraph_souvenir.stores.memory import engine_of
+            from langgraph_souvenir.engine.memory import engine_of
+            from langgraph_souvenir.nodes.identity import Caller
             from langgraph_souvenir.tools.actions import Actions, RefusedError
 
         try:
@@ -113,11 +113,11 @@ class _Assistant:
         return f"{found}\n{recaller.worded(actions.caller, unseen).text}" if unseen else found
 
     def correct(self, actions: "Actions", record_id: str, text: str, consent: object) -> str:
-        from langgraph_souvenir.stores.operations import curating
+        from langgraph_souvenir.engine.write import curate
 
         if not self._is_allowed(record_id, consent, "edit"):
             return actions.correct(record_id, text).text
-        new = curating.correct(actions.engine, self._owner, record_id, text, agent=_AGENT, vouched=True)
+        new = curate.correct(actions.engine, self._owner, record_id, text, agent=_AGENT, vouched=True)
         return f"Remembered, with id {new.id}."
 
     def forget(self, actions: "Actions", record_id: str, consent: object) -> str:

@@ -9,10 +9,10 @@ from typing import Any, Self
 from langgraph_souvenir.core.errors import SouvenirError, cause_of
 from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.engine.compaction.run import Policy, check_period
+from langgraph_souvenir.engine.compaction.watcher import Watcher
+from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.compaction import Compactor
-from langgraph_souvenir.stores.memory import Memory, engine_of
-from langgraph_souvenir.stores.sleep.run import Policy, check_period
-from langgraph_souvenir.stores.sleep.watching import Watcher
 
 logger = logging.getLogger("langgraph_souvenir")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")

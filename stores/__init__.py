@@ -1,1 +1,1 @@
-"""Chroma, the search index, the embedder and `Memory`. Private to the package."""
+"""Where records live: Chroma, the search index and the embedder. Private to the package."""

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.library import Library
+from langgraph_souvenir.stores.database import Library
 
 _COMPANIONS = 3  # only the best hits of a recall count as used together
 _MOST_COMPANIONS = 24

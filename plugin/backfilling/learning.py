@@ -11,13 +11,13 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph_souvenir.backfilling.history import History, Listing, Thread, history_of, threads_in
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.nodes.callers import checked_user
+from langgraph_souvenir.engine.common import threads
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.failures import logger
-from langgraph_souvenir.nodes.recording import storable
+from langgraph_souvenir.nodes.identity import checked_user
+from langgraph_souvenir.nodes.recorder import storable
 from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.memory import Memory, engine_of
-from langgraph_souvenir.stores.operations import threads
 from langgraph_souvenir.stores.saver import RedactingSaver
 
 Whose = str | Callable[[str, Mapping[str, Any]], str | None]

@@ -4,7 +4,16 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from langgraph_souvenir.cli import browsing, demo, editing, integrations, privacy, sleep, transfer, upkeep
+from langgraph_souvenir.cli import (
+    browsing,
+    compaction,
+    demo,
+    editing,
+    integrations,
+    maintenance,
+    privacy,
+    transfer,
+)
 from langgraph_souvenir.cli.store import with_store_options
 
 _GROUPS: dict[str, list[Any]] = {
@@ -16,12 +25,19 @@ _GROUPS: dict[str, list[Any]] = {
         editing.pin,
         editing.link,
         editing.approve,
-        sleep.review,
+        compaction.review,
         privacy.forget,
     ],
     "Move": [transfer.import_, transfer.export],
-    "Maintain": [sleep.compact, privacy.scan, upkeep.doctor, upkeep.backup, upkeep.restore, upkeep.reembed],
-    "Share": [upkeep.serve, integrations.mcp, integrations.skill],
+    "Maintain": [
+        compaction.compact,
+        privacy.scan,
+        maintenance.doctor,
+        maintenance.backup,
+        maintenance.restore,
+        maintenance.reembed,
+    ],
+    "Share": [maintenance.serve, integrations.mcp, integrations.skill],
 }
 
 app = Typer(

@@ -13,7 +13,7 @@ from langgraph_souvenir.core.limits import MAX_K
 from langgraph_souvenir.core.records import Record
 
 if TYPE_CHECKING:
-    from langgraph_souvenir.stores.memory import Memory
+    from langgraph_souvenir.engine.memory import Memory
 
 
 def recall(

@@ -41,7 +41,7 @@ def ui(
     """Browse, explain and correct memories in a local web page, until Ctrl-C."""
     store.check_exists()
     from langgraph_souvenir.inspector import serve_inspector
-    from langgraph_souvenir.stores.upkeep import ensure_served
+    from langgraph_souvenir.stores.maintenance import ensure_served
 
     if not store.is_url:
         ensure_served(store.where)  # or the page would lock the agent out of its folder

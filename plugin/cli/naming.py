@@ -9,7 +9,7 @@ from langgraph_souvenir.cli import terminal
 from langgraph_souvenir.core.records import Owner, Record, digest
 
 if TYPE_CHECKING:
-    from langgraph_souvenir.stores.memory import Memory
+    from langgraph_souvenir.engine.memory import Memory
 
 _SHORT = 8
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -50,8 +50,8 @@ def short_id(record_id: str) -> str:
 
 def record_named(memory: "Memory", who: Whose, name: str) -> Record:
     """By its id, its short id, or a start of at least four characters that no other id has."""
+    from langgraph_souvenir.engine.memory import engine_of
     from langgraph_souvenir.stores.chroma.rows import on_shelf
-    from langgraph_souvenir.stores.memory import engine_of
 
     owner, ids = Owner.of(**who), [name]
     if name and not memory.get(name, **who):

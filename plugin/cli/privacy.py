@@ -75,8 +75,8 @@ def scan(
     whole = user is None and space is None
     found: list[dict[str, Any]] = []
     with store.open("write" if fix else "read") as memory, terminal.progress() as bars:
-        from langgraph_souvenir.stores.memory import engine_of
-        from langgraph_souvenir.stores.operations import scanning
+        from langgraph_souvenir.engine.erasure import scan
+        from langgraph_souvenir.engine.memory import engine_of
 
         engine = replace(engine_of(memory), redactor=redactor)
         if not whole and not is_known(memory, whose(user, space)):
@@ -84,10 +84,8 @@ def scan(
         for who in bars.track(everyone(memory) if whole else [whose(user, space)], description="Scanning"):
             owner = Owner.of(**who)
             place = {"in": owner.type, "name": Redactor().redact(owner.name)}
-            found += [
-                place | {"id": f.where, "types": f.types} for f in scanning.scan(engine, owner, fix=fix)
-            ]
-        for leak in scanning.scan_items(engine, fix=fix) if whole else ():
+            found += [place | {"id": f.where, "types": f.types} for f in scan.scan(engine, owner, fix=fix)]
+        for leak in scan.scan_items(engine, fix=fix) if whole else ():
             found.append({"in": "item", "name": leak.where, "id": "", "types": leak.types})
     if json:
         terminal.emit({"found": found, "fixed": fix})

@@ -15,8 +15,8 @@ from langgraph_souvenir.cli import terminal
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 
 if TYPE_CHECKING:
+    from langgraph_souvenir.engine.memory import Memory
     from langgraph_souvenir.stores.chroma.location import Access
-    from langgraph_souvenir.stores.memory import Memory
 
 DEFAULT = "./memory"
 LOCAL = "local"  # the name of the default embedder
@@ -88,7 +88,7 @@ class Store(Location):
         """To read a folder that another process holds, a snapshot of it."""
         if need != "create":
             self.check_exists()
-        from langgraph_souvenir.stores.memory import Memory
+        from langgraph_souvenir.engine.memory import Memory
 
         with ExitStack() as stack:
             try:
@@ -96,7 +96,7 @@ class Store(Location):
             except StoreLockedError:
                 if need != "read":
                     raise
-                from langgraph_souvenir.stores.upkeep import snapshot
+                from langgraph_souvenir.stores.maintenance import snapshot
 
                 terminal.remark("Another process has this folder open, so this is from a snapshot of it.")
                 copy = stack.enter_context(snapshot(self.where))

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from langgraph_souvenir.engine.memory import Memory
     from langgraph_souvenir.files.importing import Imported
-    from langgraph_souvenir.stores.memory import Memory
 
 __all__ = ["export_file", "import_file"]
 
@@ -29,9 +29,9 @@ def import_file(
     Raises:
         ValueError: The file cannot be read. The message says where, why, and what was imported.
     """
+    from langgraph_souvenir.engine.memory import engine_of
     from langgraph_souvenir.files.importing import store
     from langgraph_souvenir.files.reading import read_file
-    from langgraph_souvenir.stores.memory import engine_of
 
     redact = engine_of(memory).redactor.redact
     contents = read_file(

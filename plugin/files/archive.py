@@ -14,10 +14,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.serial import to_json
+from langgraph_souvenir.engine.write.restore import Centroids
 from langgraph_souvenir.files.display import UNSAFE
 from langgraph_souvenir.files.readers.found import Place
 from langgraph_souvenir.stores.chroma.rows import owner_of, record_row
-from langgraph_souvenir.stores.operations.restoring import Centroids
 
 FORMAT = "souvenir"
 VERSION = 1

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.engine.memory import Memory, engine_of
+from langgraph_souvenir.engine.write.restore import lone_centroids
 from langgraph_souvenir.files.archive import Archive, archive_lines
 from langgraph_souvenir.files.views import graphml_lines, markdown_lines
-from langgraph_souvenir.stores.memory import Memory, engine_of
-from langgraph_souvenir.stores.operations.restoring import lone_centroids
 
 _FORMATS = {"json": "json", "graphml": "graphml", "markdown": "markdown", "md": "markdown"}
 

@@ -7,12 +7,12 @@ from datetime import datetime
 
 from langgraph_souvenir.core.messages import time_of
 from langgraph_souvenir.core.records import Event, Owner, Record, digest
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.memory import Memory, engine_of
+from langgraph_souvenir.engine.write import curate, restore
 from langgraph_souvenir.files.readers.found import Conversation, Fact, FileError
 from langgraph_souvenir.files.reading import Contents
 from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.memory import Memory, engine_of
-from langgraph_souvenir.stores.operations import curating, restoring
 
 _BATCH = 100
 
@@ -40,7 +40,7 @@ def store(
     kinds: dict[str, bool] = {}
     if archive := contents.archive:
         owner = archive.owner if user_id is None and space is None else Owner.of(user_id, space)
-        added, erased = restoring.restore(engine, owner, archive.records, archive.centroids, advance)
+        added, erased = restore.restore(engine, owner, archive.records, archive.centroids, advance)
         kinds = {record.id: record.kind == "episodic" for record in added}
     else:
         for count, added in _batches(memory, contents, user_id, space):
@@ -69,12 +69,12 @@ def _batches(
             thread_id = conversation.thread_id
             yield len(batch), memory.observe(batch, user_id=user_id, space=space, thread_id=thread_id)
     for facts in batches(sorted(contents.facts, key=lambda fact: fact.at or now), _BATCH):
-        yield len(facts), restoring.adopt(engine, owner, [_note(engine, f, user_id, space) for f in facts])
+        yield len(facts), restore.adopt(engine, owner, [_note(engine, f, user_id, space) for f in facts])
 
 
 def _note(engine: Engine, fact: Fact, user_id: str | None, space: str | None) -> Record:
     """Another system's model wrote it, so it cannot overrule what the user says."""
-    note = curating.note(engine, fact.text, user_id=user_id, space=space, kind="semantic", at=fact.at)
+    note = curate.note(engine, fact.text, user_id=user_id, space=space, kind="semantic", at=fact.at)
     return replace(
         note,
         id=digest(Owner.of(user_id, space).key, user_id, "imported", note.text),

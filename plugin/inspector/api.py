@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from langgraph_souvenir.engine.memory import Memory
 from langgraph_souvenir.inspector import browsing, connections, explaining, figures, retaining
 from langgraph_souvenir.inspector.asking import Json, Request
-from langgraph_souvenir.stores.memory import Memory
 
 
 class ReadOnlyError(Exception):

@@ -7,10 +7,10 @@ from typing import Any, TypedDict
 
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_choice, check_text
 from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.inspector.catalogue import Catalogue, kind_of
 from langgraph_souvenir.inspector.consulting import consulting, read
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.memory import Memory, engine_of
 
 Json = dict[str, Any]
 _EXCERPT = 400

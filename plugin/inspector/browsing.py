@@ -4,7 +4,7 @@ import numpy as np
 
 from langgraph_souvenir.inspector.asking import Json, Request, brief
 from langgraph_souvenir.inspector.catalogue import KINDS, STATUSES, Catalogue, Mask
-from langgraph_souvenir.stores.search.postings import Rows
+from langgraph_souvenir.stores.index.postings import Rows
 
 PAGE = 40
 _OWNERS = 200

@@ -12,11 +12,11 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from langgraph_souvenir.core.compaction import forgetting
+from langgraph_souvenir.core.compaction.cards import cards_of, has_cards
 from langgraph_souvenir.core.records import Record, Status
-from langgraph_souvenir.core.sleep import forgetting
-from langgraph_souvenir.core.sleep.cards import cards_of, has_cards
 from langgraph_souvenir.core.text.terms import spellings, terms
-from langgraph_souvenir.stores.search.postings import Postings, Rows
+from langgraph_souvenir.stores.index.postings import Postings, Rows
 
 Mask = NDArray[np.bool_]
 KINDS = ("episode", "fact", "summary", "rule")

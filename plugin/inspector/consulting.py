@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.inspector.catalogue import Catalogue
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.shelf import Shelf
+from langgraph_souvenir.stores.owner_cache import Shelf
 
 _READ_AT_ONCE = 250
 _SECONDS_A_REQUEST = 0.3

@@ -3,7 +3,7 @@
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.nodes.callers import Caller
+from langgraph_souvenir.nodes.identity import Caller
 from langgraph_souvenir.nodes.turns import Recaller
 
 _NOBODY = "\0nobody"  # a space is shown as to a user who has no memory of their own

@@ -5,9 +5,9 @@ from datetime import datetime
 
 import numpy as np
 
+from langgraph_souvenir.core.compaction import forgetting
+from langgraph_souvenir.core.compaction.cards import cards_of
 from langgraph_souvenir.core.records import Record
-from langgraph_souvenir.core.sleep import forgetting
-from langgraph_souvenir.core.sleep.cards import cards_of
 from langgraph_souvenir.inspector.asking import Json, Request, brief
 from langgraph_souvenir.stores.chroma.table import batches
 

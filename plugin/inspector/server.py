@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from langgraph_souvenir.core.errors import SouvenirError, cause_of
+from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.inspector.api import ReadOnlyError, answer
-from langgraph_souvenir.stores.memory import Memory, engine_of
 
 logger = logging.getLogger("langgraph_souvenir")
 _HOST = "127.0.0.1"

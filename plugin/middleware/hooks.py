@@ -18,13 +18,13 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from langgraph_souvenir.middleware.pins import Pins, pinned
-from langgraph_souvenir.nodes.callers import Caller, Callers, SpacesOf, UserOf
-from langgraph_souvenir.nodes.marks import placed
-from langgraph_souvenir.nodes.recording import Recorder
+from langgraph_souvenir.engine.memory import Memory, engine_of
+from langgraph_souvenir.middleware.sections import Pins, pinned
+from langgraph_souvenir.nodes.identity import Caller, Callers, SpacesOf, UserOf
+from langgraph_souvenir.nodes.provenance import placed
+from langgraph_souvenir.nodes.recorder import Recorder
 from langgraph_souvenir.nodes.state import messages_in, update_to
 from langgraph_souvenir.nodes.turns import Cleaner, Recaller, guard_call
-from langgraph_souvenir.stores.memory import Memory, engine_of
 
 Update = dict[str, Any] | None
 ToolResult = ToolMessage | Command[Any]

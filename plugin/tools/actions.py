@@ -10,12 +10,14 @@ from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
 from langgraph_souvenir.core.records import Kind, Owner, Record, digest
 from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.core.text.sentences import shortened
-from langgraph_souvenir.nodes.callers import Caller
-from langgraph_souvenir.nodes.marks import SHOWS, WROTE, marks_of
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.erasure import erase
+from langgraph_souvenir.engine.recall import search
+from langgraph_souvenir.engine.write import curate
+from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.provenance import SHOWS, WROTE, marks_of
 from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.nodes.turns import settled
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.operations import curating, erasing, recalling
 from langgraph_souvenir.tools.consent import UserWords
 from langgraph_souvenir.tools.privacy import repeats_private_memory
 
@@ -47,7 +49,7 @@ class Actions:
 
     def search(self, query: str) -> Answer:
         query = shortened(query, MAX_FACT_CHARACTERS)
-        hits = recalling.recall(self.engine, query, self.caller.owners, recalling.Search())
+        hits = search.recall(self.engine, query, self.caller.owners, search.Search())
         # The question that is being answered may be stored already, and is no memory.
         latest = latest_user_message(self.messages)
         asked = () if latest is None else (self.messages[latest].id,)
@@ -73,7 +75,7 @@ class Actions:
             # A rule in a space would bind other users, so one user's word is not enough.
             if kind == "rule" and space is None and self._words.back(note):
                 note = self._note(text, "procedural", space, vouched=True)
-            [stored] = curating.remember(self.engine, owner, [self._labelled(note, category)])
+            [stored] = curate.remember(self.engine, owner, [self._labelled(note, category)])
             return self._relabelled(owner, stored, category)
 
         return self._once(owner, (text, kind), write)
@@ -91,7 +93,7 @@ class Actions:
                     "The user said that themselves, so only their own words in this conversation can "
                     "correct it. Use their words, or ask them."
                 )
-            new = curating.correct(self.engine, owner, old.id, text, agent=self.agent, vouched=vouched)
+            new = curate.correct(self.engine, owner, old.id, text, agent=self.agent, vouched=vouched)
             return old if new.id == old.id else self._relabelled(owner, new, old.category)
 
         return self._once(owner, (record_id, text), write)
@@ -111,7 +113,7 @@ class Actions:
             )
 
         # Echoes are the user's sentences that state the fact. An agent alone may not reach those.
-        erasing.forget(self.engine, owner, is_wanted, echoes=bool(requests))
+        erase.forget(self.engine, owner, is_wanted, echoes=bool(requests))
         return Answer("Erased.")
 
     def is_own_note(self, record: Record) -> bool:
@@ -134,7 +136,7 @@ class Actions:
         if not text.strip() or len(text) > MAX_FACT_CHARACTERS:
             raise RefusedError(f"The text must have from 1 to {MAX_FACT_CHARACTERS:,} characters.")
         engine, user_id = self.engine, self.caller.user_id
-        note = curating.note(
+        note = curate.note(
             engine, text, user_id=user_id, space=space, kind=kind, agent=self.agent, vouched=vouched
         )
         if space is not None and repeats_private_memory(engine, self.caller, note, self._words):

@@ -10,9 +10,9 @@ from langgraph.prebuilt import ToolRuntime
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
 from langgraph_souvenir.core.messages import as_messages
-from langgraph_souvenir.nodes.callers import Callers, SpacesOf, UserOf
+from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.failures import logger
-from langgraph_souvenir.stores.memory import Memory, engine_of
+from langgraph_souvenir.nodes.identity import Callers, SpacesOf, UserOf
 from langgraph_souvenir.tools.actions import Actions, Answer, RefusedError
 
 Run = ToolRuntime[Any, Any]

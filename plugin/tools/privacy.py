@@ -9,10 +9,10 @@ from langgraph_souvenir.core.passages import Statement
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.terms import terms
-from langgraph_souvenir.nodes.callers import Caller
-from langgraph_souvenir.stores.engine import Engine
-from langgraph_souvenir.stores.operations import recalling
-from langgraph_souvenir.stores.search import traits
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.recall import search
+from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.tools.consent import UserWords
 
 _NEAREST = 16
@@ -61,7 +61,7 @@ def _gives_away(note: str, statement: Record) -> bool:
 
 def _nearest(engine: Engine, owner: Owner, text: str) -> list[Record]:
     """Recall may show an episode in place of its fact, so the nearest facts are added."""
-    hits = recalling.recall(engine, text, [owner], recalling.Search(k=_NEAREST, track=False))
+    hits = search.recall(engine, text, [owner], search.Search(k=_NEAREST, track=False))
     [vector] = engine.embedder.documents([text])
     with engine.library.reading(owner) as shelf:
         rows = shelf.index.having(traits.FACT)

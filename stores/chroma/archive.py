@@ -12,8 +12,8 @@ from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.ledger import LEDGER, Ledger
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest
+from langgraph_souvenir.stores.chroma.metadata import LEDGER, Ledger
 from langgraph_souvenir.stores.chroma.scratch import scratch_folder
 from langgraph_souvenir.stores.chroma.table import Row, Table
 

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import digest
-from langgraph_souvenir.stores.chroma.ledger import Ledger
+from langgraph_souvenir.stores.chroma.metadata import Ledger
 from langgraph_souvenir.stores.chroma.table import Row, matching
 
 LIFETIME = 10.0

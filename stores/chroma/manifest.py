@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import formats
-from langgraph_souvenir.stores.chroma.ledger import Ledger
+from langgraph_souvenir.stores.chroma.metadata import Ledger
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Profile
 
 RECORDS = "souvenir-records"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import archive, formats
-from langgraph_souvenir.stores.chroma.ledger import Ledger
 from langgraph_souvenir.stores.chroma.manifest import Manifest
+from langgraph_souvenir.stores.chroma.metadata import Ledger
 
 logger = logging.getLogger("langgraph_souvenir")
 

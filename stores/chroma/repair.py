@@ -7,9 +7,9 @@ from functools import partial
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.connection import Connection
-from langgraph_souvenir.stores.chroma.ledger import Ledger
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
+from langgraph_souvenir.stores.chroma.metadata import Ledger
 from langgraph_souvenir.stores.chroma.table import Table, batches
 
 logger = logging.getLogger("langgraph_souvenir")

@@ -16,9 +16,9 @@ from langgraph_souvenir.stores.chroma.manifest import ITEMS
 from langgraph_souvenir.stores.chroma.table import Row, batches, packed
 from langgraph_souvenir.stores.chroma_store import layout, values
 from langgraph_souvenir.stores.chroma_store.layout import Entry, Namespace
+from langgraph_souvenir.stores.database import Library
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.embedding.local import MODEL
-from langgraph_souvenir.stores.library import Library
 
 _READ_ATTEMPTS = 20
 

@@ -30,8 +30,8 @@ from langgraph_souvenir.stores.chroma_store import checks, layout
 from langgraph_souvenir.stores.chroma_store.awaited import AwaitedEmbeddings, callers_loop, is_async
 from langgraph_souvenir.stores.chroma_store.items import Items
 from langgraph_souvenir.stores.chroma_store.searching import Reader
+from langgraph_souvenir.stores.database import Library
 from langgraph_souvenir.stores.embedding.embedder import Embedder
-from langgraph_souvenir.stores.library import Library
 
 logger = logging.getLogger("langgraph_souvenir")
 _SWEEP_MINUTES = 5

@@ -12,14 +12,14 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from langgraph_souvenir import Memory, compaction_graph
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.stores.draft import Draft
-from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.sleep.run import Run
-from langgraph_souvenir.stores.sleep.runs import recent_runs
-from langgraph_souvenir.stores.sleep.steps import STEPS
+from langgraph_souvenir.engine.compaction.run import Run
+from langgraph_souvenir.engine.compaction.runs import recent_runs
+from langgraph_souvenir.engine.compaction.steps import STEPS
+from langgraph_souvenir.engine.memory import engine_of
+from langgraph_souvenir.stores.transaction import Draft
 from tests.support.basics import assistant, day, files_holding, texts, user
+from tests.support.compaction import chat, summaries
 from tests.support.servers import Server
-from tests.support.sleep import chat, summaries
 
 
 def compact(memory, request=None, **settings):

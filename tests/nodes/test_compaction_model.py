@@ -4,8 +4,8 @@ import pytest
 
 from langgraph_souvenir import Memory, compaction_graph
 from tests.support.basics import assistant, day, texts, user
+from tests.support.compaction import chat, faithful, summaries
 from tests.support.providers import INPUT_TOKENS, OUTPUT_TOKENS, Provider, Reply
-from tests.support.sleep import chat, faithful, summaries
 
 TRIP = [
     user("We booked the ferry to Corsica for 12 June."),

@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from langgraph_souvenir import CompactionScheduler
+from langgraph_souvenir.engine.compaction.steps import STEPS
+from langgraph_souvenir.engine.compaction.watcher import Watcher
+from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.scheduler import _cron
-from langgraph_souvenir.stores.memory import engine_of
-from langgraph_souvenir.stores.sleep.steps import STEPS
-from langgraph_souvenir.stores.sleep.watching import Watcher
 from tests.support.basics import day
+from tests.support.compaction import chat, summaries
 from tests.support.servers import eventually
-from tests.support.sleep import chat, summaries
 
 SOON = timedelta(milliseconds=20)
 PATIENCE = 30

@@ -16,9 +16,9 @@ from langgraph.graph import START, MessagesState, StateGraph
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import ChromaStore, ExtractNode, Memory, RecallNode, StoreError, compaction_graph
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import leases
 from langgraph_souvenir.stores.chroma.table import Row, matching, packed
-from langgraph_souvenir.stores.memory import engine_of
 from tests.support.basics import assistant, day, fake_key, texts, user
 from tests.support.servers import Proxy, Server, eventually, self_signed
 

@@ -12,7 +12,7 @@ from langgraph_souvenir import ChromaStore, Memory, StoreError
 from langgraph_souvenir.core.errors import StoreLockedError
 from langgraph_souvenir.stores.chroma.files import Files
 from langgraph_souvenir.stores.chroma.folder import Address
-from langgraph_souvenir.stores.upkeep import doctor, ensure_served, serve
+from langgraph_souvenir.stores.maintenance import doctor, ensure_served, serve
 from tests.support.basics import files_holding, texts
 from tests.support.servers import Server, eventually
 

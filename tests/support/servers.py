@@ -13,7 +13,7 @@ import httpx
 
 from benchmarks.workload import processes
 from langgraph_souvenir import StoreError
-from langgraph_souvenir.stores.upkeep import serve
+from langgraph_souvenir.stores.maintenance import serve
 
 
 def eventually(condition, seconds=60):

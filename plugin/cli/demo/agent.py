@@ -9,10 +9,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
 from langgraph_souvenir.core.messages import is_section, text_of
+from langgraph_souvenir.engine.memory import Memory
 from langgraph_souvenir.nodes.extract import ExtractNode
 from langgraph_souvenir.nodes.recall import RecallNode
 from langgraph_souvenir.nodes.redact import RedactNode
-from langgraph_souvenir.stores.memory import Memory
 from langgraph_souvenir.stores.saver import RedactingSaver
 
 K = 3

@@ -15,8 +15,8 @@ from langgraph_souvenir.cli.demo.stage import Stage
 from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.core.messages import text_of
 from langgraph_souvenir.core.records import Hit
+from langgraph_souvenir.engine.memory import Memory
 from langgraph_souvenir.nodes.compaction import compaction_graph
-from langgraph_souvenir.stores.memory import Memory
 
 _TOLD = (
     "I'm working on Atlas, a billing service for dental clinics.",

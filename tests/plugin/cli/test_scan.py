@@ -5,7 +5,7 @@ import numpy as np
 from langgraph_souvenir import ChromaStore, Memory, Redactor, compaction_graph
 from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.stores.memory import engine_of
+from langgraph_souvenir.engine.memory import engine_of
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
 
 KEY = fake_key()

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 
 from langgraph_souvenir import Memory, Redactor, compaction_graph
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.files import export_file, import_file
-from langgraph_souvenir.stores.memory import engine_of
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
 
 TOPICS = [

@@ -8,13 +8,13 @@ from langchain_core.messages import HumanMessage
 
 from langgraph_souvenir import compaction_graph
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.inspector import consulting
-from langgraph_souvenir.nodes.callers import Caller
+from langgraph_souvenir.nodes.identity import Caller
 from langgraph_souvenir.nodes.turns import Recaller
 from langgraph_souvenir.stores.chroma.table import Table
-from langgraph_souvenir.stores.memory import engine_of
 from tests.support.basics import START, user
-from tests.support.sleep import chat
+from tests.support.compaction import chat
 
 
 def test_the_list_follows_every_kind_of_change(ask, memory, clock):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from langgraph_souvenir import compaction_graph
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.stores.memory import engine_of
+from langgraph_souvenir.engine.memory import engine_of
 from tests.plugin.inspector.history import USER
 from tests.support.basics import fake_key, texts, user
 

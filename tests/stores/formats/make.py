@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import ChromaStore, Memory, compaction_graph
 from langgraph_souvenir.stores.chroma.formats import FORMAT
-from langgraph_souvenir.stores.upkeep import backup
+from langgraph_souvenir.stores.maintenance import backup
 from tests.support.basics import assistant, day, user
 
 HERE = Path(__file__).parent

@@ -1,0 +1,1 @@
+"""What `Memory` does: writing, recall, erasure and compaction. Private to the package."""

@@ -1,0 +1,60 @@
+"""The one thread that works behind a `Memory`: it drains the outbox and writes use counts."""
+
+import logging
+import threading
+import time
+
+from langgraph_souvenir.core.errors import cause_of
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.write.extraction_batch import Extractor
+from langgraph_souvenir.engine.write.outbox import drain
+from langgraph_souvenir.stores.chroma import rows
+
+logger = logging.getLogger("langgraph_souvenir")
+_TICK = 2.0  # seconds; also how long messages gather before they go to the model together
+_SWEEP = 60.0  # how often to look for what other workers left undone
+
+
+class Background:
+    def __init__(self, engine: Engine, extractor: Extractor | None) -> None:
+        self.extractor = extractor
+        self._engine = engine
+        self._drain_at = 0.0  # at once, for what an earlier process left
+        self._sweep_at = time.monotonic() + _SWEEP
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="souvenir", daemon=True)
+        self._thread.start()
+
+    def wake(self) -> None:
+        """There is something new in the outbox."""
+        self._drain_at = 0.0
+
+    def flush(self, *, outbox: bool = True) -> None:
+        if outbox:
+            drain(self._engine, self.extractor, wait=True, stopping=lambda: False)
+        self._engine.usage.flush()
+
+    def stop(self, patience: float | None = None) -> None:
+        self._stopping.set()
+        self._thread.join(patience)
+
+    def _run(self) -> None:
+        failures = 0
+        while not self._stopping.wait(min(_TICK * 2**failures, _SWEEP / 2)):
+            try:
+                self._work()
+                failures = 0
+            except Exception as error:  # noqa: BLE001  The thread must outlive any one failure.
+                logger.warning("Background work failed, and will be tried again: %s", cause_of(error))
+                failures = min(failures + 1, 10)
+                self.wake()
+
+    def _work(self) -> None:
+        library, now = self._engine.library, time.monotonic()
+        self._engine.usage.flush()
+        if library.connection.shared and now >= self._sweep_at:
+            rows.finish_erasures(library.table)
+            self._sweep_at = now + _SWEEP
+        if self.extractor and now >= self._drain_at:
+            self._drain_at = now + _SWEEP
+            drain(self._engine, self.extractor, wait=False, stopping=self._stopping.is_set)

@@ -1,0 +1,63 @@
+"""Which threads are whose. A resumed run has lost its context, and erasure must find the threads."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.engine.common.engine import Engine
+
+logger = logging.getLogger("langgraph_souvenir")
+_TOPIC = "thread"
+_CACHED = 100
+
+
+def register(engine: Engine, thread_id: str, user_id: str, spaces: Sequence[str] | None) -> None:
+    """Costs a write only the first time. With `spaces=None`, those on record stay."""
+    owner, ledger = Owner.of(user_id), engine.library.ledger
+    notes = engine.library.shelf(owner).scratch.setdefault(_TOPIC, {})
+    note = notes.get(thread_id) or ledger.get(_TOPIC, thread_id, owner)
+    if note is None or (spaces is not None and note["spaces"] != list(spaces)):
+        note = {"thread_id": thread_id, "user_id": user_id, "spaces": list(spaces or ())}
+        ledger.put(_TOPIC, note, thread_id, owner)
+    if len(notes) > _CACHED:
+        notes.clear()
+    notes[thread_id] = note
+
+
+def users_of(engine: Engine, thread_id: str) -> dict[str, list[str]]:
+    """Each user who has spoken in the thread, with the spaces of their latest run."""
+    return {note["user_id"]: note["spaces"] for note in engine.library.ledger.find(_TOPIC, key=thread_id)}
+
+
+def delete_threads(engine: Engine, owner: Owner, checkpointer: Any) -> None:
+    """Deletes the user's threads from a checkpointer: those that ran, and those that records name."""
+    _check(checkpointer)
+    with engine.library.reading(owner) as shelf:
+        named = {record.thread_id for record in shelf.all()}
+    ran = {note["thread_id"] for note in engine.library.ledger.find(_TOPIC, owner=owner)}
+    for thread_id in sorted(filter(None, named | ran)):
+        delete_thread(engine, owner, thread_id, checkpointer)
+
+
+def delete_thread(engine: Engine, owner: Owner, thread_id: str, checkpointer: Any) -> None:
+    """Not one that is on record as other users' alone: its id may come from a client, or from an import."""
+    _check(checkpointer)
+    if owner.type == "user" and (users := users_of(engine, thread_id)) and owner.name not in users:
+        logger.warning("A thread was not deleted from the checkpointer, since it is another user's.")
+        return
+    try:
+        checkpointer.delete_thread(thread_id)
+    except NotImplementedError:  # a saver with async methods alone
+        asyncio.run(checkpointer.adelete_thread(thread_id))
+
+
+def unregister(engine: Engine, thread_id: str, owner: Owner) -> None:
+    engine.library.ledger.remove(_TOPIC, thread_id, owner)
+    engine.library.shelf(owner).scratch.pop(_TOPIC, None)
+
+
+def _check(checkpointer: object) -> None:
+    if not hasattr(checkpointer, "delete_thread"):
+        raise TypeError(f"checkpointer must be a LangGraph checkpointer, not {type(checkpointer).__name__}.")

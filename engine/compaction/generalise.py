@@ -1,0 +1,83 @@
+"""Something that recurs across episodes becomes one fact that cites them all."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langgraph_souvenir.core.compaction.recurrence import CATEGORY, recurring
+from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.passages import Statement
+from langgraph_souvenir.core.records import Owner, Record, in_order
+from langgraph_souvenir.engine.compaction.run import Run
+from langgraph_souvenir.engine.write.learn import keep
+from langgraph_souvenir.engine.write.reconcile import fact_from
+from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.transaction import Draft
+
+_TOPIC = "generalised"
+_LOOK_BACK = 600  # archived episodes that new ones are compared with
+_MOST_EVIDENCE = 200
+
+
+def generalise(run: Run, owner: Owner) -> None:
+    """Only when some episode has come of age since the last time, which a note in the ledger tells."""
+    library = run.engine.library
+    position, cutoff = library.ledger.get(_TOPIC, owner=owner) or (-1, run.cutoff)
+    with library.reading(owner) as shelf:
+        index, columns = shelf.index, shelf.index.columns
+        rows = index.having(traits.BY_USER, index.having(traits.EPISODE))
+        rows = rows[columns["last_said"][rows] <= run.cutoff]
+        if not ((columns["position"][rows] > position) | (columns["last_said"][rows] > cutoff)).any():
+            return
+        mark = [index.last_position, run.cutoff]
+        hot, fact_ids = index.ids_at(rows), index.ids_at(index.having(traits.FACT))
+        archived = _latest_archived(shelf)
+    new = in_order(run.read(owner, hot))
+    episodes = {episode.id: episode for episode in [*archived, *new]}
+    facts = in_order(run.read(owner, fact_ids))
+    known = [fact for fact in facts if fact.category == CATEGORY]
+    found = [each for each in recurring(new, archived, known) if not _is_covered(each, facts)]
+    if found and not run.dry_run:
+        with run.engine.writing(owner) as draft:
+            found = [each for each in found if _store(run, draft, each, episodes)]
+    run.counts["facts"] += len({each.text for each in found} - {fact.text for fact in known})
+    run.note(owner, _TOPIC, mark)
+
+
+def _latest_archived(shelf: Shelf) -> list[Record]:
+    waiting = in_order(shelf.get(shelf.index.ids_at(shelf.index.having(traits.SUMMARY))).values())
+    episodes: list[Record] = []
+    for _ in range(_LOOK_BACK // 4):
+        if not waiting or len(episodes) >= _LOOK_BACK:
+            break
+        sources = list(shelf.get(waiting.pop().sources).values())
+        episodes += [source for source in sources if not source.level]
+        waiting = in_order([*waiting, *(source for source in sources if source.level)])
+    return in_order(episode for episode in episodes if episode.status == "archived")
+
+
+def _is_covered(candidate: Candidate, facts: Sequence[Record]) -> bool:
+    """Whether a fact, even an ended one, already stands for these episodes and these words."""
+    cited = set(candidate.sources)
+    for fact in facts:
+        shared = len(cited.intersection(fact.sources))
+        if fact.text == candidate.text:
+            covers = shared == len(cited)
+        else:
+            overlaps = 2 * shared > len(cited) or (shared > 0 and fact.valid_until is not None)
+            covers = overlaps and bool(Statement(fact).in_evidence(candidate.text))
+        if covers:
+            return True
+    return False
+
+
+def _store(run: Run, draft: Draft, candidate: Candidate, read: dict[str, Record]) -> bool:
+    """Not if any evidence has been erased or outdated since it was read."""
+    evidence = list(draft.get(candidate.sources[-_MOST_EVIDENCE:]).values())
+    if len(evidence) < len(candidate.sources[-_MOST_EVIDENCE:]):
+        return False
+    if any(episode.outdated != read[episode.id].outdated for episode in evidence):
+        return False
+    fact = fact_from(candidate, evidence, "inferred", run.event("inferred", "said on several occasions"))
+    keep(run.engine, draft, replace(fact, mentions=len(evidence)))
+    return True

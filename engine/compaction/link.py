@@ -1,0 +1,128 @@
+"""Sleep's work on the network: age the links, name themes, then link what is new.
+
+Each step follows from the records alone and changes nothing when it is done twice, and records are marked
+as linked last. So a run that is killed and run again ends where an unbroken one does.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from langgraph_souvenir.core.compaction import network
+from langgraph_souvenir.core.compaction.clusters import Points, points_of
+from langgraph_souvenir.core.compaction.network import Node
+from langgraph_souvenir.core.compaction.themes import MOST_THEMES, bridges, find_themes
+from langgraph_souvenir.core.records import Event, Link, Owner, Record, revised
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.compaction.walking import hot_records, revise
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.transaction import Draft
+
+
+@dataclass(slots=True)
+class _Survey:
+    """One reading of an owner's active records."""
+
+    nodes: list[Node] = field(default_factory=list)
+    themes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    new: set[str] = field(default_factory=set)
+    ageing: list[str] = field(default_factory=list)
+    pruned: int = 0
+    strengthened: int = 0
+
+
+def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
+    now = engine.now()
+    period = network.period_of(now)
+    if not dry_run:
+        engine.usage.flush()
+    survey = _survey(engine, owner, period)
+    counts = {"links": 0, "strengthened": survey.strengthened, "pruned": survey.pruned}
+    if not dry_run:
+        revise(engine, owner, survey.ageing, lambda record, draft: _aged(record, draft, period))
+    if not survey.new or not (found := _points(engine, owner, survey.nodes)):
+        return counts | {"themes": 0, "suggested": 0}
+
+    nodes, points = found
+    similarity = engine.library.manifest.embedder.similarity
+    themes = find_themes(nodes, points, similarity)
+    names = {nodes[member].id: theme.names_for(nodes[member]) for theme in themes for member in theme.members}
+    names = {i: more for i, more in names.items() if _with(survey.themes[i], more) != survey.themes[i]}
+    new = [number for number, node in enumerate(nodes) if node.id in survey.new]
+    grown = _pairs(nodes, network.associations(nodes, points, new, similarity))
+    suggested = _pairs(nodes, bridges(themes, nodes, points, similarity))
+    offers = _offers(grown, period, suggested=False), _offers(suggested, period, suggested=True)
+    mark = Event(now, "associated", "compaction", "with the memories that it resembles")
+
+    def organised(record: Record, draft: Draft) -> Record:
+        links = [link for each in offers for link in each.get(record.id, ()) if _exists(link.target, draft)]
+        themes = _with(record.themes, map(engine.redactor.redact, names.get(record.id, ())))
+        return replace(network.joined(record, links), themes=themes)
+
+    if not dry_run:
+        revise(engine, owner, sorted({*names, *offers[0], *offers[1]}), organised)
+        revise(engine, owner, sorted(survey.new), lambda r, _: r if _is_linked(r) else revised(r, mark))
+    named = {name for theme in themes for name in [theme.name or theme.subject] if name}
+    return counts | {"links": len(grown), "themes": len(named), "suggested": len(suggested)}
+
+
+def _survey(engine: Engine, owner: Owner, period: int) -> _Survey:
+    survey = _Survey()
+    for record in hot_records(engine, owner, traits.ANY):
+        survey.nodes.append(Node.of(record))
+        survey.themes[record.id] = record.themes
+        if not _is_linked(record):
+            survey.new.add(record.id)
+        if record.used_with or any(0 < link.grown < period for link in record.links):
+            survey.ageing.append(record.id)
+            kept = {link.target for link in network.aged(record, period).links}
+            survey.pruned += sum(link.target not in kept for link in record.links)
+            survey.strengthened += len(kept.intersection(record.used_with))
+    survey.nodes.sort(key=lambda node: node.id)
+    return survey
+
+
+def _points(engine: Engine, owner: Owner, nodes: Sequence[Node]) -> tuple[list[Node], Points] | None:
+    """The nodes that are still there, with their vectors."""
+    present, points = [], []
+    for batch in batches(nodes, 2_000):
+        with engine.library.reading(owner) as shelf:
+            here = [node for node in batch if node.id in shelf.index.rows]
+            vectors = shelf.index.vectors([shelf.index.rows[node.id] for node in here])
+        present += here
+        points.append(points_of(vectors))
+    return (present, np.concatenate(points)) if present else None
+
+
+def _pairs(nodes: Sequence[Node], found: Iterable[tuple[int, int, float]]) -> dict[tuple[str, str], float]:
+    return {(nodes[min(one, other)].id, nodes[max(one, other)].id): weight for one, other, weight in found}
+
+
+def _offers(pairs: Mapping[tuple[str, str], float], period: int, *, suggested: bool) -> dict[str, list[Link]]:
+    offers = defaultdict(list)
+    for (one, other), weight in pairs.items():
+        offers[one].append(Link("related", other, weight, suggested, period))
+        offers[other].append(Link("related", one, weight, suggested, period))
+    return offers
+
+
+def _aged(record: Record, draft: Draft, period: int) -> Record:
+    companions = tuple(other for other in record.used_with if _exists(other, draft))
+    return network.aged(replace(record, used_with=companions), period)
+
+
+def _with(themes: tuple[str, ...], more: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*themes, *more]))[: max(MOST_THEMES, len(themes))]
+
+
+def _exists(record_id: str, draft: Draft) -> bool:
+    return record_id not in draft.shelf.erased
+
+
+def _is_linked(record: Record) -> bool:
+    """An erasure that rebuilds a record gives it other words, so it is linked again."""
+    marks = [event.action for event in record.trace if event.action in ("associated", "rebuilt")]
+    return marks[-1:] == ["associated"]

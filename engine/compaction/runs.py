@@ -1,0 +1,24 @@
+"""The reports of the latest runs, kept in the store for whoever watches over it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langgraph_souvenir.engine.common.engine import Engine
+
+_TOPIC = "compaction"
+_KEPT = 100
+_FAILURES_KEPT = 5
+
+
+def recent_runs(engine: Engine) -> list[dict[str, Any]]:
+    """Newest first. Each is a report with `at`, an ISO time, and `failed`, the number of its failures."""
+    return list(engine.library.ledger.get(_TOPIC) or [])
+
+
+def keep_run(engine: Engine, report: Mapping[str, Any]) -> None:
+    """Failures lose their owners' names, since erasing a user does not look here."""
+    failures = [{"step": each["step"], "error": each["error"][:160]} for each in report["failures"]]
+    entry = {"at": engine.now().isoformat(), **report}
+    entry |= {"failed": len(failures), "failures": failures[:_FAILURES_KEPT]}
+    with engine.library.leases.hold(_TOPIC):
+        engine.library.ledger.put(_TOPIC, [entry, *recent_runs(engine)][:_KEPT])

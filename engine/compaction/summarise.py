@@ -1,0 +1,153 @@
+"""Old episodes become summaries, and old summaries higher ones. Their sources are archived."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from langgraph_souvenir.core.compaction.chains import Chain, episode_chains, summary_chains
+from langgraph_souvenir.core.compaction.extractive import NOTHING, extract_summary
+from langgraph_souvenir.core.compaction.prose import UnsupportedSummaryError, write_summary
+from langgraph_souvenir.core.compaction.summaries import summary_of
+from langgraph_souvenir.core.llm import ModelError
+from langgraph_souvenir.core.records import Owner, Record, revised
+from langgraph_souvenir.engine.compaction.run import READ_AT_ONCE, Run
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.embedding.embedder import Vector, unit
+from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.transaction import Draft
+
+_CHAINS_A_DRAFT = 8  # they fit one atomic request, and keep the owner's recall waiting only briefly
+_TOPIC = "unsummarised"  # the chains that the model failed on, by their first record
+_MOST_NOTED = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Written:
+    summary: Record
+    sources: Chain
+    vector: Vector
+
+
+def summarise(run: Run, owner: Owner) -> None:
+    """Level by level, until none has enough that is old."""
+    with run.engine.library.reading(owner) as shelf:
+        index = shelf.index
+        episodes = index.having(traits.EPISODE)
+        old = episodes[index.columns["last_said"][episodes] <= run.cutoff]
+        ids = index.ids_at(old) + index.ids_at(index.having(traits.SUMMARY))
+    records = run.read(owner, ids)
+    free = [record for record in records if _is_free(record)]
+    _archive_again(run, owner, [record.id for record in free if record.parent])
+    vectors = _vectors(run, owner, [record.id for record in free if not record.parent])
+    free = [record for record in free if record.id in vectors]
+    failed_before = run.engine.library.ledger.get(_TOPIC, owner=owner) or [] if run.model and free else []
+    failed: list[str] = list(failed_before)
+    level = 0
+    while free and not run.stopping():
+        peers = [record for record in free if record.level == level]
+        if level:
+            chains = list(summary_chains(peers, vectors, run.now, run.policy.older_than))
+        else:
+            chains = list(episode_chains(peers, vectors))
+        made = _summarise_all(run, owner, chains, vectors, failed)
+        vectors |= {each.summary.id: each.vector for each in made}
+        free = [record for record in free if record.level > level] + [each.summary for each in made]
+        records += [each.summary for each in made]
+        level += 1
+    run.counts["levels"] = max([run.counts["levels"], *(record.level for record in records)])
+    if failed != failed_before:
+        run.note(owner, _TOPIC, failed[-_MOST_NOTED:])
+
+
+def _vectors(run: Run, owner: Owner, ids: Sequence[str]) -> dict[str, Vector]:
+    vectors: dict[str, Vector] = {}
+    for batch in batches(ids, READ_AT_ONCE):
+        with run.engine.library.reading(owner) as shelf:
+            vectors |= shelf.vectors(batch)
+    return vectors
+
+
+def _is_free(record: Record) -> bool:
+    statuses = ("active",) if record.level else ("active", "superseded")
+    return record.status in statuses and not record.pinned and not record.pending
+
+
+def _archive_again(run: Run, owner: Owner, ids: Sequence[str]) -> None:
+    """A record that was pinned out of the archive, and is pinned no more, goes back under its summary."""
+    if ids and not run.dry_run:
+        with run.engine.writing(owner) as draft:
+            for record in filter(_is_free, draft.get(ids).values()):
+                draft.update(
+                    revised(record, run.event("archived", f"under {record.parent}"), status="archived")
+                )
+    run.counts["archived"] += len(ids)
+
+
+def _summarise_all(
+    run: Run, owner: Owner, chains: list[Chain], vectors: dict[str, Vector], failed: list[str]
+) -> list[_Written]:
+    """Chains that `failed` go last, so that they cannot use up every run's model calls."""
+    turns = {record_id: turn for turn, record_id in enumerate(failed)}
+    chains.sort(key=lambda chain: turns.get(chain[0].id, -1))
+    made: list[_Written] = []
+    done = 0
+    # What a model wrote has been paid for, so it is stored at once.
+    for batch in batches(chains, 1 if run.model else _CHAINS_A_DRAFT):
+        if run.stopping() or (run.model and run.model.spent):
+            break
+        written = [
+            _Written(summary, chain, unit(np.mean([vectors[source.id] for source in chain], axis=0)))
+            for chain in batch
+            if (summary := _write(run, owner, chain))
+        ]
+        if run.model:
+            failed[:] = [i for i in failed if i != batch[0][0].id] + ([] if written else [batch[0][0].id])
+        made += written if run.dry_run or not written else _commit(run, owner, written)
+        done += len(batch)
+        run.progress("summarise", done, len(chains))
+    archived = sum(len(each.sources) for each in made)
+    run.counts.update(summaries=len(made), archived=archived, deferred=len(chains) - len(made))
+    if run.dry_run:  # nothing was archived, so retention will not see these
+        run.counts["deleted"] += sum(run.is_expired(source) for each in made for source in each.sources)
+    return made
+
+
+def _write(run: Run, owner: Owner, chain: Chain) -> Record | None:
+    text, model = extract_summary(chain), run.model
+    if text == NOTHING:
+        return summary_of(chain, text, run.event("summarised", "nothing in it still holds"))
+    if model and run.dry_run:
+        model.usage = replace(model.usage, calls=model.usage.calls + 1)
+    elif model:
+        try:
+            text = write_summary(model, chain)
+        except (ModelError, UnsupportedSummaryError) as error:
+            model.errors_in_a_row = model.errors_in_a_row + 1 if isinstance(error, ModelError) else 0
+            run.fail(owner, "summarise", error)
+            return None
+        model.errors_in_a_row = 0
+    how = "by the model" if model else "by extraction"
+    return summary_of(chain, run.engine.redactor.redact(text), run.event("summarised", how))
+
+
+def _commit(run: Run, owner: Owner, written: Iterable[_Written]) -> list[_Written]:
+    with run.engine.writing(owner) as draft:
+        return [stored for each in written if (stored := _store(run, draft, each))]
+
+
+def _store(run: Run, draft: Draft, written: _Written) -> _Written | None:
+    """Nothing is stored if a source has been erased, outdated or pinned since it was read."""
+    current = draft.get(source.id for source in written.sources)
+    for source in written.sources:
+        now = current.get(source.id)
+        if now is None or not _is_free(now) or now.parent or now.outdated != source.outdated:
+            return None
+    summary = written.summary
+    if draft.shelf.known([summary.id]):
+        summary = replace(summary, id=draft.free_id(summary.id))
+    summary = draft.add(summary, written.vector)
+    event = run.event("archived", f"under {summary.id}")
+    for source in current.values():
+        draft.update(revised(source, event, status="archived", parent=summary.id))
+    return replace(written, summary=summary)

@@ -1,0 +1,1 @@
+"""Erasing records, threads and owners."""

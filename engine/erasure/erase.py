@@ -1,0 +1,98 @@
+"""Forgetting records, a thread or an owner. `Erasure` works out what goes, and this module writes it."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from langgraph_souvenir.core.records import Event, Owner, Record
+from langgraph_souvenir.engine.common import threads
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.erasure.plan import Erasure
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.embedding.embedder import unit
+from langgraph_souvenir.stores.transaction import write_lease
+
+_PATIENCE = 120.0  # seconds to wait for another worker, who may be erasing too
+
+
+def forget(engine: Engine, owner: Owner, wanted: Callable[[Record], bool], *, echoes: bool = True) -> int:
+    """Returns how many records went. With `echoes`, others lose the sentences that state an erased fact."""
+    with rewriting(engine, owner) as erasure:
+        erasure.remove(filter(wanted, erasure.records.values()), echoes=echoes)
+    return len(erasure.gone)
+
+
+def forget_ids(engine: Engine, owner: Owner, ids: Collection[str]) -> int:
+    """The same by id. If the owner has none of them, nothing else is read."""
+    with engine.library.reading(owner) as shelf:
+        found = shelf.get(ids)
+    return forget(engine, owner, lambda record: record.id in found) if found else 0
+
+
+def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer: Any) -> int:
+    """A fact that was also said in another thread stays, without this thread's evidence."""
+    if thread_id is None or not (thread := str(thread_id)):
+        raise ValueError("thread_id must name a thread.")
+
+    if checkpointer is not None:
+        threads.delete_thread(engine, owner, thread, checkpointer)
+    erased = 0
+    for home in [owner, *spaces_written_for(engine, owner)]:
+        with rewriting(engine, home) as erasure:
+            erasure.remove_thread(thread, None if home == owner else owner.name)
+        erased += len(erasure.gone)
+    if checkpointer is not None:
+        threads.unregister(engine, thread, owner)
+    return erased
+
+
+def forget_all(engine: Engine, owner: Owner) -> int:
+    """Erases an owner, and for a user what was written for them in any space."""
+    library, erased = engine.library, 0
+    for space in spaces_written_for(engine, owner):
+        erased += forget(engine, space, lambda record: record.user_id == owner.name, echoes=False)
+    with engine.writing(owner) as draft:
+        ids = library.table.ids(rows.on_shelf(owner, "hot", "cold"))
+        draft.erase(ids)
+        draft.commit()
+        if draft.shelf.head.listed:
+            library.connection.note_erasure()
+            draft.shelf.write([], listed=False)
+        library.ledger.erase(owner)
+        draft.shelf.unload()  # it still knows the names of threads and speakers
+    return erased + len(ids)
+
+
+def spaces_written_for(engine: Engine, owner: Owner) -> set[Owner]:
+    written = engine.library.table.scan(rows.written_for(owner)) if owner.type == "user" else ()
+    return {rows.owner_of(rows.record_of(row)) for row in written}
+
+
+@contextmanager
+def rewriting(engine: Engine, owner: Owner, event: Event | None = None) -> Iterator[Erasure]:
+    """An erasure that is written when the block ends.
+
+    The owner's other writes wait throughout. Their recall waits only while the outcome is written.
+    """
+    library = engine.library
+    event = event or Event(engine.now(), "rebuilt", "erasure", "some of its words were erased")
+    with library.leases.hold(write_lease(owner), patience=_PATIENCE):
+        with library.reading(owner) as shelf:
+            pass  # brings it up to date; under the lease, its records then stay as they are
+        erasure = Erasure(shelf.all(), event)
+        yield erasure
+        changed = erasure.outcome()
+        reworded = {old: new for old, new in changed.items() if new.id != old}
+        vectors = engine.embedder.by_text([new.text for new in reworded.values() if not new.level])
+        with engine.drafting(owner) as draft:
+            for old, record in changed.items():
+                if old not in reworded:
+                    draft.update(record)
+                elif record.level and (below := list(draft.vectors(record.sources).values())):
+                    draft.add(record, unit(np.mean(below, axis=0)))
+                else:
+                    draft.add(record, vectors.get(record.text))
+            draft.erase([*sorted(erasure.gone), *reworded])
+            draft.shelf.index.link_turns()

@@ -1,0 +1,403 @@
+"""`Memory`: checks its arguments, and hands each job to the part that does it."""
+
+import asyncio
+import atexit
+import logging
+import os
+import ssl
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar, get_args
+
+from langchain_core.embeddings import Embeddings
+
+from langgraph_souvenir.core import limits
+from langgraph_souvenir.core.compaction.cards import Card
+from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.core.extraction.episodes import Setting
+from langgraph_souvenir.core.extraction.model import ModelExtractor
+from langgraph_souvenir.core.extraction.rule_files import format_rules, parse_rules
+from langgraph_souvenir.core.llm import Model
+from langgraph_souvenir.core.messages import as_messages
+from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Status
+from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.core.scoring import Weights
+from langgraph_souvenir.core.text.files import read_text
+from langgraph_souvenir.engine import review
+from langgraph_souvenir.engine.background import Background
+from langgraph_souvenir.engine.common import threads
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.common.tracing import traced
+from langgraph_souvenir.engine.erasure import erase
+from langgraph_souvenir.engine.recall import search
+from langgraph_souvenir.engine.write import curate, extraction_batch, observe
+from langgraph_souvenir.stores.chroma.location import Access, Location
+from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.embedding.embedder import Embedder
+from langgraph_souvenir.stores.usage import Usage
+
+logger = logging.getLogger("langgraph_souvenir")
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _twin(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """The async form of a method. Chroma and the embedder block, so it runs in a thread."""
+
+    @wraps(method)
+    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(method, *args, **kwargs)
+
+    return twin
+
+
+class Memory:
+    """Long-term memory for many users, in Chroma. Thread-safe, and a context manager.
+
+    Args:
+        location: A folder, the URL of a Chroma server, or a Chroma client.
+        model: A LangChain chat model or its "provider:name". It extracts facts and writes summaries,
+            in the background. Without one, English and French rules do.
+        embeddings: A LangChain `Embeddings` or its "provider:name". The default is a small local model.
+        redactor: What removes secrets before anything is embedded, sent or stored.
+        weights: Changes to the weights of relevance, recency, frequency and importance.
+        clock: Returns the present, as an aware datetime.
+        instructions: Added to the model's instructions for extraction.
+        extractor: Your own extraction, in place of the model's: it takes episodes and returns facts.
+        affect: Let successes, failures, praise and frustration set a mode that shifts recall.
+        cache_mb: The most that the search indexes of a store may take in this process. The default is 256.
+        headers: Sent with each request to a URL, such as `{"Authorization": ...}`.
+        tenant: The tenant on that server.
+        database: The database on that server, which must exist.
+        verify: Which certificates to trust: a file of them, an `ssl.SSLContext`, or `False` for any.
+        timeout: The seconds to wait for a server, when connecting and for each answer.
+
+    Wherever a method takes `user_id`, `space` names a shared space instead.
+    """
+
+    def __init__(
+        self,
+        location: Location,
+        *,
+        model: Any = None,
+        embeddings: Embeddings | str | None = None,
+        redactor: Redactor | None = None,
+        weights: Mapping[str, float] | None = None,
+        clock: Callable[[], datetime] | None = None,
+        instructions: str = "",
+        extractor: extraction_batch.OwnExtractor | None = None,
+        affect: bool = False,
+        cache_mb: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        tenant: str | None = None,
+        database: str | None = None,
+        verify: bool | str | Path | ssl.SSLContext = True,
+        timeout: float = 5.0,
+    ) -> None:
+        if cache_mb is not None:
+            limits.check_count("cache_mb", cache_mb, 10_000_000)
+        access = Access(headers=headers, tenant=tenant, database=database, verify=verify, timeout=timeout)
+        chat = None if model is None else Model(model)
+        embedder, scoring = Embedder(embeddings), Weights.of(weights)
+        library = Library.open(location, embedder, access)
+        if cache_mb is not None:
+            library.cache_bytes = cache_mb * 2**20
+        self._engine = Engine(
+            library=library,
+            embedder=embedder,
+            redactor=redactor or Redactor(),
+            weights=scoring,
+            model=chat,
+            clock=clock or (lambda: datetime.now(UTC)),
+            usage=Usage(library),
+            affect=affect,
+        )
+        by_model = ModelExtractor(chat, instructions) if chat else None
+        self._background = Background(
+            self._engine, extraction_batch.adapted(extractor) if extractor else by_model
+        )
+        self._process: int | None = os.getpid()
+        atexit.register(self._close_at_exit)
+
+    @traced("observe")
+    def observe(
+        self,
+        messages: Any,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        thread_id: str | None = None,
+        at: datetime | None = None,
+    ) -> list[Record]:
+        """Stores what is new in these messages, durably, and returns the records that it wrote."""
+        Owner.of(user_id, space)
+        setting = Setting(
+            user_id=user_id,
+            space=space,
+            thread_id=None if thread_id is None else str(thread_id),
+            at=None if at is None else limits.instant("at", at),
+            now=self._engine.now(),
+        )
+        defer = self._background.extractor is not None
+        stored = observe.observe(self._engine, as_messages(messages), setting, defer=defer)
+        if stored:
+            self._background.wake()
+        return stored
+
+    @traced("remember")
+    def remember(
+        self,
+        text: str,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        kind: Kind = "semantic",
+        importance: float | None = None,
+        at: datetime | None = None,
+        agent: str | None = None,
+    ) -> Record:
+        """Stores one fact, or with `kind="procedural"` one rule. Saying it again reinforces it.
+
+        With `agent`, the record is marked as that agent's, and a rule waits for approval.
+        """
+        owner = Owner.of(user_id, space)
+        limits.check_choice("kind", kind, get_args(Kind))
+        at = None if at is None else limits.instant("at", at)
+        note = curate.note(self._engine, text, user_id=user_id, space=space, kind=kind, at=at, agent=agent)
+        if importance is not None:
+            note = replace(note, importance=limits.check_share("importance", importance))
+        return curate.remember(self._engine, owner, [note])[0]
+
+    @traced("recall")
+    def recall(
+        self,
+        query: str,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        spaces: Iterable[str] = (),
+        k: int = 8,
+        as_of: datetime | None = None,
+        max_tokens: int | None = None,
+        unfold: bool = True,
+        spread: int = False,
+        track: bool = True,
+    ) -> list[Hit]:
+        """At most `k` relevant memories, best first, from the user's own and from `spaces`.
+
+        `as_of` answers for a past date. `max_tokens` defaults to 200 a hit. `unfold=False` leaves
+        summaries closed, `spread=True` follows links, and `track=False` looks without counting as a use.
+        """
+        owners = [Owner.of(user_id, space)]
+        owners += [Owner.of(user_id)] if user_id and space else []
+        owners += [Owner.of(space=name) for name in limits.check_names("spaces", spaces)]
+        if spread not in (0, 1, 2):
+            raise ValueError(f"spread must be False, True or 2 (steps along links), not {spread!r}.")
+        options = search.Search(
+            k=limits.check_count("k", k, limits.MAX_K),
+            max_tokens=search.token_budget(k, max_tokens),
+            as_of=None if as_of is None else limits.instant("as_of", as_of),
+            unfold=unfold,
+            reach=float(spread),
+            track=track,
+        )
+        query = limits.check_text("query", query, limits.MAX_MESSAGE_CHARACTERS)
+        return search.recall(self._engine, query, owners, options)
+
+    def records(
+        self,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        kind: Kind | None = None,
+        status: Status | None = "active",
+    ) -> list[Record]:
+        """Every record that matches, oldest first. `status=None` means any."""
+        if kind is not None:
+            limits.check_choice("kind", kind, get_args(Kind))
+        if status is not None:
+            limits.check_choice("status", status, get_args(Status))
+        with self._engine.library.at_rest(Owner.of(user_id, space)) as shelf:
+            found = shelf.all("hot") if status == "active" else shelf.all()
+            wanted = (r for r in found if kind in (None, r.kind) and status in (None, r.status))
+            return [self._engine.usage.current(record) for record in wanted]
+
+    def get(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record | None:
+        """One record of this owner, whatever its status."""
+        with self._engine.library.at_rest(Owner.of(user_id, space)) as shelf:
+            record = shelf.get([record_id]).get(record_id)
+            return record and self._engine.usage.current(record)
+
+    def expand(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> list[Record]:
+        """The original episodes behind a fact or a summary of any level."""
+        return curate.expand(self._engine, Owner.of(user_id, space), record_id)
+
+    def users(self) -> list[str]:
+        return [owner.name for owner in self._engine.library.owners() if owner.type == "user"]
+
+    def spaces(self) -> list[str]:
+        return [owner.name for owner in self._engine.library.owners() if owner.type == "space"]
+
+    def usage(self) -> dict[str, int]:
+        """The store's running counts: the model's calls and tokens, fallbacks to the rules, redactions."""
+        return self._engine.usage.tallies()
+
+    def correct(
+        self, record_id: str, text: str, *, user_id: str | None = None, space: str | None = None
+    ) -> Record:
+        """Supersedes a record with new words, and returns the new record. `forget` erases instead."""
+        return curate.correct(self._engine, Owner.of(user_id, space), record_id, text)
+
+    def approve(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record:
+        """Lets a quarantined fact or rule be recalled."""
+        return curate.approve(self._engine, Owner.of(user_id, space), record_id)
+
+    def pin(
+        self, record_id: str, *, user_id: str | None = None, space: str | None = None, pinned: bool = True
+    ) -> Record:
+        """Keeps a record from ever being archived."""
+        action = "pinned" if pinned else "unpinned"
+        return curate.change(self._engine, Owner.of(user_id, space), record_id, action, pinned=bool(pinned))
+
+    def link(
+        self,
+        record_id: str,
+        other_id: str,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        type: LinkType = "related",
+        weight: float = 1.0,
+    ) -> Record:
+        """Joins two records as `related`, or as `contradicts`."""
+        limits.check_choice("type", type, ("related", "contradicts"))
+        weight = limits.check_share("weight", weight)
+        return curate.link(self._engine, Owner.of(user_id, space), (record_id, other_id), type, weight)
+
+    def load_rules(
+        self, path: str | Path, *, user_id: str | None = None, space: str | None = None
+    ) -> list[Record]:
+        """Stores the rules of a Markdown file such as AGENTS.md."""
+        owner = Owner.of(user_id, space)
+        rules = parse_rules(self._engine.redactor.redact(read_text(Path(path))))
+        notes = [curate.note(self._engine, r, user_id=user_id, space=space, kind="procedural") for r in rules]
+        return curate.remember(self._engine, owner, notes)
+
+    def export_rules(self, *, user_id: str | None = None, space: str | None = None) -> str:
+        """The rules in force, as Markdown that `load_rules` reads."""
+        rules = search.standing_rules(self._engine, Owner.of(user_id, space))
+        return format_rules([rule.text for rule in rules])
+
+    def due_reviews(
+        self, *, user_id: str | None = None, space: str | None = None, limit: int = 20
+    ) -> list[Card]:
+        """The cards to review now: overdue ones first, then new ones by importance."""
+        return review.due_cards(self._engine, Owner.of(user_id, space), limit)
+
+    def review(
+        self, card_id: str, grade: int, *, user_id: str | None = None, space: str | None = None
+    ) -> Card:
+        """Grades a card from 0 (forgotten) to 5 (perfect). If its fact is wrong, `correct` or `forget` it."""
+        return review.grade(self._engine, Owner.of(user_id, space), card_id, grade)
+
+    @traced("forget")
+    def forget(
+        self, ids: Iterable[str] | str, *, user_id: str | None = None, space: str | None = None
+    ) -> int:
+        """Erases these records, the words they came from and all that came from them. Returns a count."""
+        owner, wanted = Owner.of(user_id, space), set(limits.check_names("ids", ids))
+        return erase.forget_ids(self._engine, owner, wanted)
+
+    @traced("forget_thread")
+    def forget_thread(
+        self,
+        thread_id: str,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        checkpointer: Any = None,
+    ) -> int:
+        """Erases what was learnt in a thread, and given the checkpointer the thread itself."""
+        return erase.forget_thread(self._engine, Owner.of(user_id, space), thread_id, checkpointer)
+
+    @traced("forget_all")
+    def forget_all(
+        self, *, user_id: str | None = None, space: str | None = None, checkpointer: Any = None
+    ) -> int:
+        """Erases a user, in spaces too, and given the checkpointer their threads. Or erases a space."""
+        if user_id is not None and space is not None:
+            raise ValueError("Pass user_id or space, not both: forget_all erases the whole of one.")
+        owner = Owner.of(user_id, space)
+        if checkpointer is not None and owner.type == "user":
+            threads.delete_threads(self._engine, owner, checkpointer)
+        return erase.forget_all(self._engine, owner)
+
+    def flush(self) -> None:
+        """Waits for background work: pending extraction, and use counts."""
+        self._background.flush()
+
+    def close(self) -> None:
+        """Finishes background work, scrubs erased text from a folder, and lets go of it."""
+        self._close(outbox=self._background.extractor is not None, patience=None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    aobserve = _twin(observe)
+    aremember = _twin(remember)
+    arecall = _twin(recall)
+    arecords = _twin(records)
+    aget = _twin(get)
+    aexpand = _twin(expand)
+    acorrect = _twin(correct)
+    aapprove = _twin(approve)
+    apin = _twin(pin)
+    alink = _twin(link)
+    adue_reviews = _twin(due_reviews)
+    areview = _twin(review)
+    aforget = _twin(forget)
+    aforget_thread = _twin(forget_thread)
+    aforget_all = _twin(forget_all)
+    aflush = _twin(flush)
+    aclose = _twin(close)
+
+    def _close_at_exit(self) -> None:
+        """A model may take minutes to answer, so the outbox waits for the next start."""
+        try:
+            self._close(outbox=False, patience=2.0)
+        except StoreError as error:
+            logger.warning("The store was not closed cleanly: %s", error)
+
+    def _close(self, *, outbox: bool, patience: float | None) -> None:
+        process, self._process = self._process, None
+        if process != os.getpid():
+            return
+        atexit.unregister(self._close_at_exit)
+        try:
+            self._background.stop(patience)
+            self._background.flush(outbox=outbox)
+        except StoreError as error:
+            logger.warning(
+                "The latest use counts are lost, and extraction waits for the next start: %s", error
+            )
+        finally:
+            self._engine.library.release()
+
+
+def engine_of(memory: Memory) -> Engine:
+    """For the rest of the package, which builds on the same parts."""
+    if not isinstance(memory, Memory):
+        raise TypeError(f'Expected a Memory, such as Memory("./memory"), not {type(memory).__name__}.')
+    return memory._engine

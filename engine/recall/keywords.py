@@ -1,0 +1,80 @@
+"""How well each row's words answer the query's."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from langgraph_souvenir.engine.recall.query import Query
+from langgraph_souvenir.engine.recall.view import View
+from langgraph_souvenir.stores.embedding.embedder import Vector
+
+_K1, _B = 1.2, 0.4
+_UNSEEN = 2.0  # what a term that nobody ever said counts for, beside the rarest that somebody did
+_RARE = 0.02
+# A turn inherits a term from the turn it answers, from its reply, and from its speaker's last turn.
+_FROM_PREVIOUS, _FROM_NEXT, _FROM_TWO_BACK = 0.9, 0.6, 0.65
+
+
+@dataclass(slots=True)
+class Keywords:
+    """Each array gives a share of the query's terms, weighted by their rarity."""
+
+    bm25: Vector
+    in_context: Vector  # held by the row or by the turns around it
+    rare: Vector  # held by the row and by few others
+    exact: Vector | None  # the share of the query's identifiers that the row holds, if it has any
+
+    @classmethod
+    def match(cls, view: View, query: Query) -> "Keywords":
+        size, columns, (terms, rows) = view.size, view.columns, view.matches
+        if not len(rows):
+            nothing = np.zeros(size, np.float32)
+            return cls(nothing, nothing, nothing, None)
+        # All terms at once, in a grid of a line a term. Each line has a spare cell for "no neighbour".
+        flat = np.zeros(len(query.terms) * (size + 1), np.float32)
+        grid, lines = flat.reshape(-1, size + 1), terms * (size + 1)
+        cells = lines + rows
+        np.add.at(flat, cells, np.float32(1))
+        counts = flat[cells]
+        holders = list(map(round, np.bincount(terms, 1 / counts, len(query.terms)).tolist()))
+        idfs = [_idf(count, size) if count else _UNSEEN * _idf(1, size) for count in holders]
+        total = sum(idfs)
+        shares = [idf / total for idf in idfs]
+
+        def held(worths: Sequence[float]) -> Vector:
+            return np.array(worths, np.float32).dot(grid)[:size]  # type: ignore[no-any-return]
+
+        lengths = columns["length"]
+        saturation = _K1 * (1 - _B) + lengths[rows] * (_K1 * _B * size / (int(np.add.reduce(lengths)) + 1e-6))
+        worths = np.array([share * (_K1 + 1) for share in shares])[terms] / (counts + saturation)
+        bm25 = np.bincount(rows, worths, size).astype(np.float32)
+
+        flat[cells] = 1
+        rare = held([share * (n <= 3 + _RARE * size) for share, n in zip(shares, holders, strict=True)])
+        identifiers = [is_identifier(forms[0]) for forms in query.terms]
+        exact = held([each / sum(identifiers) for each in identifiers]) if any(identifiers) else None
+
+        replies = columns["next"][rows]
+        flat[lines + columns["previous"][rows]] = _FROM_NEXT  # -1 falls in the spare cell of the line before
+        flat[(lines + columns["next"][replies])[replies >= 0]] = _FROM_TWO_BACK
+        flat[lines + replies] = _FROM_PREVIOUS
+        flat[cells] = 1
+        return cls(bm25, held(shares), rare, exact)
+
+
+def _idf(holders: int, size: int) -> float:
+    # Counted as if among twenty more, so that words still weigh something in a memory of one.
+    return math.log(1 + (size + 20 - holders + 0.5) / (holders + 0.5))
+
+
+def is_identifier(term: str) -> bool:
+    """PAY-2217, src/app.ts or 88412; not "well-known", a day or a year."""
+    if term.isalpha():
+        return False
+    if term.isdigit():
+        return len(term) > 4 or (len(term) > 2 and not 1900 <= int(term) <= 2100) if term.isascii() else False
+    return not term.replace("-", "").isalpha() and not (
+        term[0].isdigit() and term[-2:].isalpha() and len(term) < 5
+    )

@@ -1,0 +1,155 @@
+"""Recall: a pool by relevance, then the four-part score."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from langgraph_souvenir.core import affect
+from langgraph_souvenir.core.limits import check_count
+from langgraph_souvenir.core.passages import text_at
+from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
+from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.engine.common.affect_state import feeling_of
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.recall.query import Query
+from langgraph_souvenir.engine.recall.relevance import relevance
+from langgraph_souvenir.engine.recall.selection import Contender, pool, shown
+from langgraph_souvenir.engine.recall.spread import spread
+from langgraph_souvenir.engine.recall.unfold import unfolded
+from langgraph_souvenir.engine.recall.view import Part, View
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.embedding.embedder import Vector, unit
+from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.owner_cache import Shelf
+
+_TOKENS_PER_HIT = 200
+_REST_FLOOR = 0.3
+_WHILE_WARMING = 200  # nearest records asked of Chroma
+
+
+@dataclass(slots=True, kw_only=True)
+class Search:
+    k: int = 8
+    max_tokens: int = 8 * _TOKENS_PER_HIT
+    as_of: datetime | None = None
+    unfold: bool = True
+    reach: float = 0.0  # how far activation spreads along links
+    track: bool = True
+    window: Sequence[int] = ()  # the `message_hash` of each message that the model sees anyway
+
+
+def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -> list[Hit]:
+    if is_small_talk(text):
+        return []
+    library, now = engine.library, engine.now()
+    shelves, warming, speakers = [], [], set[str | None]()
+    for owner in sorted(set(owners)):  # every thread takes their locks in one order
+        if (shelf := library.ready(owner)) is None:
+            warming.append(owner)
+            continue
+        with shelf.lock:
+            if shelf.index.rows:
+                shelves.append(shelf)
+                speakers.update(shelf.index.speakers)
+    if not shelves and not warming:
+        return []
+    query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
+    vector = engine.embedder.query(query.text)
+    if query.question:
+        vector = unit(vector + engine.embedder.query(query.question))
+    shelves += [_nearest(engine, owner, vector) for owner in warming]
+    mode = feeling_of(engine, owners).mode if engine.affect else "neutral"
+    if mode != "neutral":
+        search = replace(search, reach=affect.reach(mode))
+    with shelves[0].lock if len(shelves) == 1 else _locked(shelves):
+        contenders = _contenders(engine, shelves, query, vector, search)
+    hits = [
+        _scored(engine, each, mode, search.as_of or now)
+        for each in contenders
+        if not each.record.outdated or _still_bears(engine, each.record, query, vector, search.as_of)
+    ]
+    hits = shown(hits, search.k, search.max_tokens, search.as_of)
+    if search.track:
+        engine.usage.note([hit.record for hit in hits], now)
+    return hits
+
+
+def token_budget(k: int, max_tokens: int | None) -> int:
+    return _TOKENS_PER_HIT * k if max_tokens is None else check_count("max_tokens", max_tokens, 10_000_000)
+
+
+def standing_rules(engine: Engine, owner: Owner) -> list[Record]:
+    """The rules in force, oldest first."""
+    with engine.library.reading(owner) as shelf:
+        rules = shelf.get(shelf.index.ids_at(shelf.index.having(traits.RULE)))
+    return in_order(rule for rule in rules.values() if rule.status == "active")
+
+
+@contextmanager
+def _locked(shelves: list[Shelf]) -> Iterator[None]:
+    with ExitStack() as locks:
+        for shelf in shelves:
+            locks.enter_context(shelf.lock)
+        yield
+
+
+def _contenders(
+    engine: Engine, shelves: list[Shelf], query: Query, vector: Vector, search: Search
+) -> list[Contender]:
+    profile = engine.library.manifest.embedder
+    as_of = search.as_of.timestamp() if search.as_of else math.inf
+    parts = [Part.measure(shelf, shelf.index, query, vector, profile) for shelf in shelves if shelf.index.ids]
+    if not parts:
+        return []
+    if search.unfold:
+        parts += unfolded(parts, query, vector, profile, as_of)
+    view = View(parts)
+    columns = view.columns
+    visible = columns["traits"] > 0
+    if search.as_of:
+        known = np.where(columns["traits"] & traits.SUMMARY, columns["last_said"], columns["said"])
+        visible &= (known <= as_of) & (as_of < columns["until"])
+    else:
+        visible &= columns["until"] == math.inf
+    if search.window:
+        visible &= ~np.isin(columns["message"], search.window)
+    scores = relevance(view, query, visible, by_words_alone=not profile.informative)
+    if search.reach:
+        spread(view, scores, search.reach, visible)
+    return pool(view, scores, search.k)
+
+
+def _still_bears(
+    engine: Engine, record: Record, query: Query, vector: Vector, as_of: datetime | None
+) -> bool:
+    """A record is indexed whole. If a part is outdated, it may have been found for that part alone."""
+    if (rest := text_at(record, as_of)) == record.text:
+        return True
+    if not set(terms(rest)).isdisjoint(form for forms in query.terms for form in forms):
+        return True
+    cosines = np.array(engine.embedder.documents([rest or "."])) @ vector
+    return bool(engine.library.manifest.embedder.similarity(cosines)[0] >= _REST_FLOOR)
+
+
+def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:
+    record = contender.record
+    parts = engine.weights.parts(record, contender.relevance, engine.usage.count(record), now)
+    if mode != "neutral" and (shift := affect.shift(mode, record)):
+        parts["affect"] = shift
+    if contender.repetition:
+        parts["repetition"] = -sum(parts.values()) * contender.repetition
+    return Hit(record, sum(parts.values()), parts)
+
+
+def _nearest(engine: Engine, owner: Owner, vector: Vector) -> Shelf:
+    """A stand-in for a shelf that is still loading, from Chroma's own query."""
+    table = engine.library.table
+    shelf = Shelf(owner, table)
+    shelf.load_erasures()
+    shelf.index = shelf.index_of(list(table.nearest(vector, rows.on_shelf(owner, "hot"), _WHILE_WARMING)))
+    return shelf

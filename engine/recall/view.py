@@ -1,0 +1,110 @@
+"""Several indexes measured against one query, and laid end to end."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.engine.recall.query import Query
+from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
+from langgraph_souvenir.stores.index.index import Columns, Index
+from langgraph_souvenir.stores.index.postings import Matches, Rows
+from langgraph_souvenir.stores.owner_cache import Shelf
+
+
+@dataclass(slots=True)
+class Part:
+    """One index: each row's similarity to the query, and the rows that hold each of its terms."""
+
+    shelf: Shelf
+    index: Index
+    similarity: Vector
+    matches: Matches
+    replaces: str = ""  # the id of the summary whose sources these are, if none is missing
+
+    @classmethod
+    def measure(cls, shelf: Shelf, index: Index, query: Query, vector: Vector, profile: Profile) -> Self:
+        return cls(shelf, index, profile.similarity(index.cosines(vector)), index.postings.match(query.terms))
+
+
+class View:
+    """Rows are numbered through all the parts, so that one pass scores them on one scale."""
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self._parts = parts
+        self.similarity, self.matches = parts[0].similarity, parts[0].matches
+        self.columns, self._starts = parts[0].index.columns, [0]
+        if len(parts) > 1:
+            self._starts += accumulate(len(part.similarity) for part in parts)
+            self.similarity = np.concatenate([part.similarity for part in parts])
+            self.matches, self.columns = self._merged_matches(), self._merged_columns()
+        self.size = len(self.similarity)
+
+    def spoken_by(self, speaker: str) -> NDArray[np.bool_]:
+        each = [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
+        return each[0] if len(each) == 1 else np.concatenate(each)
+
+    def place(self, row: int) -> tuple[Shelf, str]:
+        """The shelf and the id of the record at a row."""
+        n = bisect_right(self._starts, row) - 1
+        return self._parts[n].shelf, self._parts[n].index.ids[row - self._starts[n]]
+
+    def records(self, rows: list[int]) -> list[Record | None]:
+        """None for a record that another worker has just erased."""
+        if len(self._parts) == 1:
+            ids = [self._parts[0].index.ids[row] for row in rows]
+            return list(map(self._parts[0].shelf.get(ids).get, ids))
+        places = [self.place(row) for row in rows]
+        found: dict[str, Record] = {}
+        for shelf in {shelf for shelf, _ in places}:
+            found |= shelf.get(record_id for home, record_id in places if home is shelf)
+        return [found.get(record_id) for _, record_id in places]
+
+    def unfolded_rows(self) -> list[int]:
+        """The summaries whose sources are all in view."""
+        if len(self._parts) == 1:
+            return []
+        ids = {part.replaces for part in self._parts if part.replaces}
+        placed = zip(self._parts, self._starts, strict=False)
+        return [
+            start + row
+            for part, start in placed
+            for summary in (ids if part.index.top_level else ())
+            if (row := part.index.rows.get(summary)) is not None
+        ]
+
+    def row_of(self, record_id: str) -> int | None:
+        for part, start in zip(self._parts, self._starts, strict=False):
+            if record_id in part.index.rows:
+                return start + part.index.rows[record_id]
+        return None
+
+    def vectors(self, rows: Rows) -> Vector:
+        if len(self._parts) == 1 or not len(rows):
+            return self._parts[0].index.vectors(rows)
+        homes = np.searchsorted(self._starts, rows, side="right") - 1
+        order = np.argsort(homes, kind="stable")
+        pieces = [self._parts[n].index.vectors(rows[homes == n] - self._starts[n]) for n in np.unique(homes)]
+        return np.concatenate(pieces)[np.argsort(order)]
+
+    def _merged_matches(self) -> Matches:
+        terms, rows = zip(*(part.matches for part in self._parts), strict=True)
+        starts = np.repeat(self._starts[:-1], list(map(len, rows)))
+        return Matches(np.concatenate(terms), np.concatenate(rows) + starts)
+
+    def _merged_columns(self) -> Columns:
+        each = [part.index.columns for part in self._parts]
+        shelves = list(dict.fromkeys(part.shelf for part in self._parts))
+        merged = {name: np.concatenate([columns[name] for columns in each]) for name in each[0]}
+        sizes = np.diff(self._starts)
+        starts = np.repeat(self._starts[:-1], sizes)
+        for side in ("previous", "next"):
+            merged[side] = np.where(merged[side] < 0, -1, merged[side] + starts)
+        homes = np.repeat([shelves.index(part.shelf) for part in self._parts], sizes)
+        merged["thread"] = merged["thread"] * len(shelves) + homes
+        return merged

@@ -1,0 +1,48 @@
+"""Spaced review: what is due, and what a grade changes."""
+
+from dataclasses import replace
+from itertools import islice
+
+from langgraph_souvenir.core.compaction.cards import Card, cards_of, record_id_of, schedule_of
+from langgraph_souvenir.core.compaction.sm2 import graded
+from langgraph_souvenir.core.limits import check_count, check_text
+from langgraph_souvenir.core.records import Event, Owner, in_order, revised
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.compaction.walking import hot_records
+from langgraph_souvenir.stores.index import traits
+
+_MOST_CARDS = 100_000
+
+
+def due_cards(engine: Engine, owner: Owner, limit: int) -> list[Card]:
+    """The longest overdue first, then cards never seen: facts before summaries, by importance."""
+    check_count("limit", limit, _MOST_CARDS)
+    now = engine.now()
+    records = in_order(hot_records(engine, owner, traits.FACT | traits.SUMMARY))
+    seen = {schedule.card for record in records for schedule in record.schedules}
+    waiting = (record for record in records if any(each.due_at <= now for each in record.schedules))
+    overdue = [
+        card for record in waiting for card in cards_of(record) if card.id in seen and card.due_at <= now
+    ]
+    overdue.sort(key=lambda card: card.due_at)
+    records.sort(key=lambda record: (record.level > 0, -record.importance))
+    unseen = (card for record in records for card in cards_of(record) if card.id not in seen)
+    new = islice((card for card in unseen if card.due_at <= now), limit)
+    return [*overdue, *new][:limit]
+
+
+def grade(engine: Engine, owner: Owner, card_id: str, grade: int) -> Card:
+    """Returns the card with its next date."""
+    record_id, now = record_id_of(check_text("card_id", card_id, 200)), engine.now()
+    with engine.writing(owner) as draft:
+        record = draft.get([record_id]).get(record_id) if record_id in draft.shelf.index.rows else None
+        cards = {card.id: card for card in cards_of(record)} if record else {}
+        if record is None or card_id not in cards:
+            raise LookupError(f"This memory has no card {card_id[:64]!r}. Its fact may have changed or gone.")
+        schedule = graded(schedule_of(record, card_id), grade, now)
+        others = [each for each in record.schedules if each.card != card_id and each.card in cards]
+        # Only the latest review is traced, so that reviews do not push the rest out of the trace.
+        earlier = replace(record, trace=tuple(event for event in record.trace if event.action != "reviewed"))
+        event = Event(now, "reviewed", "user", f"graded {grade}")
+        draft.update(revised(earlier, event, schedules=(*others, schedule)))
+    return replace(cards[card_id], due_at=schedule.due_at)

@@ -1,0 +1,1 @@
+"""Storing messages, facts and corrections."""

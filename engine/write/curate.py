@@ -1,0 +1,161 @@
+"""Changes that a person or an agent asks for, one record at a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from langgraph_souvenir.core.extraction.rules import describe
+from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_text
+from langgraph_souvenir.core.records import Event, Kind, Link, LinkType, Owner, Record, in_order, revised
+from langgraph_souvenir.core.redaction import placeholder_types
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.write import learn
+from langgraph_souvenir.engine.write.outdate import supersede, with_link
+from langgraph_souvenir.engine.write.reconcile import settle, stated
+from langgraph_souvenir.stores.transaction import Draft
+
+
+def note(
+    engine: Engine,
+    text: str,
+    *,
+    user_id: str | None,
+    space: str | None,
+    kind: Kind,
+    at: datetime | None = None,
+    agent: str | None = None,
+    vouched: bool = False,
+) -> Record:
+    """A record for words that are given as they should be kept, not stored yet.
+
+    An agent's rule waits for approval, unless the caller has `vouched` that the user's words back it.
+    """
+    text = engine.redactor.redact(check_text("text", text, MAX_FACT_CHARACTERS)).strip()
+    if not text:
+        raise ValueError("text is empty: there is nothing to remember.")
+    now = engine.now()
+    candidate = learn.of_kind(describe(text, said_at=at or now), kind)
+    waits = kind == "procedural" and agent is not None and not vouched
+    event = Event(now, "remembered", agent or "user", "a rule that the user did not state" if waits else "")
+    record = stated(candidate, "user" if agent is None else "agent", at or now, event)
+    return replace(
+        record, user_id=user_id, space=space, speaker=agent, status="quarantined" if waits else "active"
+    )
+
+
+def remember(engine: Engine, owner: Owner, notes: Sequence[Record]) -> list[Record]:
+    vectors = engine.embedder.by_text([record.text for record in notes])
+    stored = []
+    with engine.writing(owner) as draft:
+        for record in notes:
+            record = replace(record, position=draft.shelf.index.last_position + 1)
+            if record.kind == "episodic":
+                stored.append(draft.add(replace(record, id=draft.free_id(record.text)), vectors[record.text]))
+            else:
+                stored.append(settle(draft, record, vectors[record.text]))
+    for secret in (found for record in notes for found in placeholder_types(record.text)):
+        engine.usage.tally(f"redacted:{secret}")
+    return stored
+
+
+def correct(
+    engine: Engine,
+    owner: Owner,
+    record_id: str,
+    text: str,
+    *,
+    agent: str | None = None,
+    vouched: bool = False,
+) -> Record:
+    """Supersedes a record with new words. The old one stays, for its history."""
+    with engine.library.reading(owner) as shelf:
+        old = _found(shelf.get([record_id]), record_id)
+    kind: Kind = "procedural" if old.kind == "procedural" else "semantic"
+    new = note(engine, text, user_id=old.user_id, space=old.space, kind=kind, agent=agent, vouched=vouched)
+    [vector] = engine.embedder.documents([new.text])
+    with engine.writing(owner) as draft:
+        old = find(draft, record_id)
+        if new.text == old.text:
+            return old
+        new = replace(
+            new,
+            id=draft.free_id(old.id, new.text),
+            speaker=agent or (old.speaker if old.origin == "user" else None),
+            category="lesson" if old.category == "lesson" and agent is None else new.category,
+            importance=max(old.importance, new.importance),
+            pinned=old.pinned,
+        )
+        if new.status == "quarantined":
+            return draft.add(with_link(new, Link("supersedes", old.id)), vector)
+        return settle(draft, _replacing(draft, old, new, agent or "user"), vector)
+
+
+def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
+    """Lets a quarantined record in, where it may then reinforce or supersede another."""
+    with engine.writing(owner) as draft:
+        record = find(draft, record_id)
+        if record.status != "quarantined":
+            raise ValueError(f"Record {record_id} is {record.status}; only a quarantined one needs approval.")
+        vector = draft.vectors([record_id])[record_id]
+        record = revised(record, Event(engine.now(), "approved", "user"), status="active")
+        for old in draft.get(link.target for link in record.links if link.type == "supersedes").values():
+            record = _replacing(draft, old, record, "user")
+        standing = settle(draft, record, vector)
+        if standing.id != record_id:
+            draft.erase([record_id])
+        return standing
+
+
+def change(engine: Engine, owner: Owner, record_id: str, action: str, **changes: Any) -> Record:
+    with engine.writing(owner) as draft:
+        record = find(draft, record_id)
+        if changes.get("pinned") and record.status == "archived":
+            changes["status"] = "active"
+        record = revised(record, Event(engine.now(), action, "user"), **changes)
+        draft.update(record)
+        return record
+
+
+def link(engine: Engine, owner: Owner, ids: tuple[str, str], link_type: LinkType, weight: float) -> Record:
+    """Joins two records both ways, in place of any link of that type between them."""
+    if ids[0] == ids[1]:
+        raise ValueError("A record cannot be linked to itself.")
+    with engine.writing(owner) as draft:
+        pair = [find(draft, record_id) for record_id in ids]
+        for record, other in zip(pair, pair[::-1], strict=True):
+            kept = tuple(old for old in record.links if (old.type, old.target) != (link_type, other.id))
+            event = Event(engine.now(), "linked", "user", f"to {other.id}")
+            draft.update(revised(record, event, links=(*kept, Link(link_type, other.id, weight))))
+        return find(draft, ids[0])
+
+
+def expand(engine: Engine, owner: Owner, record_id: str) -> list[Record]:
+    """The episodes behind a record, through summaries of any depth."""
+    with engine.library.reading(owner) as shelf:
+        layer = [_found(shelf.get([record_id]), record_id)]
+        episodes: dict[str, Record] = {}
+        while layer:
+            episodes |= {record.id: record for record in layer if record.kind == "episodic"}
+            layer = list(shelf.get(source for record in layer for source in record.sources).values())
+    return in_order(episodes.values())
+
+
+def find(draft: Draft, record_id: str) -> Record:
+    return _found(draft.get([record_id]), record_id)
+
+
+def _found(records: dict[str, Record], record_id: str) -> Record:
+    if record_id not in records:
+        raise LookupError(f"This memory has no record {record_id[:64]!r}.")
+    return records[record_id]
+
+
+def _replacing(draft: Draft, old: Record, new: Record, actor: str) -> Record:
+    event = Event(new.trace[-1].at, "corrected", actor, f"by {new.id}")
+    if old.valid_until is not None:
+        return with_link(new, Link("supersedes", old.id))
+    if old.status == "quarantined":  # it never held, so no past date may bring it back
+        draft.update(revised(old, event, status="superseded", valid_until=old.said_at))
+        return with_link(new, Link("supersedes", old.id))
+    return supersede(draft, old, new, new.said_at, event)

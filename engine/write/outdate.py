@@ -1,0 +1,142 @@
+"""When a fact ends, so do the words that stated it, or it would come back through them."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+
+from langgraph_souvenir.core.compaction.lines import Line, role_in
+from langgraph_souvenir.core.passages import Forms, Span, Statement, text_at
+from langgraph_souvenir.core.records import Event, Link, Outdated, Record, revised
+from langgraph_souvenir.core.text.sentences import sentences
+from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.terms import terms, words
+from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.index.index import Index, key_tag
+from langgraph_souvenir.stores.transaction import Draft
+
+LEAST_OCCASIONS = 3  # on which an inferred fact must rest
+_INFERENCES_READ = 16
+
+
+def supersede(draft: Draft, old: Record, new: Record, since: datetime, event: Event) -> Record:
+    """Ends `old`, which must be stored. Returns `new` with a link to it, for the caller to store."""
+    draft.update(revised(old, event, status="superseded", valid_until=since))
+    statement = Statement(old)
+    evidence = draft.get(source for source in old.sources if source not in new.sources).values()
+    for episode in evidence:
+        _mark(draft, episode.id, statement, statement.in_evidence, since, event)
+    for reply in _replies(draft, list(evidence)):
+        _mark(draft, reply.id, statement, statement.in_context, since, event)
+    for echo in draft.get(_echoes(draft, statement)).values():
+        if echo.id not in new.sources and statement.concerns(echo):
+            _mark(draft, echo.id, statement, statement.in_any, since, event)
+    _end_inferences(draft, old, since, event, spared=new.id)
+    return with_link(new, Link("supersedes", old.id))
+
+
+def retire(draft: Draft, episode: Record, since: datetime, event: Event) -> None:
+    """Ends a whole episode, because its message was edited."""
+    draft.update(_outdated(episode, [(0, len(episode.text))], since, event))
+    for sentence in sentences(episode.text) if episode.parent else ():
+        statement = Statement(replace(episode, text=sentence))
+        _mark(draft, episode.parent, statement, statement.in_any, since, event)
+    _end_inferences(draft, episode, since, event)
+
+
+def with_link(record: Record, link: Link) -> Record:
+    return record if link in record.links else replace(record, links=(*record.links, link))
+
+
+def _mark(
+    draft: Draft,
+    record_id: str | None,
+    statement: Statement,
+    find: Callable[[str], list[Span]],
+    since: datetime,
+    event: Event,
+) -> None:
+    """Marks the sentences that make the statement, in a record and in each summary above it."""
+    while record_id and (record := draft.get([record_id]).get(record_id)):
+        spans = [span for span in find(record.text) if not is_anothers_line(record, span, statement.fact)]
+        if record.said_at <= since and spans:
+            draft.update(_outdated(record, spans, since, event))
+        record_id = record.parent
+
+
+def voice_at(summary: Record, span: Span) -> str:
+    """Who says this stretch of a summary; nobody, in a model's prose."""
+    return Line.read(summary.text[summary.text.rfind("\n", 0, span[0]) + 1 : span[1]]).voice
+
+
+def is_anothers_line(summary: Record, span: Span, fact: Record) -> bool:
+    if not summary.level or fact.origin != "user" or not fact.speaker:
+        return False
+    voice = voice_at(summary, span)
+    is_named = voice not in ("", "User") and role_in(voice) == "user"
+    return is_named and words(voice)[:2] != words(fact.speaker)[:2]
+
+
+def _end_inferences(draft: Draft, ended: Record, since: datetime, event: Event, spared: str = "") -> None:
+    """What was inferred from several episodes ends when too few of them still hold."""
+    index = draft.shelf.index
+    shared: Counter[str] = Counter()
+    for rows in index.postings.find(list(dict.fromkeys(terms(ended.text)))):
+        facts = index.having(traits.FACT, rows)
+        shared.update(set(index.ids_at(facts[index.columns["traits"][facts] & traits.BY_USER == 0])))
+    nearest = sorted(shared.keys() - {spared}, key=lambda i: (-shared[i], i))[:_INFERENCES_READ]
+    for fact in draft.get(nearest).values():
+        if fact.origin != "inferred" or fact.status != "active":
+            continue
+        statement = Statement(fact)
+        lapsed = sum(_has_lapsed(source, statement) for source in draft.get(fact.sources).values())
+        if lapsed and len(fact.sources) - lapsed < LEAST_OCCASIONS:
+            why = Event(event.at, "superseded", event.actor, "its evidence is outdated")
+            draft.update(revised(fact, why, status="superseded", valid_until=max(since, fact.said_at)))
+
+
+def _has_lapsed(episode: Record, statement: Statement) -> bool:
+    if episode.valid_until is not None:
+        return True
+    return bool(statement.in_evidence(episode.text)) and not statement.in_evidence(text_at(episode))
+
+
+def _outdated(record: Record, spans: list[Span], since: datetime, event: Event) -> Record:
+    marked = {(old.start, old.end) for old in record.outdated}
+    added = tuple(Outdated(start, end, since) for start, end in spans if (start, end) not in marked)
+    if not added:
+        return record
+    event = Event(event.at, "outdated", event.actor, event.reason)
+    record = revised(record, event, outdated=record.outdated + added)
+    if record.level or not is_small_talk(text_at(record)):
+        return record
+    status = "superseded" if record.status == "active" else record.status
+    return replace(record, status=status, valid_until=max(old.since for old in record.outdated))
+
+
+def _replies(draft: Draft, episodes: list[Record]) -> list[Record]:
+    """The assistant's answers to these episodes, which tend to repeat them."""
+    index, replies = draft.shelf.index, []
+    for episode in episodes:
+        if episode.id in index.rows and (row := index.columns["next"][index.rows[episode.id]]) >= 0:
+            replies.append(index.ids[row])
+        elif episode.parent and (summary := draft.get([episode.parent]).get(episode.parent)):
+            replies += summary.sources[summary.sources.index(episode.id) + 1 :][:1]
+    return [reply for reply in draft.get(replies).values() if reply.origin == "agent"]
+
+
+def _echoes(draft: Draft, statement: Statement) -> list[str]:
+    """Episodes and summaries that hold every word of the statement, archived ones included."""
+    echoes: list[str] = []
+    indexes = [draft.shelf.index] if statement.words else []
+    under = [tuple(map(key_tag, forms)) for forms in statement.words]
+    while indexes:
+        for index in indexes:
+            echoes += _holding(index, statement.words, traits.EPISODE | traits.SUMMARY)
+        indexes = draft.shelf.chains([i for index in indexes for i in _holding(index, under, traits.SUMMARY)])
+    return echoes
+
+
+def _holding(index: Index, wanted: Forms, trait: int) -> list[str]:
+    holders = [{found for form in forms for found in index.tagged(form, trait)} for forms in wanted]
+    return sorted(set.intersection(*holders))

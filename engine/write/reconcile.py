@@ -1,0 +1,206 @@
+"""Fitting a new fact among the stored ones: it repeats one, replaces one, or stands beside them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.compare import compare
+from langgraph_souvenir.core.extraction.exclusions import attributes_excluded_by
+from langgraph_souvenir.core.records import Event, Link, Origin, Record, citing, in_order, revised
+from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.engine.write.outdate import supersede, with_link
+from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.index.index import attribute_tag
+from langgraph_souvenir.stores.transaction import Draft
+
+_NEAREST = 8
+_MOST_EVIDENCE = 200
+_TRUST = {"inferred": 0, "agent": 1, "tool": 1, "user": 2}
+
+
+def fact_from(candidate: Candidate, evidence: Sequence[Record], origin: Origin, event: Event) -> Record:
+    """A fact said where and when its evidence was. `settle` gives it an id."""
+    where = _where_said(in_order(evidence))
+    fact = stated(candidate, origin, where["said_at"], event)
+    return replace(fact, links=citing(episode.id for episode in evidence), **where)
+
+
+def _where_said(evidence: Sequence[Record]) -> dict[str, Any]:
+    last = evidence[-1]
+    return {
+        **{name: getattr(last, name) for name in ("user_id", "space", "speaker", "thread_id", "position")},
+        "said_at": evidence[0].said_at,
+        "last_said_at": last.said_at,
+        "message_ids": tuple(dict.fromkeys(i for episode in evidence for i in episode.message_ids)),
+    }
+
+
+def stated(candidate: Candidate, origin: Origin, at: datetime, event: Event) -> Record:
+    """A fact without evidence or an owner."""
+    return Record(
+        id="",
+        text=candidate.text,
+        kind=candidate.kind,
+        origin=origin,
+        category=candidate.category,
+        importance=candidate.importance,
+        themes=candidate.themes,
+        entities=candidate.entities,
+        vital=candidate.vital,
+        claim=candidate.claim,
+        occurred_at=candidate.occurred_at or at,
+        said_at=at,
+        last_said_at=at,
+        trace=(event,),
+    )
+
+
+def settle(draft: Draft, fact: Record, vector: Vector, replaces: Sequence[str] = ()) -> Record:
+    """Stores the fact, or reinforces the one that it repeats. Returns whichever now stands for it.
+
+    Order goes by when things were said, so the result does not depend on when they were stored.
+    """
+    now, actor = fact.trace[-1].at, fact.trace[-1].actor
+    if fact.status == "quarantined":
+        return draft.add(replace(fact, id=_new_id(draft, fact)), vector)
+    rivals = _rivals(draft, fact, vector, replaces)
+    verdicts = {rival.id: _verdict(rival, fact, replaces) for rival in rivals}
+    interrupted = [
+        r for r in rivals if verdicts[r.id] == "replaces" and r.said_at < fact.said_at < r.last_said_at
+    ]
+    if [rival for rival in interrupted if _split(draft, rival, fact.said_at)]:
+        return settle(draft, fact, vector, replaces)
+    for twin in rivals:
+        if verdicts[twin.id] == "same" and _still_held(twin, fact, rivals, verdicts):
+            fact = _reinforced(twin, fact, Event(now, "reinforced", actor))
+            draft.update(fact)
+            break
+    else:
+        fact = draft.add(replace(fact, id=fact.id or _new_id(draft, fact)), vector)
+    for rival in rivals:
+        if verdicts[rival.id] == "replaces":
+            fact = _ordered(draft, draft.get([rival.id])[rival.id], fact, now, actor)
+        elif verdicts[rival.id] == "contradicts" and rival.status == fact.status == "active":
+            draft.update(with_link(rival, Link("contradicts", fact.id)))
+            fact = with_link(fact, Link("contradicts", rival.id))
+        else:
+            continue
+        draft.update(fact)
+    return fact
+
+
+def _new_id(draft: Draft, fact: Record) -> str:
+    return draft.free_id(fact.user_id, fact.speaker, fact.text, fact.sources, fact.said_at.timestamp())
+
+
+def _rivals(draft: Draft, fact: Record, vector: Vector, named: Sequence[str]) -> list[Record]:
+    """Stored facts of the same speaker that may bear on this one, newest first."""
+    index = draft.shelf.index
+    facts = index.having(traits.FACT)
+    if not len(facts):
+        return []
+    nearness = index.cosines(vector)
+    groups = [facts]
+    if fact.claim:
+        for attribute in {fact.claim.attribute, *attributes_excluded_by(fact.claim)}:
+            groups.append(np.unique(index.having(traits.FACT, index.postings.rows(attribute_tag(attribute)))))
+    worded = index.postings.find(terms(fact.claim.value if fact.claim else fact.text)[:12])
+    groups += sorted(filter(len, (index.having(traits.FACT, rows) for rows in worded)), key=len)[:2]
+    ids = [i for rows in groups for i in index.ids_at(rows[np.argsort(-nearness[rows])[:_NEAREST]])]
+    found = draft.get([*ids, *(i for i in named if i in index.rows)]).values()
+    settled = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
+    own = (r for r in found if r.id not in settled and r.user_id == fact.user_id and _same_voice(r, fact))
+    return in_order(own)[::-1]
+
+
+def _same_voice(one: Record, other: Record) -> bool:
+    """A fact without a speaker is the owner's, as is that of the one person who speaks by name."""
+    return one.speaker == other.speaker or None in (one.speaker, other.speaker) or one.origin != other.origin
+
+
+def _verdict(rival: Record, fact: Record, replaces: Sequence[str]) -> str:
+    verdict: str = "same" if rival.text == fact.text and rival.kind == fact.kind else compare(rival, fact)
+    if verdict in ("unrelated", "contradicts") and rival.id in replaces:
+        verdict = "replaces" if _could_replace(rival, fact) else "contradicts"
+    earlier, later = sorted([rival, fact], key=lambda record: record.last_said_at)
+    # Neither an agent's note nor a guess can retire what the user said.
+    return (
+        "contradicts" if verdict == "replaces" and _TRUST[later.origin] < _TRUST[earlier.origin] else verdict
+    )
+
+
+def _could_replace(old: Record, new: Record) -> bool:
+    """A model's word that one fact changes another is taken, unless their claims plainly say otherwise."""
+    if old.claim is None or new.claim is None:
+        return not old.vital
+    if old.claim.subject != new.claim.subject:
+        return False
+    if old.claim.negated != new.claim.negated:
+        return True
+    two_things = old.claim.single and new.claim.single and old.claim.attribute != new.claim.attribute
+    return not two_things and not (old.vital and not old.claim.single)
+
+
+def _still_held(twin: Record, fact: Record, rivals: list[Record], verdicts: dict[str, str]) -> bool:
+    """Whether nothing replaced the statement between its two sayings. If something did, it begins anew."""
+    start, end = min(twin.said_at, fact.said_at), max(twin.said_at, fact.said_at)
+    if twin.valid_until is not None and fact.said_at >= twin.valid_until:
+        return False
+    return not any(verdicts[r.id] == "replaces" and start < r.said_at < end for r in rivals)
+
+
+def _split(draft: Draft, fact: Record, at: datetime) -> bool:
+    """Makes two facts of one that was said before and after another value, if its evidence allows."""
+    evidence = in_order(draft.get(fact.sources).values())
+    halves = [e for e in evidence if e.said_at <= at], [e for e in evidence if e.said_at > at]
+    if not all(halves):
+        return False
+    others = tuple(link for link in fact.links if link.type != "derived_from")
+    before, after = (
+        replace(fact, links=citing(e.id for e in half) + others, mentions=len(half), **_where_said(half))
+        for half in halves
+    )
+    draft.update(before)
+    draft.add(
+        replace(after, id=_new_id(draft, after), occurred_at=after.said_at), draft.vectors([fact.id])[fact.id]
+    )
+    return True
+
+
+def _reinforced(twin: Record, fact: Record, event: Event) -> Record:
+    new = [source for source in fact.sources if source not in twin.sources]
+    if fact.sources and not new:
+        return twin
+    room = max(0, _MOST_EVIDENCE - len(twin.sources))
+    message_ids = twin.message_ids + (fact.message_ids if room else ())
+    ended = tuple(link for link in fact.links if link.type == "supersedes" and link not in twin.links)
+    return revised(
+        twin,
+        event,
+        mentions=twin.mentions + 1,
+        said_at=min(twin.said_at, fact.said_at),
+        last_said_at=max(twin.last_said_at, fact.last_said_at),
+        importance=max(twin.importance, fact.importance),
+        origin=max(twin.origin, fact.origin, key=_TRUST.__getitem__),
+        pinned=twin.pinned or fact.pinned,
+        links=twin.links + citing(new[:room]) + ended,
+        message_ids=tuple(dict.fromkeys(message_ids)),
+    )
+
+
+def _ordered(draft: Draft, rival: Record, fact: Record, now: datetime, actor: str) -> Record:
+    """Of two values, the one said later ends the other. Returns `fact` as it then stands."""
+    if rival.last_said_at <= fact.last_said_at:
+        since = fact.said_at if fact.said_at >= rival.last_said_at else fact.last_said_at
+        if rival.valid_until is None or since < rival.valid_until:
+            return supersede(draft, rival, fact, since, Event(now, "superseded", actor, f"by {fact.id}"))
+        return fact
+    since = rival.said_at if rival.said_at >= fact.last_said_at else rival.last_said_at
+    if fact.valid_until is None or since < fact.valid_until:
+        draft.update(supersede(draft, fact, rival, since, Event(now, "superseded", actor, f"by {rival.id}")))
+    return draft.get([fact.id])[fact.id]

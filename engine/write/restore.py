@@ -1,0 +1,146 @@
+"""Taking in records that were made elsewhere: an export of ours, or another memory's facts."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from langgraph_souvenir.core.compaction.cards import cards_of
+from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.erasure.scan import Cleaning
+from langgraph_souvenir.engine.write.reconcile import settle
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.embedding.embedder import Vector, unit
+from langgraph_souvenir.stores.transaction import Draft
+
+_BATCH = 250
+_ID = re.compile(r"\b[0-9a-f]{20,}\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Centroids:
+    """The vectors that cannot be worked out again: those of summaries whose sources retention deleted."""
+
+    embedder: str
+    vectors: Mapping[str, list[float]]
+
+
+def lone_centroids(engine: Engine, owner: Owner, records: Sequence[Record]) -> Centroids:
+    ids = {record.id for record in records}
+    lone = [r.id for r in records if r.level and not (r.sources and ids.issuperset(r.sources))]
+    with engine.library.reading(owner) as shelf:
+        vectors = {record_id: vector.tolist() for record_id, vector in shelf.vectors(lone).items()}
+    return Centroids(engine.embedder.name, vectors)
+
+
+def restore(
+    engine: Engine,
+    owner: Owner,
+    records: Sequence[Record],
+    centroids: Centroids,
+    advance: Callable[[int], object],
+) -> tuple[list[Record], int]:
+    """Adds the records that are missing, as they are. Returns them, and how many stay erased."""
+    cleaned = Cleaning(records, engine.redactor).records
+    usable = centroids.vectors if centroids.embedder == engine.embedder.name else {}
+    given = {i: vector for i, vector in usable.items() if i not in cleaned}
+    records = [cleaned.get(record.id, record) for record in records]
+    if _need_new_ids(engine, owner, records):
+        records = [_moved(record, owner) for record in records]
+        given = {_moved_id(record_id, owner): vector for record_id, vector in given.items()}
+    by_id = {record.id: record for record in records}
+    order = TopologicalSorter({record.id: record.sources for record in records}).static_order()
+    with engine.library.reading(owner) as shelf:
+        known, barred = shelf.known(list(by_id)), shelf.erased.intersection(by_id)
+    wanted = []
+    for record in (by_id[record_id] for record_id in order if record_id in by_id and record_id not in known):
+        if barred.isdisjoint(record.sources):
+            wanted.append(record)
+        else:  # it would bring the erased words back
+            barred.add(record.id)
+    advance(len(records) - len(wanted))
+    added = []
+    # Level by level: compaction, too, takes a centroid of vectors as they are once stored.
+    levels = [[r for r in wanted if r.level == level] for level in sorted({r.level for r in wanted})]
+    for batch in (batch for level in levels for batch in batches(level, _BATCH)):
+        vectors = engine.embedder.by_text([record.text for record in batch if not record.level])
+        with engine.writing(owner) as draft:
+            known = draft.shelf.known([record.id for record in batch])
+            for record in (_without(record, barred) for record in batch if record.id not in known):
+                vector = _centroid(draft, record, given) if record.level else vectors[record.text]
+                added.append(draft.add(record, vector))
+            draft.shelf.index.link_turns()
+        advance(len(batch))
+    return added, len(barred)
+
+
+def adopt(engine: Engine, owner: Owner, facts: Sequence[Record]) -> list[Record]:
+    """Settles facts that come with ids of their own among the stored ones, each only once."""
+    with engine.library.reading(owner) as shelf:
+        known = shelf.known([fact.id for fact in facts])
+    new = {fact.id: fact for fact in facts if fact.id not in known}
+    vectors = engine.embedder.by_text([fact.text for fact in new.values()])
+    stored = []
+    with engine.writing(owner) as draft:
+        known = draft.shelf.known(list(new))
+        for fact in (fact for fact in new.values() if fact.id not in known):
+            placed = replace(fact, position=draft.shelf.index.last_position + 1)
+            stored.append(settle(draft, placed, vectors[fact.text]))
+            if stored[-1].id != fact.id:  # it reinforced another, which a second import must not do again
+                draft.erase([fact.id])
+    return stored
+
+
+def _need_new_ids(engine: Engine, owner: Owner, records: Sequence[Record]) -> bool:
+    """All owners share one table, so an id that is another's, or could become so, must not be written."""
+    if any(rows.owner_of(record) != owner for record in records):
+        return True
+    stored = engine.library.table.get(record.id for record in records)
+    return any(not row.keys["shelf"].startswith(f"{owner.key}:") for row in stored)
+
+
+def _moved_id(record_id: str, owner: Owner) -> str:
+    """The pieces of one message share the start of their ids, and still do afterwards."""
+    length = len(digest())
+    return digest(owner.key, record_id[:length]) + record_id[length:]
+
+
+def _moved(record: Record, owner: Owner) -> Record:
+    def renamed(text: str) -> str:
+        return _ID.sub(lambda match: _moved_id(match[0], owner), text)
+
+    new = replace(record, id=_moved_id(record.id, owner))
+    pairs = zip(cards_of(record), cards_of(new), strict=True) if record.schedules else ()
+    cards = {old.id: card.id for old, card in pairs}  # a card's id follows from its record's
+    return replace(
+        new,
+        schedules=tuple(replace(each, card=cards.get(each.card, each.card)) for each in record.schedules),
+        trace=tuple(replace(event, reason=renamed(event.reason)) for event in record.trace),
+        user_id=owner.name if owner.type == "user" else record.user_id,
+        space=owner.name if owner.type == "space" else None,
+        links=tuple(replace(link, target=_moved_id(link.target, owner)) for link in record.links),
+        parent=record.parent and _moved_id(record.parent, owner),
+        used_with=tuple(_moved_id(other, owner) for other in record.used_with),
+    )
+
+
+def _without(record: Record, barred: Collection[str]) -> Record:
+    """The record without its ties to erased ones. If its summary is among them, it stands for itself."""
+    links = tuple(link for link in record.links if link.target not in barred)
+    if record.parent in barred:
+        record = replace(
+            record, parent=None, status="active" if record.status == "archived" else record.status
+        )
+    return replace(record, links=links)
+
+
+def _centroid(draft: Draft, summary: Record, given: Mapping[str, list[float]]) -> Vector | None:
+    kept = np.array(given.get(summary.id, ()), dtype=np.float32)
+    if len(kept) == draft.shelf.index.vectors([]).shape[1] and np.isfinite(kept).all():
+        return unit(kept)
+    vectors = list(draft.vectors(list(draft.get(summary.sources))).values())
+    return unit(np.mean(vectors, axis=0)) if vectors else None

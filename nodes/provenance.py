@@ -1,0 +1,158 @@
+"""Which memories a message carries, so that erasure can follow them into a thread."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from langgraph_souvenir.core.messages import SECTION_PREFIX
+from langgraph_souvenir.core.records import Owner, digest
+from langgraph_souvenir.core.section import Section
+from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.nodes.failures import turn_goes_on
+
+Entry = tuple[Owner, str]
+# Keys of a message's additional_kwargs: the records that its lines show, or that its tool call wrote.
+SHOWS, WROTE = "souvenir_shows", "souvenir_wrote"
+_ERASED = "[erased]"
+
+
+def marks_of(entries: Sequence[Entry]) -> dict[str, Any]:
+    """Owners are spelt as numbers: a user id may be an e-mail address, which redaction would replace."""
+    owners = list(dict.fromkeys(owner for owner, _ in entries))
+    return {
+        "owners": [[owner.type, [*map(ord, owner.name)]] for owner in owners],
+        "records": [[owners.index(owner), record_id] for owner, record_id in entries],
+    }
+
+
+def section_message(section: Section, place: str) -> dict[str, Any]:
+    """In the user's role, since some models refuse a system message after the first.
+
+    A dict, since LangGraph streams the new message objects that a node returns, but no dicts.
+    """
+    message_id = f"{SECTION_PREFIX}{place}-{digest(section.text)}"
+    return {"role": "user", "content": section.text, "id": message_id, SHOWS: marks_of(section.entries)}
+
+
+def place_before(message: BaseMessage) -> str:
+    """Names the place just before a message. An edited message has another."""
+    return digest(message.id, message.text)
+
+
+def place_of(message: BaseMessage) -> str | None:
+    """The place that a section was made for. None for any other message."""
+    if message.id and message.id.startswith(SECTION_PREFIX):
+        return message.id.removeprefix(SECTION_PREFIX).partition("-")[0]
+    return None
+
+
+def placed(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> list[BaseMessage]:
+    """The messages, each after the sections that were made for it. The other sections are left out."""
+    waiting: dict[str | None, list[BaseMessage]] = {}
+    for section in sections:
+        waiting.setdefault(place_of(section), []).append(section)
+    result: list[BaseMessage] = []
+    for message in messages:
+        result += [*waiting.pop(place_before(message), ()), message] if waiting else [message]
+    return result
+
+
+def section_in(message: BaseMessage) -> Section | None:
+    entries = _entries(message, SHOWS)
+    text = message.text if entries else ""
+    return Section(str(text), entries) if text.count("\n") == len(entries) + 2 else None
+
+
+def shown_in(messages: Iterable[BaseMessage]) -> set[str]:
+    marked = (message for message in messages if message.additional_kwargs)
+    return {record_id for message in marked for _, record_id in _entries(message, SHOWS)}
+
+
+def purged(engine: Engine, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
+    """The messages without erased memories, nor those of any user but the `reader`, if one is named.
+
+    Messages that stay whole are the same objects.
+    """
+    marked = [message for message in messages if message.additional_kwargs]
+    entries = {entry for message in marked for key in (SHOWS, WROTE) for entry in _entries(message, key)}
+    gone = _erased(engine, entries)
+    if reader is not None:
+        gone |= {record_id for owner, record_id in entries if owner.type == "user" and owner.name != reader}
+    if not gone:
+        return list(messages)
+    kept: list[BaseMessage] = []
+    calls: set[str] = set()
+    for message in reversed(messages):  # a result says what became of its call
+        if isinstance(message, ToolMessage) and any(i in gone for _, i in _entries(message, WROTE)):
+            calls.add(message.tool_call_id)
+        elif isinstance(message, AIMessage) and calls:
+            message, calls = _without_arguments(message, calls), set()
+        if left := _without_lines(message, gone):
+            kept.append(left)
+    return kept[::-1]
+
+
+def _entries(message: BaseMessage, key: str) -> tuple[Entry, ...]:
+    if not (marks := message.additional_kwargs.get(key)):
+        return ()
+    try:
+        owners = [_owner(kind, *spelling) for kind, spelling in marks["owners"]]
+        return tuple([(owners[number], str(record_id)) for number, record_id in marks["records"]])
+    except (TypeError, ValueError, LookupError, OverflowError):  # a client can send anything back
+        return ()
+
+
+@lru_cache
+def _owner(kind: str, *spelling: int) -> Owner:
+    name = "".join(map(chr, spelling))
+    return Owner.of(name) if kind == "user" else Owner.of(space=name)
+
+
+def _erased(engine: Engine, entries: Collection[Entry]) -> set[str]:
+    erased: set[str] = set()
+    with turn_goes_on("Checking for erased memories"):
+        for owner in {owner for owner, _ in entries}:
+            erased |= engine.library.erased_among(owner, (i for home, i in entries if home == owner))
+    return erased
+
+
+def _without_lines(message: BaseMessage, gone: set[str]) -> BaseMessage | None:
+    if gone.isdisjoint(shown_in([message])):
+        return message
+    section = section_in(message)
+    # If something has reshaped the text, its lines cannot be told apart, and all of it goes.
+    left = section.without(gone) if section else Section(_ERASED, ())
+    if not left.entries and isinstance(message, HumanMessage):
+        return None
+    extra = {**message.additional_kwargs, SHOWS: marks_of(left.entries)}
+    return message.model_copy(update={"content": left.text, "additional_kwargs": extra})
+
+
+def _without_arguments(message: AIMessage, ids: set[str]) -> AIMessage:
+    """A model that still saw the words in its own call could write them again."""
+    blank: dict[object, dict[str, Any]] = {
+        call["id"]: {**call["args"], "text": _ERASED}
+        for call in message.tool_calls
+        if call["id"] in ids and call["args"].get("text") != _ERASED
+    }
+    if not blank:
+        return message
+
+    def blanked(part: Any) -> Any:
+        """Each provider keeps a copy of the arguments under a key of its own."""
+        args = blank.get(part.get("call_id") or part.get("id")) if isinstance(part, dict) else None
+        if args is None:
+            return part
+        forms = {"args": args, "input": args} | dict.fromkeys(("arguments", "partial_json"), json.dumps(args))
+        return {key: forms.get(key, value) for key, value in part.items()}
+
+    content, extra = message.content, message.additional_kwargs
+    changes = {
+        "tool_calls": [*map(blanked, message.tool_calls)],
+        "content": content if isinstance(content, str) else [*map(blanked, content)],
+        "additional_kwargs": {key: extra[key] for key in extra if key not in ("tool_calls", "function_call")},
+    }
+    return message.model_copy(update=changes)

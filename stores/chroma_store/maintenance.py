@@ -1,0 +1,28 @@
+"""What the maintenance commands need of a store's items. For re-embedding, see also `layout.text_of`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.stores.chroma_store import values
+from langgraph_souvenir.stores.chroma_store.items import Items
+from langgraph_souvenir.stores.chroma_store.layout import Entry
+from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.embedding.embedder import Embedder
+
+
+def all_items(library: Library, embedder: Embedder) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    """Every item with its value, also those that have expired and wait for the sweep."""
+    items = Items(library, embedder, None)
+    return filter(None, map(items.read, items.under(())))
+
+
+def redact_again(library: Library, embedder: Embedder, redactor: Redactor, *, dry_run: bool) -> list[Entry]:
+    """The items in which this redactor finds something. Unless `dry_run`, they are rewritten without it."""
+    items, found = Items(library, embedder, redactor), []
+    for entry, value in all_items(library, embedder):
+        if values.redacted(redactor, value) is not value:
+            found.append(entry)
+            if not dry_run:
+                items.rewrite(entry, value)
+    return found

@@ -1,0 +1,1 @@
+"""The in-memory search index: vectors, postings and columns."""

@@ -1,0 +1,214 @@
+"""The searchable form of a set of records: quantised vectors, postings and a few columns."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG
+from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.index.postings import Postings, Rows
+from langgraph_souvenir.stores.index.traits import ANY, EPISODE, traits
+
+Columns = dict[str, NDArray[Any]]
+_COLUMNS = {
+    "scale": np.float32,
+    "traits": np.uint16,
+    "length": np.intp,  # in terms
+    "level": np.uint8,
+    "message": np.int64,  # a hash of the first message that it cites
+    "shape": np.int32,  # a hash of its words without their numbers
+    "position": np.int32,
+    "thread": np.intp,
+    "speaker": np.int32,
+    "previous": np.intp,  # the row of the turn before, or -1
+    "next": np.intp,
+    "said": np.float64,
+    "last_said": np.float64,
+    "occurred": np.float64,
+    "until": np.float64,
+}
+_BYTES_PER_ROW = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
+_BYTES_PER_ID = 140
+_CHUNK = 96  # rows widened to floats at a time: few enough to stay in the CPU's cache
+_PAUSE = 24 * 3600  # turns further apart than this do not answer each other
+
+
+class Names(dict[str | None, int]):
+    """Numbers for the names of threads or speakers, given as they first appear."""
+
+    def __missing__(self, name: str | None) -> int:
+        return self.setdefault(name, len(self))
+
+
+class Index:
+    """Grows in place. It holds no text; the shelf has the records."""
+
+    def __init__(self, dimensions: int, *, capacity: int = 8, like: "Index | None" = None) -> None:
+        self.ids: list[str] = []
+        self.rows: dict[str, int] = {}
+        self.postings = Postings()
+        self.threads: Names = like.threads if like else Names()
+        self.speakers: Names = like.speakers if like else Names()
+        self.last_position = 0
+        self.top_level = 0  # no summary here is higher
+        self._filled: Columns | None = None
+        self._last_turn: dict[int, int] = {}
+        self._vectors = np.zeros((capacity, dimensions), np.int8)
+        self._columns: Columns = {name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()}
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self._vectors.nbytes + _BYTES_PER_ROW * len(self._vectors)
+        return arrays + self.postings.nbytes + _BYTES_PER_ID * len(self.ids) + 3_000
+
+    @property
+    def columns(self) -> Columns:
+        if self._filled is None:  # an unfolded recall asks dozens of small indexes
+            self._filled = {name: column[: len(self.ids)] for name, column in self._columns.items()}
+        return self._filled
+
+    def put(self, record: Record, vector: Vector | None = None) -> None:
+        """Adds a record, or notes the changes to one. The words of a record never change."""
+        row = self.rows.get(record.id)
+        if row is None:
+            assert vector is not None
+            row = self._append(record, vector)
+        columns = self._columns
+        columns["traits"][row] = traits(record)
+        columns["said"][row] = record.said_at.timestamp()
+        columns["last_said"][row] = record.last_said_at.timestamp()
+        columns["occurred"][row] = record.occurred_at.timestamp()
+        columns["until"][row] = record.valid_until.timestamp() if record.valid_until else math.inf
+
+    def link_turns(self) -> None:
+        """Tells each episode its neighbours, whatever order they were added in."""
+        columns = self.columns
+        rows = self.having(EPISODE)
+        rows = rows[np.lexsort([columns[name][rows] for name in ("position", "said", "thread")])]
+        columns["previous"][:] = columns["next"][:] = -1
+        self._join(rows[:-1], rows[1:])
+        self._last_turn = dict(zip(columns["thread"][rows].tolist(), rows.tolist(), strict=True))
+
+    def link_turn(self, record: Record) -> None:
+        """The same for one new episode, at a cost that does not grow with its thread."""
+        row, thread = self.rows[record.id], self.threads[record.thread_id]
+        if thread in self._last_turn:
+            self._join(np.array([self._last_turn[thread]]), np.array([row]))
+        self._last_turn[thread] = row
+
+    def remove(self, ids: Iterable[str]) -> None:
+        for record_id in ids:
+            if (row := self.rows.pop(record_id, None)) is not None:
+                self._columns["traits"][row] = 0
+                self._vectors[row] = 0
+        if len(self.ids) > 1.25 * len(self.rows):
+            self._pack()
+
+    def cosines(self, vector: Vector) -> Vector:
+        vectors = self._vectors[: len(self.ids)]
+        products = np.empty(len(vectors), np.float32)
+        for start in range(0, len(vectors), _CHUNK):
+            vectors[start : start + _CHUNK].astype(np.float32).dot(vector, products[start : start + _CHUNK])
+        return products * self.columns["scale"]
+
+    def vectors(self, rows: Rows | list[int]) -> Vector:
+        return self._vectors.take(rows, 0).astype(np.float32) * self._columns["scale"][rows][:, None]
+
+    def having(self, trait: int, rows: Rows | None = None) -> Rows:
+        """The live rows with any of these traits: of all rows, or of those given."""
+        if rows is None:
+            return np.flatnonzero(self._columns["traits"][: len(self.ids)] & trait)
+        return rows[self._columns["traits"][rows] & trait > 0]
+
+    def tagged(self, tag: str, trait: int = ANY) -> list[str]:
+        """The ids of the records that hold a term."""
+        return self.ids_at(np.unique(self.having(trait, self.postings.rows(tag))))
+
+    def ids_at(self, rows: Rows) -> list[str]:
+        return [self.ids[row] for row in rows.tolist()]
+
+    def _append(self, record: Record, vector: Vector) -> int:
+        row = len(self.ids)
+        if row == len(self._vectors):
+            self._keep(np.arange(row), capacity=row + row // 4 + 8)
+        self.ids.append(record.id)
+        self._filled = None
+        self.rows[record.id] = row
+        self.last_position = max(self.last_position, record.position)
+        words = terms(record.text)
+        tags = [attribute_tag(record.claim.attribute)] if record.claim else []
+        self.postings.add(row, [*words, *tags])
+        if record.level:
+            self._note_summary(record, row)
+        scale = float(np.abs(vector).max()) / 127 or 1.0
+        self._vectors[row] = np.rint(vector / scale)
+        columns = self._columns
+        columns["scale"][row] = scale
+        columns["shape"][row] = (
+            crc32(" ".join(filter(str.isalpha, words)).encode() or record.id.encode()) >> 1
+        )
+        columns["length"][row] = len(words)
+        columns["position"][row] = record.position
+        if record.message_ids:
+            columns["message"][row] = message_hash(record.thread_id, record.message_ids[0])
+        columns["thread"][row] = self.threads[record.thread_id]
+        columns["speaker"][row] = self.speakers[record.speaker]
+        columns["previous"][row] = columns["next"][row] = -1
+        return row
+
+    def _note_summary(self, summary: Record, row: int) -> None:
+        """Key terms are kept apart from its own words: they say when to open it, not when to show it."""
+        self.postings.add(row, [*map(key_tag, summary.key_terms), *map(message_tag, summary.message_ids)])
+        self._columns["level"][row] = summary.level
+        self.top_level = max(self.top_level, summary.level)
+        for term in summary.key_terms:
+            if term.startswith(SPEAKER_TAG):
+                self.speakers.setdefault(term.removeprefix(SPEAKER_TAG), len(self.speakers))
+
+    def _join(self, first: Rows, second: Rows) -> None:
+        columns = self._columns
+        joined = columns["thread"][first] == columns["thread"][second]
+        joined &= abs(columns["said"][second] - columns["said"][first]) < _PAUSE
+        columns["next"][first[joined]] = second[joined]
+        columns["previous"][second[joined]] = first[joined]
+
+    def _pack(self) -> None:
+        alive = self.having(ANY)
+        new_rows = np.full(len(self.ids), -1)
+        new_rows[alive] = np.arange(len(alive))
+        self.postings.renumber(new_rows)
+        self._keep(alive, capacity=len(alive) + 8)
+        self.ids, self._filled = self.ids_at(alive), None
+        self.rows = {record_id: row for row, record_id in enumerate(self.ids)}
+        self.link_turns()
+
+    def _keep(self, rows: Rows, capacity: int) -> None:
+        def resized(array: NDArray[Any]) -> NDArray[Any]:
+            new = np.zeros((capacity, *array.shape[1:]), array.dtype)
+            np.take(array, rows, axis=0, out=new[: len(rows)], mode="clip")
+            return new
+
+        self._vectors = resized(self._vectors)
+        self._columns = {name: resized(column) for name, column in self._columns.items()}
+
+
+def message_hash(thread_id: str | None, message_id: str) -> int:
+    return hash((thread_id, message_id))
+
+
+def key_tag(term: str) -> str:
+    return f"\0under {term}"
+
+
+def message_tag(message_id: str) -> str:
+    return f"\0over message {message_id}"
+
+
+def attribute_tag(attribute: str) -> str:
+    return f"\0attribute {attribute}"

@@ -1,0 +1,28 @@
+"""Backup and restore, between any two kinds of location."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.stores.chroma.archive import Archive, dump
+from langgraph_souvenir.stores.chroma.location import Access, Location
+from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.repair import connect
+from langgraph_souvenir.stores.maintenance.opening import looked_at
+
+
+def backup(location: Location, target: str | os.PathLike[str], *, access: Access | None = None) -> int:
+    """Writes the whole store to one new file, even while it is in use. Returns the number of rows."""
+    path = Path(target).expanduser()
+    if path.exists():
+        raise StoreError(f"{path} exists already. Name a new file, such as memory.jsonl.gz.")
+    with looked_at(location, access) as (ledger, manifest):
+        return dump(ledger, manifest, path)
+
+
+def restore(source: str | os.PathLike[str], location: Location, *, access: Access | None = None) -> int:
+    """Fills a new store from a backup, and returns the number of rows. If interrupted, run it again."""
+    archive = Archive(Path(source).expanduser())
+    with closing(connect(location, access)) as connection:
+        return archive.load(Ledger(connection))

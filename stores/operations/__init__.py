@@ -1,1 +1,0 @@
-"""What `Memory` does, one job a file."""

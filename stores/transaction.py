@@ -1,0 +1,115 @@
+"""The one door for writes. Redaction stands in it, before the embedder and the disk."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+
+from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector
+from langgraph_souvenir.stores.owner_cache import Shelf
+
+
+class Draft:
+    """Changes to one owner's records, written together by `commit`. Get one from `Engine.writing`.
+
+    The shelf shows each change at once, so later steps of a draft see the earlier ones.
+    """
+
+    def __init__(self, library: Library, shelf: Shelf, redactor: Redactor, embedder: Embedder) -> None:
+        self.shelf = shelf
+        self.owner = shelf.owner
+        self._library = library
+        self._redactor = redactor
+        self._embedder = embedder
+        self._changed: dict[str, Record] = {}
+        self._vectors: dict[str, Vector] = {}
+        self._usage_changed: set[str] = set()
+        self._erased: list[str] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._changed and not self._erased
+
+    def get(self, ids: Iterable[str]) -> dict[str, Record]:
+        wanted = [record_id for record_id in ids if record_id not in self.shelf.erased]
+        found = self.shelf.get(record_id for record_id in wanted if record_id not in self._changed)
+        return {i: record for i in wanted if (record := self._changed.get(i) or found.get(i))}
+
+    def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
+        stored = self.shelf.vectors(record_id for record_id in ids if record_id not in self._vectors)
+        return stored | {
+            record_id: self._vectors[record_id] for record_id in ids if record_id in self._vectors
+        }
+
+    def free_id(self, *parts: object) -> str:
+        """An id that follows from these parts, and that no record has or had."""
+        ids = (digest(self.owner.key, *parts, attempt) for attempt in count())
+        return next(new for new in ids if new not in self._changed and not self.shelf.known([new]))
+
+    def add(self, record: Record, vector: Vector | None = None) -> Record:
+        """Stores a new record, redacted. Pass its vector if it was worked out ahead of the lock."""
+        if rows.owner_of(record) != self.owner:
+            raise ValueError("A record cannot be written to another owner's memory.")
+        clean = redacted(record, self._redactor)
+        if vector is None or clean.text != record.text:
+            [vector] = self._embedder.documents([clean.text])
+        self._vectors[clean.id] = vector
+        self.update(clean, usage=clean.uses > 0)
+        return clean
+
+    def update(self, record: Record, *, usage: bool = False) -> None:
+        """Changes anything but a record's words. New words are a new record, with a new id."""
+        if rows.tier_of(record) == "hot" and record.id not in self.shelf.index.rows:
+            self._vectors |= self.vectors([record.id])
+        self._changed[record.id] = record
+        if usage:
+            self._usage_changed.add(record.id)
+        self.shelf.apply(record, self._vectors.get(record.id))
+
+    def erase(self, ids: Iterable[str]) -> None:
+        """Removes just these records, and keeps their ids from ever being stored again."""
+        new = [record_id for record_id in dict.fromkeys(ids) if record_id not in self.shelf.erased]
+        for record_id in new:
+            self._changed.pop(record_id, None)
+        self._erased += new
+        self.shelf.drop(new)
+
+    def commit(self) -> None:
+        if self.is_empty:
+            return
+        # New rows need an upsert, which needs every vector. Changed keys alone need none.
+        vectors = self.vectors(list(self._changed)) if self._vectors or self._erased else {}
+        changes = [
+            rows.record_row(record, vectors.get(record.id), with_usage=record.id in self._usage_changed)
+            for record in self._changed.values()
+        ]
+        tombstones = [
+            rows.tombstone_row(self.owner, list(ids)) for ids in batches(self._erased, rows.IDS_PER_TOMBSTONE)
+        ]
+        self._library.leases.confirm(write_lease(self.owner))
+        self.shelf.write([*changes, *tombstones])
+        rows.finish_erasures(self._library.table, tombstones)
+        self._changed, self._vectors, self._erased = {}, {}, []
+
+
+def write_lease(owner: Owner) -> str:
+    return f"write:{owner.key}"
+
+
+def redacted(record: Record, redactor: Redactor) -> Record:
+    """The record with every field that holds free text redacted."""
+    redact = redactor.redact
+    claim = record.claim
+    return replace(
+        record,
+        text=redact(record.text),
+        speaker=record.speaker and redact(record.speaker),
+        category=redact(record.category),
+        themes=tuple(map(redact, record.themes)),
+        entities=tuple(map(redact, record.entities)),
+        claim=claim and replace(claim, subject=redact(claim.subject), value=redact(claim.value)),
+    )
