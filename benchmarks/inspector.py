@@ -47,9 +47,9 @@ def fill(memory: Memory, count: int) -> None:
     engine = engine_of(memory)
     for batch in batches(generated(count), 2_000):
         vectors = engine.embedder.documents([record.text for record in batch])
-        with engine.writing(Owner.of(USER)) as draft:
+        with engine.writing(Owner.of(USER)) as transaction:
             for record, vector in zip(batch, vectors, strict=True):
-                draft.add(record, vector)
+                transaction.add(record, vector)
 
 
 def milliseconds(act, *arguments) -> float:
@@ -75,7 +75,7 @@ def measure(memory: Memory, http: httpx.Client) -> None:
     reading.start()
     while reading.is_alive():
         pages.append(milliseconds(ask, "records", {}))
-        if engine_of(memory).library.shelf(Owner.of(USER)).loaded:
+        if engine_of(memory).database.cache(Owner.of(USER)).loaded:
             beside.append(recall())
         time.sleep(1)
     print(f"All {ask('records', {})['total']:,} records read: {time.perf_counter() - start:.1f} s")

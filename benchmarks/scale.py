@@ -29,7 +29,7 @@ from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD
 from langgraph_souvenir.stores.chroma.table import Row
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 SHAPES = ["1x1000", "1x10000", "1x100000", "10000x100"]  # users x memories of each
 QUERIES = 200
@@ -52,7 +52,7 @@ def build(store: Path, users: int, each: int, texts: list[str], vectors: np.ndar
             )
     with Memory(store) as memory:
         while batch := list(islice(stream, 5_000)):
-            engine_of(memory).library.table.upsert(batch)
+            engine_of(memory).database.table.upsert(batch)
     (store / "built").touch()
 
 
@@ -78,27 +78,27 @@ def rows_of(user: int, count: int, texts: list[str], vectors: np.ndarray) -> Ite
 def measure(store: Path, users: int, queries: list[str]) -> str:
     embeddings = LocalEmbeddings()
     with Memory(store) as memory:
-        library = engine_of(memory).library
+        database = engine_of(memory).database
         asks = [(f"user {n * 37 % users}", query) for n, query in enumerate(queries)]
 
         def recall(ask):
             return memory.recall(ask[1], user_id=ask[0])
 
         def chroma(ask):
-            where = rows.on_shelf(Owner.of(ask[0]), "hot")
-            return library.table.collection.query([embeddings.embed_query(ask[1])], where=where, n_results=8)
+            where = rows.in_tiers(Owner.of(ask[0]), "hot")
+            return database.table.collection.query([embeddings.embed_query(ask[1])], where=where, n_results=8)
 
         began, first = time.perf_counter(), Owner.of(asks[0][0])
         cold = race({"cold": recall}, asks[: len(asks) if users > 1 else 1])["cold"]
-        while library.is_warming(first):
+        while database.is_warming(first):
             time.sleep(0.05)
         warm_after = time.perf_counter() - began if users == 1 else np.median(cold) / 1000
         warm = race({"warm": recall}, asks)["warm"]
         process = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         theirs = f"{np.median(race({0: chroma}, asks[:20])[0]):,.0f}" if users == 1 else ""
         tracemalloc.start()
-        shelf = Shelf(first, library.table)
-        shelf.refresh()
+        cache = OwnerCache(first, database.table)
+        cache.refresh()
         index = tracemalloc.get_traced_memory()[0] / 2**20
     times = f"{percentiles(warm)} | {theirs} | {np.median(cold):,.0f} | {warm_after:.2f}"
     return f"{times} | {index:,.1f} | {process:,.0f}"

@@ -19,7 +19,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.records import Record
 
 TRUE = "own evidence"
@@ -125,7 +125,7 @@ def main() -> None:
         )
         for name, text, evidence in trials(sample):
             start = time.process_time()
-            accepted = unsupported(text, evidence, participants=people) is None
+            accepted = check_grounding(text, evidence, participants=people) is None
             seconds.append(time.process_time() - start)
             for row in [name, ALTERED] if re.search("swapped|added", name) else [name]:
                 right[row][index >= 5].append(accepted == (name == TRUE))

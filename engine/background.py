@@ -34,9 +34,9 @@ class Background:
             drain(self._engine, self.extractor, wait=True, stopping=lambda: False)
         self._engine.usage.flush()
 
-    def stop(self, patience: float | None = None) -> None:
+    def stop(self, timeout: float | None = None) -> None:
         self._stopping.set()
-        self._thread.join(patience)
+        self._thread.join(timeout)
 
     def _run(self) -> None:
         failures = 0
@@ -50,10 +50,10 @@ class Background:
                 self.wake()
 
     def _work(self) -> None:
-        library, now = self._engine.library, time.monotonic()
+        database, now = self._engine.database, time.monotonic()
         self._engine.usage.flush()
-        if library.connection.shared and now >= self._sweep_at:
-            rows.finish_erasures(library.table)
+        if database.connection.shared and now >= self._sweep_at:
+            rows.finish_erasures(database.table)
             self._sweep_at = now + _SWEEP
         if self.extractor and now >= self._drain_at:
             self._drain_at = now + _SWEEP

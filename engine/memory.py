@@ -35,9 +35,9 @@ from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe
 from langgraph_souvenir.stores.chroma.location import Access, Location
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
-from langgraph_souvenir.stores.usage import Usage
+from langgraph_souvenir.stores.usage import UsageCounter
 
 logger = logging.getLogger("langgraph_souvenir")
 P = ParamSpec("P")
@@ -102,17 +102,17 @@ class Memory:
         access = Access(headers=headers, tenant=tenant, database=database, verify=verify, timeout=timeout)
         chat = None if model is None else Model(model)
         embedder, scoring = Embedder(embeddings), Weights.of(weights)
-        library = Library.open(location, embedder, access)
+        database = Database.open(location, embedder, access)
         if cache_mb is not None:
-            library.cache_bytes = cache_mb * 2**20
+            database.cache_bytes = cache_mb * 2**20
         self._engine = Engine(
-            library=library,
+            database=database,
             embedder=embedder,
             redactor=redactor or Redactor(),
             weights=scoring,
             model=chat,
             clock=clock or (lambda: datetime.now(UTC)),
-            usage=Usage(library),
+            usage=UsageCounter(database),
             affect=affect,
         )
         by_model = ModelExtractor(chat, instructions) if chat else None
@@ -220,15 +220,15 @@ class Memory:
             limits.check_choice("kind", kind, get_args(Kind))
         if status is not None:
             limits.check_choice("status", status, get_args(Status))
-        with self._engine.library.at_rest(Owner.of(user_id, space)) as shelf:
-            found = shelf.all("hot") if status == "active" else shelf.all()
+        with self._engine.database.at_rest(Owner.of(user_id, space)) as cache:
+            found = cache.all("hot") if status == "active" else cache.all()
             wanted = (r for r in found if kind in (None, r.kind) and status in (None, r.status))
             return [self._engine.usage.current(record) for record in wanted]
 
     def get(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record | None:
         """One record of this owner, whatever its status."""
-        with self._engine.library.at_rest(Owner.of(user_id, space)) as shelf:
-            record = shelf.get([record_id]).get(record_id)
+        with self._engine.database.at_rest(Owner.of(user_id, space)) as cache:
+            record = cache.get([record_id]).get(record_id)
             return record and self._engine.usage.current(record)
 
     def expand(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> list[Record]:
@@ -236,10 +236,10 @@ class Memory:
         return curate.expand(self._engine, Owner.of(user_id, space), record_id)
 
     def users(self) -> list[str]:
-        return [owner.name for owner in self._engine.library.owners() if owner.type == "user"]
+        return [owner.name for owner in self._engine.database.owners() if owner.type == "user"]
 
     def spaces(self) -> list[str]:
-        return [owner.name for owner in self._engine.library.owners() if owner.type == "space"]
+        return [owner.name for owner in self._engine.database.owners() if owner.type == "space"]
 
     def usage(self) -> dict[str, int]:
         """The store's running counts: the model's calls and tokens, fallbacks to the rules, redactions."""
@@ -341,7 +341,7 @@ class Memory:
 
     def close(self) -> None:
         """Finishes background work, scrubs erased text from a folder, and lets go of it."""
-        self._close(outbox=self._background.extractor is not None, patience=None)
+        self._close(outbox=self._background.extractor is not None, timeout=None)
 
     def __enter__(self) -> Self:
         return self
@@ -376,24 +376,24 @@ class Memory:
     def _close_at_exit(self) -> None:
         """A model may take minutes to answer, so the outbox waits for the next start."""
         try:
-            self._close(outbox=False, patience=2.0)
+            self._close(outbox=False, timeout=2.0)
         except StoreError as error:
             logger.warning("The store was not closed cleanly: %s", error)
 
-    def _close(self, *, outbox: bool, patience: float | None) -> None:
+    def _close(self, *, outbox: bool, timeout: float | None) -> None:
         process, self._process = self._process, None
         if process != os.getpid():
             return
         atexit.unregister(self._close_at_exit)
         try:
-            self._background.stop(patience)
+            self._background.stop(timeout)
             self._background.flush(outbox=outbox)
         except StoreError as error:
             logger.warning(
                 "The latest use counts are lost, and extraction waits for the next start: %s", error
             )
         finally:
-            self._engine.library.release()
+            self._engine.database.release()
 
 
 def engine_of(memory: Memory) -> Engine:

@@ -34,8 +34,10 @@ def due_cards(engine: Engine, owner: Owner, limit: int) -> list[Card]:
 def grade(engine: Engine, owner: Owner, card_id: str, grade: int) -> Card:
     """Returns the card with its next date."""
     record_id, now = record_id_of(check_text("card_id", card_id, 200)), engine.now()
-    with engine.writing(owner) as draft:
-        record = draft.get([record_id]).get(record_id) if record_id in draft.shelf.index.rows else None
+    with engine.writing(owner) as transaction:
+        record = (
+            transaction.get([record_id]).get(record_id) if record_id in transaction.cache.index.rows else None
+        )
         cards = {card.id: card for card in cards_of(record)} if record else {}
         if record is None or card_id not in cards:
             raise LookupError(f"This memory has no card {card_id[:64]!r}. Its fact may have changed or gone.")
@@ -44,5 +46,5 @@ def grade(engine: Engine, owner: Owner, card_id: str, grade: int) -> Card:
         # Only the latest review is traced, so that reviews do not push the rest out of the trace.
         earlier = replace(record, trace=tuple(event for event in record.trace if event.action != "reviewed"))
         event = Event(now, "reviewed", "user", f"graded {grade}")
-        draft.update(revised(earlier, event, schedules=(*others, schedule)))
+        transaction.update(revised(earlier, event, schedules=(*others, schedule)))
     return replace(cards[card_id], due_at=schedule.due_at)

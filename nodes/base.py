@@ -10,7 +10,7 @@ from langchain_core.runnables.config import ensure_config, set_config_context
 Update = dict[str, Any]
 
 
-class Node(Runnable[Any, Update]):
+class BlockingNode(Runnable[Any, Update]):
     """One blocking step that serves both `invoke` and `ainvoke`."""
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> Update:

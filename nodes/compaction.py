@@ -39,7 +39,7 @@ _OWNER_CONFIG: RunnableConfig = {
 }
 
 
-class Request(TypedDict, total=False):
+class CompactionRequest(TypedDict, total=False):
     """Its keys last one step, so that on a checkpointed thread no run inherits those of the last."""
 
     user_id: Annotated[str, EphemeralValue]
@@ -52,7 +52,7 @@ class Outcome(TypedDict, total=False):
     report: dict[str, Any]
 
 
-class _State(Request, Outcome, total=False):
+class _State(CompactionRequest, Outcome, total=False):
     plan: dict[str, Any]
 
 
@@ -79,7 +79,7 @@ def compaction_graph(
         max_model_calls: The most requests that one run may make. The rest waits for the next run.
     """
     engine = engine_of(memory)
-    return Compactor(engine, Policy(older_than, retention, max_model_calls), engine.library.owners).graph()
+    return Compactor(engine, Policy(older_than, retention, max_model_calls), engine.database.owners).graph()
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Compactor:
             finally:
                 cancelled.set()  # a thread cannot be cancelled, only asked to end
 
-        builder = StateGraph(_State, input_schema=Request, output_schema=Outcome)
+        builder = StateGraph(_State, input_schema=CompactionRequest, output_schema=Outcome)
         nodes: dict[str, Any] = {
             "select": self._select,
             "sleep": RunnableLambda(sleep, asleep),
@@ -124,8 +124,8 @@ class Compactor:
 
     def _sleep(self, each_owner: Graph, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
         engine, runtime = self.engine, get_runtime()
-        engine.library.connection.check_usable()
-        ends = (cancelled, self.stop, engine.library.connection.closed)
+        engine.database.connection.check_usable()
+        ends = (cancelled, self.stop, engine.database.connection.closed)
         run = Run(
             engine=engine,
             policy=self.policy,
@@ -155,7 +155,7 @@ class Compactor:
 
 def _compact(each_owner: Graph, run: Run, owner: Owner) -> None:
     try:
-        with run.engine.library.leases.hold(f"compact:{owner.key}", wait=False) as held:
+        with run.engine.database.leases.hold(f"compact:{owner.key}", wait=False) as held:
             run.counts["owners" if held else "busy"] += 1
             if held:
                 each_owner.invoke({"failed": False}, _OWNER_CONFIG, context=(run, owner))

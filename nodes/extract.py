@@ -3,13 +3,13 @@
 from typing import Any
 
 from langgraph_souvenir.engine.memory import Memory, engine_of
-from langgraph_souvenir.nodes.base import Node, Update
-from langgraph_souvenir.nodes.identity import Callers, UserOf
+from langgraph_souvenir.nodes.base import BlockingNode, Update
+from langgraph_souvenir.nodes.identity import IdentityResolver, UserOf
 from langgraph_souvenir.nodes.recorder import Recorder
 from langgraph_souvenir.nodes.state import messages_in
 
 
-class ExtractNode(Node):
+class ExtractNode(BlockingNode):
     """Stores what is new in the thread, in the user's private memory. It changes no state.
 
     Args:
@@ -21,11 +21,11 @@ class ExtractNode(Node):
         self, memory: Memory, *, user_id: UserOf | None = None, messages_key: str = "messages"
     ) -> None:
         self._recorder = Recorder(memory)
-        self._callers = Callers(engine_of(memory), user_id)
+        self._identities = IdentityResolver(engine_of(memory), user_id)
         self._key = messages_key
 
     def _step(self, state: Any) -> Update:
         messages = messages_in(state, self._key)
-        if caller := self._callers.unless_store_is_down():
-            self._recorder.record(caller, messages)
+        if identity := self._identities.unless_store_is_down():
+            self._recorder.record(identity, messages)
         return {}

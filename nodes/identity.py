@@ -33,7 +33,7 @@ _CONTEXT_GONE = (AttributeError, KeyError, TypeError)
 
 
 @dataclass(frozen=True, slots=True)
-class Caller:
+class RunIdentity:
     user_id: str
     spaces: tuple[str, ...]
     thread_id: str | None
@@ -44,7 +44,7 @@ class Caller:
 
 
 @dataclass(frozen=True, slots=True)
-class Callers:
+class IdentityResolver:
     """Reads the caller from the running graph. There is never a shared default."""
 
     engine: Engine
@@ -56,26 +56,26 @@ class Callers:
             if function is not None and (not callable(function) or iscoroutinefunction(function)):
                 raise TypeError(f"{name} must be a plain function of the runtime: lambda runtime: ...")
 
-    def at_start(self) -> Caller:
+    def at_start(self) -> RunIdentity:
         """For a new turn, which must say who it is for."""
         runtime = _runtime()
         if _is_nested():  # it may be starting in a run that has resumed
-            caller = self.midway()
+            identity = self.midway()
         else:
             user_id = checked_user(_unless_gone(self.user_of or _named_user, runtime))
             spaces = self.spaces_of(runtime) if self.spaces_of else ()
-            caller = Caller(user_id, _checked_spaces(spaces), _thread_id())
-        return self.noted(caller)
+            identity = RunIdentity(user_id, _checked_spaces(spaces), _thread_id())
+        return self.noted(identity)
 
-    def noted(self, caller: Caller) -> Caller:
+    def noted(self, identity: RunIdentity) -> RunIdentity:
         """Puts the thread on record as the caller's, for a resume and for erasure."""
-        if caller.thread_id is not None:
+        if identity.thread_id is not None:
             with turn_goes_on("Noting whose thread this is"):
-                let_in = caller.spaces if self.spaces_of else None
-                threads.register(self.engine, caller.thread_id, caller.user_id, let_in)
-        return caller
+                let_in = identity.spaces if self.spaces_of else None
+                threads.register(self.engine, identity.thread_id, identity.user_id, let_in)
+        return identity
 
-    def unless_store_is_down(self, *, starting: bool = False) -> Caller | None:
+    def unless_store_is_down(self, *, starting: bool = False) -> RunIdentity | None:
         """None when only the store could say who the caller is, and it does not answer."""
         try:
             return self.at_start() if starting else self.midway()
@@ -83,7 +83,7 @@ class Callers:
             logger.warning("Finding the user failed, and the turn goes on without memory: %s", error)
             return None
 
-    def midway(self) -> Caller:
+    def midway(self) -> RunIdentity:
         """For a later step. A run that resumes has lost its context, so the thread's record speaks for it."""
         runtime, thread_id = _runtime(), _thread_id()
         user_id = _unless_gone(self.user_of or _named_user, runtime)
@@ -94,7 +94,7 @@ class Callers:
                 raise ValueError(_NO_USER)
             user_id = next(iter(known)) if user_id is None else user_id
             spaces = known.get(user_id, []) if spaces is None else spaces
-        return Caller(checked_user(user_id), _checked_spaces(spaces), thread_id)
+        return RunIdentity(checked_user(user_id), _checked_spaces(spaces), thread_id)
 
 
 def _unless_gone(function: Callable[[Runtime[Any]], Any], runtime: Runtime[Any]) -> Any:

@@ -19,7 +19,7 @@ SHOWS, WROTE = "souvenir_shows", "souvenir_wrote"
 _ERASED = "[erased]"
 
 
-def marks_of(entries: Sequence[Entry]) -> dict[str, Any]:
+def provenance_of(entries: Sequence[Entry]) -> dict[str, Any]:
     """Owners are spelt as numbers: a user id may be an e-mail address, which redaction would replace."""
     owners = list(dict.fromkeys(owner for owner, _ in entries))
     return {
@@ -34,7 +34,7 @@ def section_message(section: Section, place: str) -> dict[str, Any]:
     A dict, since LangGraph streams the new message objects that a node returns, but no dicts.
     """
     message_id = f"{SECTION_PREFIX}{place}-{digest(section.text)}"
-    return {"role": "user", "content": section.text, "id": message_id, SHOWS: marks_of(section.entries)}
+    return {"role": "user", "content": section.text, "id": message_id, SHOWS: provenance_of(section.entries)}
 
 
 def place_before(message: BaseMessage) -> str:
@@ -115,7 +115,7 @@ def _erased(engine: Engine, entries: Collection[Entry]) -> set[str]:
     erased: set[str] = set()
     with turn_goes_on("Checking for erased memories"):
         for owner in {owner for owner, _ in entries}:
-            erased |= engine.library.erased_among(owner, (i for home, i in entries if home == owner))
+            erased |= engine.database.erased_among(owner, (i for home, i in entries if home == owner))
     return erased
 
 
@@ -127,7 +127,7 @@ def _without_lines(message: BaseMessage, gone: set[str]) -> BaseMessage | None:
     left = section.without(gone) if section else Section(_ERASED, ())
     if not left.entries and isinstance(message, HumanMessage):
         return None
-    extra = {**message.additional_kwargs, SHOWS: marks_of(left.entries)}
+    extra = {**message.additional_kwargs, SHOWS: provenance_of(left.entries)}
     return message.model_copy(update={"content": left.text, "additional_kwargs": extra})
 
 

@@ -10,14 +10,14 @@ from langgraph_souvenir.core.messages import as_messages, role_of
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes import provenance
 from langgraph_souvenir.nodes import state as thread
-from langgraph_souvenir.nodes.base import Node, Update
-from langgraph_souvenir.nodes.identity import Callers, SpacesOf, UserOf
+from langgraph_souvenir.nodes.base import BlockingNode, Update
+from langgraph_souvenir.nodes.identity import IdentityResolver, SpacesOf, UserOf
 from langgraph_souvenir.nodes.turns import Recaller
 
 Window = Callable[[list[BaseMessage]], Sequence[BaseMessage]]
 
 
-class RecallNode(Node):
+class RecallNode(BlockingNode):
     """Puts the memories that bear on the user's message in one section, just before that message.
 
     Earlier sections stay, and nothing is shown twice, so each request extends the one before.
@@ -47,7 +47,7 @@ class RecallNode(Node):
     ) -> None:
         self._engine = engine_of(memory)
         self._recaller = Recaller(memory, k, max_tokens)
-        self._callers = Callers(self._engine, user_id, spaces)
+        self._identities = IdentityResolver(self._engine, user_id, spaces)
         self._output_key = output_key
         self._window: Window = window or list
         self._key = messages_key
@@ -56,9 +56,9 @@ class RecallNode(Node):
         given = thread.messages_in(state, self._key)
         # In a tool loop the model has seen this turn already, and a section would change what it saw.
         is_new_turn = next(filter(None, map(role_of, reversed(given))), None) == "user"
-        caller = self._callers.unless_store_is_down(starting=is_new_turn)
+        identity = self._identities.unless_store_is_down(starting=is_new_turn)
         if self._output_key is not None:
-            section = caller and self._recaller.section(caller, self._seen(given), shown=())
+            section = identity and self._recaller.section(identity, self._seen(given), shown=())
             return {self._output_key: section.text if section else ""}
         if not thread.can_rewrite(self._key):
             raise ValueError(
@@ -66,12 +66,12 @@ class RecallNode(Node):
                 'MessagesState, or RecallNode(memory, output_key="memories") and put that key in your prompt.'
             )
         messages: list[Any] = _in_place(
-            provenance.purged(self._engine, given, caller.user_id if caller else None)
+            provenance.purged(self._engine, given, identity.user_id if identity else None)
         )
         at = thread.latest_user_message(messages)
-        if caller and is_new_turn and at is not None:
+        if identity and is_new_turn and at is not None:
             seen = self._seen(messages)
-            if section := self._recaller.section(caller, seen, provenance.shown_in(seen)):
+            if section := self._recaller.section(identity, seen, provenance.shown_in(seen)):
                 messages.insert(
                     at, provenance.section_message(section, provenance.place_before(messages[at]))
                 )

@@ -12,11 +12,11 @@ from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.messages import role_of, text_of
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.engine.common import threads
-from langgraph_souvenir.engine.common.affect_state import feel
+from langgraph_souvenir.engine.common.affect_state import update_affect
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.failures import logger, turn_goes_on
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.replay import Turn, missed
 from langgraph_souvenir.nodes.state import is_delegated, latest_user_message
 
@@ -32,12 +32,14 @@ class Recorder:
         self._seen: OrderedDict[int, None] = OrderedDict()
         self._lock = threading.Lock()
 
-    def record(self, caller: Caller, messages: Sequence[BaseMessage], *, history_only: bool = False) -> None:
+    def record(
+        self, identity: RunIdentity, messages: Sequence[BaseMessage], *, history_only: bool = False
+    ) -> None:
         """With `history_only`, the latest turn is left for later."""
         turn = latest_user_message(messages) or 0
         if history_only:
             messages = messages[:turn]
-        prints = _fingerprints(caller, messages)
+        prints = _fingerprints(identity, messages)
         unseen = [n for n, each in enumerate(prints) if each not in self._seen]
         first = next((n for n in unseen if role_of(messages[n])), None)
         if first is None:
@@ -45,29 +47,29 @@ class Recorder:
         # From the start of the turn, so that a tool's result comes with its call.
         start = latest_user_message(messages[: first + 1]) or 0
         with turn_goes_on("Storing the turn"):
-            if caller.thread_id is not None:
-                threads.register(self._engine, caller.thread_id, caller.user_id, None)
-                if start < turn and len(threads.users_of(self._engine, caller.thread_id)) > 1:
+            if identity.thread_id is not None:
+                threads.register(self._engine, identity.thread_id, identity.user_id, None)
+                if start < turn and len(threads.users_of(self._engine, identity.thread_id)) > 1:
                     start = turn  # the earlier turns may be someone else's words
             earlier: list[Turn] = [storable(self._engine, each) for each in _turns(messages[start:turn])]
             handled = [message for message in messages[:start] if role_of(message)] if earlier else []
-            new = [message for each in missed(self._engine, caller, handled, earlier) for message in each]
+            new = [message for each in missed(self._engine, identity, handled, earlier) for message in each]
             new += storable(self._engine, messages[turn:])
-            self._memory.observe(new, user_id=caller.user_id, thread_id=caller.thread_id)
+            self._memory.observe(new, user_id=identity.user_id, thread_id=identity.thread_id)
             if self._engine.affect:
-                self._share_outcomes(caller, new)
+                self._share_outcomes(identity, new)
             with self._lock:
                 self._seen.update((prints[n], None) for n in unseen)
                 while len(self._seen) > _SEEN_MESSAGES:
                     self._seen.popitem(last=False)
 
-    def _share_outcomes(self, caller: Caller, messages: Sequence[BaseMessage]) -> None:
+    def _share_outcomes(self, identity: RunIdentity, messages: Sequence[BaseMessage]) -> None:
         """A team has one mode, so its spaces learn how the work went. They get numbers, and no words."""
-        engine, thread_id = self._engine, caller.thread_id
-        on_record = threads.users_of(engine, thread_id).get(caller.user_id, []) if thread_id else []
-        for space in caller.spaces or on_record:
+        engine, thread_id = self._engine, identity.thread_id
+        on_record = threads.users_of(engine, thread_id).get(identity.user_id, []) if thread_id else []
+        for space in identity.spaces or on_record:
             setting = Setting(user_id=None, space=space, thread_id=thread_id, at=None, now=engine.now())
-            feel(engine, messages, setting)
+            update_affect(engine, messages, setting)
 
 
 def storable(engine: Engine, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
@@ -101,6 +103,6 @@ def _fitted(engine: Engine, message: BaseMessage) -> BaseMessage:
     return message.model_copy(update={"content": trimmed})
 
 
-def _fingerprints(caller: Caller, messages: Sequence[BaseMessage]) -> list[int]:
-    thread = hash((caller.user_id, caller.thread_id))
+def _fingerprints(identity: RunIdentity, messages: Sequence[BaseMessage]) -> list[int]:
+    thread = hash((identity.user_id, identity.thread_id))
     return [hash((thread, m.id, vars(m).get("tool_call_id"), m.type, text_of(m))) for m in messages]

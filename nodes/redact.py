@@ -6,12 +6,12 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from langgraph_souvenir.engine.memory import Memory
-from langgraph_souvenir.nodes.base import Node, Update
+from langgraph_souvenir.nodes.base import BlockingNode, Update
 from langgraph_souvenir.nodes.state import messages_in, update_to
 from langgraph_souvenir.nodes.turns import Cleaner, guard_call
 
 
-class RedactNode(Node):
+class RedactNode(BlockingNode):
     """Replaces the secrets in the state's messages, and takes erased memories out of earlier sections.
 
     Put it first, and between your tools and the model. Between the model and the tools, it redacts the

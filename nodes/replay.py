@@ -14,7 +14,7 @@ from langgraph_souvenir.core.text.sentences import pieces
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import Index, key_tag
 
@@ -23,28 +23,30 @@ _TERMS_LOOKED_UP = 12
 _LOOKALIKES = 20
 
 
-def missed(engine: Engine, caller: Caller, handled: Sequence[BaseMessage], turns: list[Turn]) -> list[Turn]:
+def missed(
+    engine: Engine, identity: RunIdentity, handled: Sequence[BaseMessage], turns: list[Turn]
+) -> list[Turn]:
     """Of the turns between the messages that were `handled` and the latest turn, those to store."""
     if not turns:
         return []
-    with engine.library.reading(Owner.of(caller.user_id)) as shelf:
-        has_erased = bool(shelf.erased)
+    with engine.database.reading(Owner.of(identity.user_id)) as cache:
+        has_erased = bool(cache.erased)
     if has_erased:
-        turns = _surely_never_erased(engine, caller, handled, turns)
-    return [turn for turn in turns if not _is_retold(engine, caller, turn)]
+        turns = _surely_never_erased(engine, identity, handled, turns)
+    return [turn for turn in turns if not _is_retold(engine, identity, turn)]
 
 
 def _surely_never_erased(
-    engine: Engine, caller: Caller, handled: Sequence[BaseMessage], turns: list[Turn]
+    engine: Engine, identity: RunIdentity, handled: Sequence[BaseMessage], turns: list[Turn]
 ) -> list[Turn]:
     """Erased words are kept nowhere, so under a new id they look new. Only their place can vouch for them.
 
     That is after a message whose id has lasted, or among the user's messages that still wait for a reply.
     """
-    ids = [_episode_ids(engine, caller, turn) for turn in turns]
-    with engine.library.reading(Owner.of(caller.user_id)) as shelf:
-        known = shelf.known([episode_id for each in ids for episode_id in each])
-        erased = known & shelf.erased
+    ids = [_episode_ids(engine, identity, turn) for turn in turns]
+    with engine.database.reading(Owner.of(identity.user_id)) as cache:
+        known = cache.known([episode_id for each in ids for episode_id in each])
+        erased = known & cache.erased
     answered = max(
         (n for n, turn in enumerate(turns) if any(role_of(m) == "agent" for m in turn)), default=-1
     )
@@ -59,37 +61,37 @@ def _surely_never_erased(
     return kept
 
 
-def _episode_ids(engine: Engine, caller: Caller, turn: Turn) -> list[str]:
+def _episode_ids(engine: Engine, identity: RunIdentity, turn: Turn) -> list[str]:
     setting = Setting(
-        user_id=caller.user_id, space=None, thread_id=caller.thread_id, at=None, now=engine.now()
+        user_id=identity.user_id, space=None, thread_id=identity.thread_id, at=None, now=engine.now()
     )
     clean = [redact_message(engine.redactor, message) for message in turn if role_of(message)]
     return [episode.id for each in utterances(clean, setting, Calls()) for episode in each.episodes]
 
 
-def _is_retold(engine: Engine, caller: Caller, turn: Turn) -> bool:
+def _is_retold(engine: Engine, identity: RunIdentity, turn: Turn) -> bool:
     spoken = [m for m in turn if role_of(m) in ("user", "agent") and not is_small_talk(text_of(m))]
     for message in spoken:
-        twins = _stored_as(engine, caller, message)
-        if not twins or any(message.id in twin.message_ids for twin in twins):
+        duplicates = _stored_as(engine, identity, message)
+        if not duplicates or any(message.id in duplicate.message_ids for duplicate in duplicates):
             return False
     return bool(spoken)
 
 
-def _stored_as(engine: Engine, caller: Caller, message: BaseMessage) -> list[Record]:
+def _stored_as(engine: Engine, identity: RunIdentity, message: BaseMessage) -> list[Record]:
     """The user's episodes, archived ones too, that begin with the same words as this message."""
     text = engine.redactor.redact(text_of(message)).strip()
     opening = next(iter(pieces(text, PIECE_CHARACTERS)), "")
     words = terms(opening)[:_TERMS_LOOKED_UP]
-    twins: list[Record] = []
-    with engine.library.reading(Owner.of(caller.user_id)) as shelf:
-        indexes = [shelf.index] if words else []
-        while indexes and not twins:
-            found = shelf.get(i for index in indexes for i in _holding(index, words, traits.EPISODE))
-            twins = [r for r in found.values() if r.text == opening and r.origin == role_of(message)]
+    duplicates: list[Record] = []
+    with engine.database.reading(Owner.of(identity.user_id)) as cache:
+        indexes = [cache.index] if words else []
+        while indexes and not duplicates:
+            found = cache.get(i for index in indexes for i in _holding(index, words, traits.EPISODE))
+            duplicates = [r for r in found.values() if r.text == opening and r.origin == role_of(message)]
             above = [i for index in indexes for i in _holding(index, [*map(key_tag, words)], traits.SUMMARY)]
-            indexes = [] if twins else shelf.chains(above[-_LOOKALIKES:])
-    return twins
+            indexes = [] if duplicates else cache.chains(above[-_LOOKALIKES:])
+    return duplicates
 
 
 def _holding(index: Index, tags: Sequence[str], trait: int) -> list[str]:

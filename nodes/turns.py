@@ -16,13 +16,13 @@ from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.core.text.followups import leans_on_earlier, with_subject
 from langgraph_souvenir.core.text.sentences import shortened
-from langgraph_souvenir.engine.common.affect_state import feeling_of
+from langgraph_souvenir.engine.common.affect_state import affect_state_of
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.nodes.failures import turn_goes_on
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.provenance import purged
 from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.stores.index.index import message_hash
@@ -85,7 +85,7 @@ class Recaller:
         self._max_tokens = search.token_budget(k, max_tokens)
 
     def section(
-        self, caller: Caller, messages: Sequence[BaseMessage], shown: Collection[str]
+        self, identity: RunIdentity, messages: Sequence[BaseMessage], shown: Collection[str]
     ) -> Section | None:
         """For the latest user message: the rules and memories whose ids are not among those `shown`.
 
@@ -93,23 +93,23 @@ class Recaller:
         """
         engine, at = self._engine, latest_user_message(messages)
         with turn_goes_on("Recall"):
-            memories = [] if at is None else self._memories(caller, messages, at)
-            found = {record.id: record for record in [*self.rules(caller), *memories]}
+            memories = [] if at is None else self._memories(identity, messages, at)
+            found = {record.id: record for record in [*self.rules(identity), *memories]}
             if new := [record for record in found.values() if record.id not in shown]:
                 engine.usage.note([record for record in memories if record.id not in shown], engine.now())
-                return self.worded(caller, new)
+                return self.worded(identity, new)
         return None
 
-    def worded(self, caller: Caller, records: Sequence[Record]) -> Section:
+    def worded(self, identity: RunIdentity, records: Sequence[Record]) -> Section:
         engine = self._engine
-        note = feeling_of(engine, caller.owners).note if engine.affect else ""
+        note = affect_state_of(engine, identity.owners).note if engine.affect else ""
         return settled(engine, Section.of(records, engine.now(), note))
 
     @traced("recall")
-    def _memories(self, caller: Caller, messages: Sequence[BaseMessage], at: int) -> list[Record]:
-        hidden = [message_hash(caller.thread_id, message.id) for message in messages if message.id]
+    def _memories(self, identity: RunIdentity, messages: Sequence[BaseMessage], at: int) -> list[Record]:
+        hidden = [message_hash(identity.thread_id, message.id) for message in messages if message.id]
         options = search.Search(k=self._k, max_tokens=self._max_tokens, track=False, window=hidden)
-        hits = search.recall(self._engine, self._query(messages, at), caller.owners, options)
+        hits = search.recall(self._engine, self._query(messages, at), identity.owners, options)
         texts = list(map(text_of, messages))
         return [hit.record for hit in hits if not _is_in_view(hit.record, messages, texts)]
 
@@ -123,9 +123,9 @@ class Recaller:
             text = with_subject(text, [redact(text_of(message)) for message in reversed(before)])
         return check_text("query", shortened(text, MAX_MESSAGE_CHARACTERS), MAX_MESSAGE_CHARACTERS)
 
-    def rules(self, caller: Caller) -> list[Record]:
+    def rules(self, identity: RunIdentity) -> list[Record]:
         """As many as fit their budget: the pinned, then the most important, then the newest."""
-        ready = [owner for owner in caller.owners if not self._engine.library.is_warming(owner)]
+        ready = [owner for owner in identity.owners if not self._engine.database.is_warming(owner)]
         rules = [rule for owner in ready for rule in search.standing_rules(self._engine, owner)]
         budget, kept = _RULE_TOKENS, set()
         for rule in sorted(

@@ -92,12 +92,12 @@ class _Assistant:
     def do(self, act: Callable[["Actions"], Any]) -> Any:
         with self._opening:  # two threads that import these at once can deadlock
             from langgraph_souvenir.engine.memory import engine_of
-            from langgraph_souvenir.nodes.identity import Caller
+            from langgraph_souvenir.nodes.identity import RunIdentity
             from langgraph_souvenir.tools.actions import Actions, RefusedError
 
         try:
-            caller = Caller(self._owner.name, (), None)
-            return act(Actions(engine_of(self.memory), caller, _AGENT, [], uuid.uuid4().hex))
+            identity = RunIdentity(self._owner.name, (), None)
+            return act(Actions(engine_of(self.memory), identity, _AGENT, [], uuid.uuid4().hex))
         except (RefusedError, SouvenirError, ValueError, ImportError) as error:
             raise ToolError(str(error)) from None
         except Exception as error:  # noqa: BLE001 - the SDK would log a traceback, which may quote a memory
@@ -109,8 +109,8 @@ class _Assistant:
 
         found = actions.search(query).text
         recaller = Recaller(self.memory, 1, None)
-        unseen = [rule for rule in recaller.rules(actions.caller) if f"(id {rule.id})" not in found]
-        return f"{found}\n{recaller.worded(actions.caller, unseen).text}" if unseen else found
+        unseen = [rule for rule in recaller.rules(actions.identity) if f"(id {rule.id})" not in found]
+        return f"{found}\n{recaller.worded(actions.identity, unseen).text}" if unseen else found
 
     def correct(self, actions: "Actions", record_id: str, text: str, consent: object) -> str:
         from langgraph_souvenir.engine.write import curate

@@ -29,7 +29,7 @@ class _Listing(NamedTuple):
     ids: list[str]  # of the hot records and the tombstones
 
 
-class Shelf:
+class OwnerCache:
     """The hot index and caches of one owner. Hold `lock` to read or change them."""
 
     head: Head
@@ -103,7 +103,7 @@ class Shelf:
 
     def all(self, *tiers: Tier) -> list[Record]:
         """Every record of these tiers (both by default), oldest first, read from Chroma."""
-        where = rows.on_shelf(self.owner, *(tiers or ("hot", "cold")))
+        where = rows.in_tiers(self.owner, *(tiers or ("hot", "cold")))
         return in_order(self._own(self._table.scan(where)))
 
     def known(self, ids: Sequence[str]) -> set[str]:
@@ -179,7 +179,7 @@ class Shelf:
             self._records.popitem(last=False)
 
     def load_erasures(self) -> None:
-        self._note_erasures(self._table.scan(rows.on_shelf(self.owner, "erased")))
+        self._note_erasures(self._table.scan(rows.in_tiers(self.owner, "erased")))
 
     def write(self, changes: Sequence[Row], *, listed: bool = True) -> None:
         """Each request is atomic, and on a server it carries the head that tells other workers of it."""
@@ -206,7 +206,7 @@ class Shelf:
     def _list(self, most: float = math.inf) -> _Listing:
         """With a single filter, since on a server without statistics each reads the whole collection."""
         head, run = self._read_head(), self._table.connection.run
-        where = rows.on_shelf(self.owner, "hot", "erased")
+        where = rows.in_tiers(self.owner, "hot", "erased")
         return _Listing(head, run, self._table.ids(where, enough=most + 1) if head.version else [])
 
     def _load(self, listing: _Listing | None = None) -> None:

@@ -8,21 +8,21 @@ from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 
-class Draft:
+class Transaction:
     """Changes to one owner's records, written together by `commit`. Get one from `Engine.writing`.
 
-    The shelf shows each change at once, so later steps of a draft see the earlier ones.
+    The cache shows each change at once, so later steps of a transaction see the earlier ones.
     """
 
-    def __init__(self, library: Library, shelf: Shelf, redactor: Redactor, embedder: Embedder) -> None:
-        self.shelf = shelf
-        self.owner = shelf.owner
-        self._library = library
+    def __init__(self, database: Database, cache: OwnerCache, redactor: Redactor, embedder: Embedder) -> None:
+        self.cache = cache
+        self.owner = cache.owner
+        self._database = database
         self._redactor = redactor
         self._embedder = embedder
         self._changed: dict[str, Record] = {}
@@ -35,12 +35,12 @@ class Draft:
         return not self._changed and not self._erased
 
     def get(self, ids: Iterable[str]) -> dict[str, Record]:
-        wanted = [record_id for record_id in ids if record_id not in self.shelf.erased]
-        found = self.shelf.get(record_id for record_id in wanted if record_id not in self._changed)
+        wanted = [record_id for record_id in ids if record_id not in self.cache.erased]
+        found = self.cache.get(record_id for record_id in wanted if record_id not in self._changed)
         return {i: record for i in wanted if (record := self._changed.get(i) or found.get(i))}
 
     def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
-        stored = self.shelf.vectors(record_id for record_id in ids if record_id not in self._vectors)
+        stored = self.cache.vectors(record_id for record_id in ids if record_id not in self._vectors)
         return stored | {
             record_id: self._vectors[record_id] for record_id in ids if record_id in self._vectors
         }
@@ -48,7 +48,7 @@ class Draft:
     def free_id(self, *parts: object) -> str:
         """An id that follows from these parts, and that no record has or had."""
         ids = (digest(self.owner.key, *parts, attempt) for attempt in count())
-        return next(new for new in ids if new not in self._changed and not self.shelf.known([new]))
+        return next(new for new in ids if new not in self._changed and not self.cache.known([new]))
 
     def add(self, record: Record, vector: Vector | None = None) -> Record:
         """Stores a new record, redacted. Pass its vector if it was worked out ahead of the lock."""
@@ -63,20 +63,20 @@ class Draft:
 
     def update(self, record: Record, *, usage: bool = False) -> None:
         """Changes anything but a record's words. New words are a new record, with a new id."""
-        if rows.tier_of(record) == "hot" and record.id not in self.shelf.index.rows:
+        if rows.tier_of(record) == "hot" and record.id not in self.cache.index.rows:
             self._vectors |= self.vectors([record.id])
         self._changed[record.id] = record
         if usage:
             self._usage_changed.add(record.id)
-        self.shelf.apply(record, self._vectors.get(record.id))
+        self.cache.apply(record, self._vectors.get(record.id))
 
     def erase(self, ids: Iterable[str]) -> None:
         """Removes just these records, and keeps their ids from ever being stored again."""
-        new = [record_id for record_id in dict.fromkeys(ids) if record_id not in self.shelf.erased]
+        new = [record_id for record_id in dict.fromkeys(ids) if record_id not in self.cache.erased]
         for record_id in new:
             self._changed.pop(record_id, None)
         self._erased += new
-        self.shelf.drop(new)
+        self.cache.drop(new)
 
     def commit(self) -> None:
         if self.is_empty:
@@ -90,9 +90,9 @@ class Draft:
         tombstones = [
             rows.tombstone_row(self.owner, list(ids)) for ids in batches(self._erased, rows.IDS_PER_TOMBSTONE)
         ]
-        self._library.leases.confirm(write_lease(self.owner))
-        self.shelf.write([*changes, *tombstones])
-        rows.finish_erasures(self._library.table, tombstones)
+        self._database.leases.confirm(write_lease(self.owner))
+        self.cache.write([*changes, *tombstones])
+        rows.finish_erasures(self._database.table, tombstones)
         self._changed, self._vectors, self._erased = {}, {}, []
 
 

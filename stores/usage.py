@@ -8,7 +8,7 @@ from datetime import datetime
 
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.database import Database
 
 _COMPANIONS = 3  # only the best hits of a recall count as used together
 _MOST_COMPANIONS = 24
@@ -26,11 +26,11 @@ class _Uses:
         return replace(record, uses=record.uses + self.count, last_used_at=self.last, used_with=used_with)
 
 
-class Usage:
+class UsageCounter:
     """A crash loses the last few seconds of counts, and nothing else."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._lock = threading.Lock()
         self._unwritten: dict[str, _Uses] = {}
         self._tallies: Counter[str] = Counter()
@@ -74,7 +74,7 @@ class Usage:
     def tallies(self) -> dict[str, int]:
         with self._lock:
             unwritten = self._tallies.copy()
-        return dict(Counter(self._library.ledger.get("tallies")) + unwritten)
+        return dict(Counter(self._database.metadata.get("tallies")) + unwritten)
 
     def flush(self) -> None:
         by_owner = defaultdict(list)
@@ -83,21 +83,23 @@ class Usage:
         for owner, ids in by_owner.items():
             self._flush_uses(owner, ids)
         if self._tallies:
-            with self._library.leases.hold("tallies"):
+            with self._database.leases.hold("tallies"):
                 added = self._tallies.copy()
-                self._library.ledger.put("tallies", Counter(self._library.ledger.get("tallies")) + added)
+                self._database.metadata.put(
+                    "tallies", Counter(self._database.metadata.get("tallies")) + added
+                )
                 with self._lock:
                     self._tallies -= added
 
     def _flush_uses(self, owner: Owner, ids: list[str]) -> None:
-        shelf = self._library.shelf(owner)
-        with shelf.write_lock:
+        cache = self._database.cache(owner)
+        with cache.write_lock:
             if self._unwritten.keys().isdisjoint(ids):  # another thread has written them
                 return
             # Read again, since other workers count too. If the store is away, the counts wait.
-            stored = [rows.record_of(row) for row in self._library.table.get(ids)]
-            with shelf.lock, self._lock:
+            stored = [rows.record_of(row) for row in self._database.table.get(ids)]
+            with cache.lock, self._lock:
                 unwritten = {i: self._unwritten.pop(i) for i in ids if i in self._unwritten}
                 used = [unwritten[r.id].added_to(r) for r in stored if r.id in unwritten]
-                shelf.show_uses(used)
-            self._library.table.update([rows.usage_row(record) for record in used])
+                cache.show_uses(used)
+            self._database.table.update([rows.usage_row(record) for record in used])

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from langgraph_souvenir.core.compaction.extractive import room_for
 from langgraph_souvenir.core.compaction.lines import Line, lines_of, role_in, summarisable, voice_of
 from langgraph_souvenir.core.errors import SouvenirError
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.records import Origin, Record
 from langgraph_souvenir.core.text.sentences import sentences
@@ -101,7 +101,9 @@ def _attributed(sentence: str, evidence: Sequence[Record]) -> Line | None:
     for share, own in sorted(cited, key=lambda pair: -pair[0]):
         is_quoted = any(sentence in sentences(each.text) for each in own)
         speakers = [each.speaker for each in own if each.speaker]
-        if is_quoted or (share >= _LEAST_SHARED and not unsupported(sentence, own, participants=speakers)):
+        if is_quoted or (
+            share >= _LEAST_SHARED and not check_grounding(sentence, own, participants=speakers)
+        ):
             people = {each.speaker for each in evidence if each.origin == "user"}
             is_named = any(name and fold(name.partition(" ")[0]) in words(sentence) for name in people)
             is_plain = subject or (own[0].origin == "user" and (len(people) == 1 or is_named))

@@ -9,7 +9,7 @@ from langgraph_souvenir.core.compaction.salience import telling_terms, worth
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.terms import fold, is_french, terms
@@ -133,7 +133,7 @@ def _supporting(said: Sequence[Saying], sentence: str) -> list[Saying]:
         each
         for each in said
         if len(wanted.intersection(terms(each.sentence))) >= _SUPPORT * len(wanted)
-        and not unsupported(
+        and not check_grounding(
             sentence, [replace(each.record, text=each.sentence)], participants=[each.record.speaker or ""]
         )
     ]

@@ -41,7 +41,7 @@ _TOPIC = re.compile(
 )
 
 
-def unsupported(text: str, evidence: Sequence[Record], *, participants: Iterable[str] = ()) -> str | None:
+def check_grounding(text: str, evidence: Sequence[Record], *, participants: Iterable[str] = ()) -> str | None:
     """None if the evidence supports the statement, else a reason that quotes neither.
 
     Beside a user's words, an assistant's or a tool's only help to resolve names. `participants` are

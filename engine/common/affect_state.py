@@ -1,4 +1,4 @@
-"""Each owner's affect, kept in the ledger. All the agents of a space share the space's."""
+"""Each owner's affect, kept in the metadata store. All the agents of a space share the space's."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ _TOLD = {
 
 
 @dataclass(frozen=True, slots=True)
-class Feeling:
+class AffectState:
     affect: Affect
     latest: tuple[Outcome, ...] = ()
 
@@ -50,14 +50,14 @@ class Feeling:
         return f"Working mode: {self.mode} ({_ADVICE[self.mode]}). Latest outcomes: {traces}."
 
 
-def feel(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) -> Feeling:
+def update_affect(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) -> AffectState:
     """Takes in the outcomes among these messages, each only once, and returns how the owner then stands."""
-    owner, ledger = setting.owner, engine.library.ledger
+    owner, metadata = setting.owner, engine.database.metadata
     outcomes = list(_outcomes(messages[-_READ:], setting))
     if not outcomes:
-        return feeling_of(engine, [owner])
-    with engine.library.leases.hold(f"{_TOPIC}:{owner.key}"):
-        note = ledger.get(_TOPIC, owner=owner)
+        return affect_state_of(engine, [owner])
+    with engine.database.leases.hold(f"{_TOPIC}:{owner.key}"):
+        note = metadata.get(_TOPIC, owner=owner)
         before, seen = _read(note, setting.now), dict.fromkeys(note["seen"] if note else ())
         affect, latest = before.affect, list(before.latest)
         for key, outcome, at in outcomes:
@@ -67,25 +67,25 @@ def feel(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) -> F
         if len(latest) > len(before.latest):
             signals = [affect.reward, affect.stability, affect.stress]
             body = {"at": affect.at.isoformat(), "signals": signals, "latest": latest[-_TRACES:]}
-            ledger.put(_TOPIC, body | {"seen": list(seen)[-_REMEMBERED:]}, owner=owner)
-    return Feeling(affect, tuple(latest[-_TRACES:]))
+            metadata.put(_TOPIC, body | {"seen": list(seen)[-_REMEMBERED:]}, owner=owner)
+    return AffectState(affect, tuple(latest[-_TRACES:]))
 
 
-def feeling_of(engine: Engine, owners: Sequence[Owner]) -> Feeling:
+def affect_state_of(engine: Engine, owners: Sequence[Owner]) -> AffectState:
     """That of a run which reads these owners. A space's comes before a user's, so a team has one mode."""
-    now, feeling = engine.now(), None
+    now, affect_state = engine.now(), None
     for owner in sorted(owners, key=lambda owner: (owner.type != "space", owner.name)):
-        feeling = _read(engine.library.ledger.get(_TOPIC, owner=owner), now)
-        if feeling.mode != "neutral":
+        affect_state = _read(engine.database.metadata.get(_TOPIC, owner=owner), now)
+        if affect_state.mode != "neutral":
             break
-    return feeling or Feeling(Affect(now))
+    return affect_state or AffectState(Affect(now))
 
 
-def _read(note: Any, now: datetime) -> Feeling:
+def _read(note: Any, now: datetime) -> AffectState:
     if note is None:
-        return Feeling(Affect(now))
+        return AffectState(Affect(now))
     affect = Affect(datetime.fromisoformat(note["at"]), *note["signals"])
-    return Feeling(affect.decayed(now), tuple(note["latest"]))
+    return AffectState(affect.decayed(now), tuple(note["latest"]))
 
 
 def _outcomes(messages: Sequence[BaseMessage], setting: Setting) -> Iterator[tuple[str, Outcome, datetime]]:

@@ -10,23 +10,23 @@ from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
-from langgraph_souvenir.stores.transaction import Draft, write_lease
-from langgraph_souvenir.stores.usage import Usage
+from langgraph_souvenir.stores.transaction import Transaction, write_lease
+from langgraph_souvenir.stores.usage import UsageCounter
 
-_PATIENCE = 30.0  # seconds to wait for another worker's write
+_TIMEOUT = 30.0  # seconds to wait for another worker's write
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Engine:
-    library: Library
+    database: Database
     embedder: Embedder
     redactor: Redactor
     weights: Weights
     model: Model | None
     clock: Callable[[], datetime]
-    usage: Usage
+    usage: UsageCounter
     affect: bool = False
 
     def now(self) -> datetime:
@@ -38,23 +38,26 @@ class Engine:
             self.usage.tally_totals({f"model:{name}": n for name, n in asdict(self.model.usage).items()})
 
     @contextmanager
-    def writing(self, owner: Owner) -> Iterator[Draft]:
-        """A draft that is committed when the block ends. One at a time for an owner, across all workers.
+    def writing(self, owner: Owner) -> Iterator[Transaction]:
+        """A transaction that is committed when the block ends. One at a time for an owner, across all workers.
 
         Call no model inside it: the owner's recall waits.
         """
-        with self.library.leases.hold(write_lease(owner), patience=_PATIENCE), self.drafting(owner) as draft:
-            yield draft
+        with (
+            self.database.leases.hold(write_lease(owner), timeout=_TIMEOUT),
+            self.transaction(owner) as transaction,
+        ):
+            yield transaction
 
     @contextmanager
-    def drafting(self, owner: Owner) -> Iterator[Draft]:
+    def transaction(self, owner: Owner) -> Iterator[Transaction]:
         """The same, for a caller that already holds the owner's `write_lease`."""
-        with self.library.at_rest(owner) as shelf:
-            draft = Draft(self.library, shelf, self.redactor, self.embedder)
+        with self.database.at_rest(owner) as cache:
+            transaction = Transaction(self.database, cache, self.redactor, self.embedder)
             try:
-                yield draft
-                draft.commit()
+                yield transaction
+                transaction.commit()
             except BaseException:
-                if not draft.is_empty:
-                    shelf.unload()  # it shows changes that Chroma may not have
+                if not transaction.is_empty:
+                    cache.unload()  # it shows changes that Chroma may not have
                 raise

@@ -15,12 +15,12 @@ _CACHED = 100
 
 def register(engine: Engine, thread_id: str, user_id: str, spaces: Sequence[str] | None) -> None:
     """Costs a write only the first time. With `spaces=None`, those on record stay."""
-    owner, ledger = Owner.of(user_id), engine.library.ledger
-    notes = engine.library.shelf(owner).scratch.setdefault(_TOPIC, {})
-    note = notes.get(thread_id) or ledger.get(_TOPIC, thread_id, owner)
+    owner, metadata = Owner.of(user_id), engine.database.metadata
+    notes = engine.database.cache(owner).scratch.setdefault(_TOPIC, {})
+    note = notes.get(thread_id) or metadata.get(_TOPIC, thread_id, owner)
     if note is None or (spaces is not None and note["spaces"] != list(spaces)):
         note = {"thread_id": thread_id, "user_id": user_id, "spaces": list(spaces or ())}
-        ledger.put(_TOPIC, note, thread_id, owner)
+        metadata.put(_TOPIC, note, thread_id, owner)
     if len(notes) > _CACHED:
         notes.clear()
     notes[thread_id] = note
@@ -28,15 +28,15 @@ def register(engine: Engine, thread_id: str, user_id: str, spaces: Sequence[str]
 
 def users_of(engine: Engine, thread_id: str) -> dict[str, list[str]]:
     """Each user who has spoken in the thread, with the spaces of their latest run."""
-    return {note["user_id"]: note["spaces"] for note in engine.library.ledger.find(_TOPIC, key=thread_id)}
+    return {note["user_id"]: note["spaces"] for note in engine.database.metadata.find(_TOPIC, key=thread_id)}
 
 
 def delete_threads(engine: Engine, owner: Owner, checkpointer: Any) -> None:
     """Deletes the user's threads from a checkpointer: those that ran, and those that records name."""
     _check(checkpointer)
-    with engine.library.reading(owner) as shelf:
-        named = {record.thread_id for record in shelf.all()}
-    ran = {note["thread_id"] for note in engine.library.ledger.find(_TOPIC, owner=owner)}
+    with engine.database.reading(owner) as cache:
+        named = {record.thread_id for record in cache.all()}
+    ran = {note["thread_id"] for note in engine.database.metadata.find(_TOPIC, owner=owner)}
     for thread_id in sorted(filter(None, named | ran)):
         delete_thread(engine, owner, thread_id, checkpointer)
 
@@ -54,8 +54,8 @@ def delete_thread(engine: Engine, owner: Owner, thread_id: str, checkpointer: An
 
 
 def unregister(engine: Engine, thread_id: str, owner: Owner) -> None:
-    engine.library.ledger.remove(_TOPIC, thread_id, owner)
-    engine.library.shelf(owner).scratch.pop(_TOPIC, None)
+    engine.database.metadata.remove(_TOPIC, thread_id, owner)
+    engine.database.cache(owner).scratch.pop(_TOPIC, None)
 
 
 def _check(checkpointer: object) -> None:

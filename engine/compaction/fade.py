@@ -15,21 +15,21 @@ _LISTED = 5_000
 
 
 def fade(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
-    now, ledger = engine.now(), engine.library.ledger
-    listed: list[str] = ledger.get(_TOPIC, owner=owner) or []
+    now, metadata = engine.now(), engine.database.metadata
+    listed: list[str] = metadata.get(_TOPIC, owner=owner) or []
     facts = {fact.id: fact for fact in hot_records(engine, owner, traits.FACT)}
     past = {_statement(old): old for old in stored(engine, listed) if _is_faded(old)}
-    twins = [(fact, old) for fact in facts.values() if (old := past.pop(_statement(fact), None))]
-    for fact, old in twins:
+    duplicates = [(fact, old) for fact in facts.values() if (old := past.pop(_statement(fact), None))]
+    for fact, old in duplicates:
         facts[fact.id] = _with_past(fact, old, now)
         if not dry_run:
             _reunite(engine, owner, fact.id, old.id, now)
     weak = sorted(fact.id for fact in facts.values() if fades(fact, now))
     if dry_run or not weak:
-        return {"faded": len(weak), "revived": len(twins)}
-    ledger.put(_TOPIC, list(dict.fromkeys([*listed, *weak]))[-_LISTED:], owner=owner)
+        return {"faded": len(weak), "revived": len(duplicates)}
+    metadata.put(_TOPIC, list(dict.fromkeys([*listed, *weak]))[-_LISTED:], owner=owner)
     faded = revise(engine, owner, weak, lambda fact, _: _faded(fact, engine.usage.current(fact), now))
-    return {"faded": faded, "revived": len(twins)}
+    return {"faded": faded, "revived": len(duplicates)}
 
 
 def _faded(fact: Record, with_uses: Record, now: datetime) -> Record:
@@ -52,11 +52,11 @@ def _statement(fact: Record) -> tuple[object, ...]:
 
 def _reunite(engine: Engine, owner: Owner, fact_id: str, old_id: str, now: datetime) -> None:
     """Saying a faded fact again stores it anew, at once. Here the new record takes the old one's past."""
-    with engine.writing(owner) as draft:
-        found = draft.get([fact_id, old_id])
+    with engine.writing(owner) as transaction:
+        found = transaction.get([fact_id, old_id])
         if len(found) == 2 and _is_faded(old := found[old_id]):
-            draft.update(_with_past(found[fact_id], old, now))
-            draft.update(revised(old, Event(now, "merged", "compaction", f"into {fact_id}")))
+            transaction.update(_with_past(found[fact_id], old, now))
+            transaction.update(revised(old, Event(now, "merged", "compaction", f"into {fact_id}")))
 
 
 def _with_past(fact: Record, old: Record, now: datetime) -> Record:

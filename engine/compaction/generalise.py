@@ -11,8 +11,8 @@ from langgraph_souvenir.engine.compaction.run import Run
 from langgraph_souvenir.engine.write.learn import keep
 from langgraph_souvenir.engine.write.reconcile import fact_from
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.owner_cache import Shelf
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.transaction import Transaction
 
 _TOPIC = "generalised"
 _LOOK_BACK = 600  # archived episodes that new ones are compared with
@@ -20,37 +20,37 @@ _MOST_EVIDENCE = 200
 
 
 def generalise(run: Run, owner: Owner) -> None:
-    """Only when some episode has come of age since the last time, which a note in the ledger tells."""
-    library = run.engine.library
-    position, cutoff = library.ledger.get(_TOPIC, owner=owner) or (-1, run.cutoff)
-    with library.reading(owner) as shelf:
-        index, columns = shelf.index, shelf.index.columns
+    """Only when some episode has come of age since the last time, which a note in the metadata store tells."""
+    database = run.engine.database
+    position, cutoff = database.metadata.get(_TOPIC, owner=owner) or (-1, run.cutoff)
+    with database.reading(owner) as cache:
+        index, columns = cache.index, cache.index.columns
         rows = index.having(traits.BY_USER, index.having(traits.EPISODE))
         rows = rows[columns["last_said"][rows] <= run.cutoff]
         if not ((columns["position"][rows] > position) | (columns["last_said"][rows] > cutoff)).any():
             return
         mark = [index.last_position, run.cutoff]
         hot, fact_ids = index.ids_at(rows), index.ids_at(index.having(traits.FACT))
-        archived = _latest_archived(shelf)
+        archived = _latest_archived(cache)
     new = in_order(run.read(owner, hot))
     episodes = {episode.id: episode for episode in [*archived, *new]}
     facts = in_order(run.read(owner, fact_ids))
     known = [fact for fact in facts if fact.category == CATEGORY]
     found = [each for each in recurring(new, archived, known) if not _is_covered(each, facts)]
     if found and not run.dry_run:
-        with run.engine.writing(owner) as draft:
-            found = [each for each in found if _store(run, draft, each, episodes)]
+        with run.engine.writing(owner) as transaction:
+            found = [each for each in found if _store(run, transaction, each, episodes)]
     run.counts["facts"] += len({each.text for each in found} - {fact.text for fact in known})
     run.note(owner, _TOPIC, mark)
 
 
-def _latest_archived(shelf: Shelf) -> list[Record]:
-    waiting = in_order(shelf.get(shelf.index.ids_at(shelf.index.having(traits.SUMMARY))).values())
+def _latest_archived(cache: OwnerCache) -> list[Record]:
+    waiting = in_order(cache.get(cache.index.ids_at(cache.index.having(traits.SUMMARY))).values())
     episodes: list[Record] = []
     for _ in range(_LOOK_BACK // 4):
         if not waiting or len(episodes) >= _LOOK_BACK:
             break
-        sources = list(shelf.get(waiting.pop().sources).values())
+        sources = list(cache.get(waiting.pop().sources).values())
         episodes += [source for source in sources if not source.level]
         waiting = in_order([*waiting, *(source for source in sources if source.level)])
     return in_order(episode for episode in episodes if episode.status == "archived")
@@ -71,13 +71,13 @@ def _is_covered(candidate: Candidate, facts: Sequence[Record]) -> bool:
     return False
 
 
-def _store(run: Run, draft: Draft, candidate: Candidate, read: dict[str, Record]) -> bool:
+def _store(run: Run, transaction: Transaction, candidate: Candidate, read: dict[str, Record]) -> bool:
     """Not if any evidence has been erased or outdated since it was read."""
-    evidence = list(draft.get(candidate.sources[-_MOST_EVIDENCE:]).values())
+    evidence = list(transaction.get(candidate.sources[-_MOST_EVIDENCE:]).values())
     if len(evidence) < len(candidate.sources[-_MOST_EVIDENCE:]):
         return False
     if any(episode.outdated != read[episode.id].outdated for episode in evidence):
         return False
     fact = fact_from(candidate, evidence, "inferred", run.event("inferred", "said on several occasions"))
-    keep(run.engine, draft, replace(fact, mentions=len(evidence)))
+    keep(run.engine, transaction, replace(fact, mentions=len(evidence)))
     return True

@@ -19,7 +19,7 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.compaction.walking import hot_records, revise
 from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 
 
 @dataclass(slots=True)
@@ -42,12 +42,12 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
     survey = _survey(engine, owner, period)
     counts = {"links": 0, "strengthened": survey.strengthened, "pruned": survey.pruned}
     if not dry_run:
-        revise(engine, owner, survey.ageing, lambda record, draft: _aged(record, draft, period))
+        revise(engine, owner, survey.ageing, lambda record, transaction: _aged(record, transaction, period))
     if not survey.new or not (found := _points(engine, owner, survey.nodes)):
         return counts | {"themes": 0, "suggested": 0}
 
     nodes, points = found
-    similarity = engine.library.manifest.embedder.similarity
+    similarity = engine.database.manifest.embedder.similarity
     themes = find_themes(nodes, points, similarity)
     names = {nodes[member].id: theme.names_for(nodes[member]) for theme in themes for member in theme.members}
     names = {i: more for i, more in names.items() if _with(survey.themes[i], more) != survey.themes[i]}
@@ -57,8 +57,10 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
     offers = _offers(grown, period, suggested=False), _offers(suggested, period, suggested=True)
     mark = Event(now, "associated", "compaction", "with the memories that it resembles")
 
-    def organised(record: Record, draft: Draft) -> Record:
-        links = [link for each in offers for link in each.get(record.id, ()) if _exists(link.target, draft)]
+    def organised(record: Record, transaction: Transaction) -> Record:
+        links = [
+            link for each in offers for link in each.get(record.id, ()) if _exists(link.target, transaction)
+        ]
         themes = _with(record.themes, map(engine.redactor.redact, names.get(record.id, ())))
         return replace(network.joined(record, links), themes=themes)
 
@@ -89,9 +91,9 @@ def _points(engine: Engine, owner: Owner, nodes: Sequence[Node]) -> tuple[list[N
     """The nodes that are still there, with their vectors."""
     present, points = [], []
     for batch in batches(nodes, 2_000):
-        with engine.library.reading(owner) as shelf:
-            here = [node for node in batch if node.id in shelf.index.rows]
-            vectors = shelf.index.vectors([shelf.index.rows[node.id] for node in here])
+        with engine.database.reading(owner) as cache:
+            here = [node for node in batch if node.id in cache.index.rows]
+            vectors = cache.index.vectors([cache.index.rows[node.id] for node in here])
         present += here
         points.append(points_of(vectors))
     return (present, np.concatenate(points)) if present else None
@@ -109,8 +111,8 @@ def _offers(pairs: Mapping[tuple[str, str], float], period: int, *, suggested: b
     return offers
 
 
-def _aged(record: Record, draft: Draft, period: int) -> Record:
-    companions = tuple(other for other in record.used_with if _exists(other, draft))
+def _aged(record: Record, transaction: Transaction, period: int) -> Record:
+    companions = tuple(other for other in record.used_with if _exists(other, transaction))
     return network.aged(replace(record, used_with=companions), period)
 
 
@@ -118,8 +120,8 @@ def _with(themes: tuple[str, ...], more: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*themes, *more]))[: max(MOST_THEMES, len(themes))]
 
 
-def _exists(record_id: str, draft: Draft) -> bool:
-    return record_id not in draft.shelf.erased
+def _exists(record_id: str, transaction: Transaction) -> bool:
+    return record_id not in transaction.cache.erased
 
 
 def _is_linked(record: Record) -> bool:

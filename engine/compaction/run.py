@@ -92,8 +92,8 @@ class Run:
         """A few at a time, so that the owner's recall gets its turn."""
         records: list[Record] = []
         for batch in batches(ids, READ_AT_ONCE):
-            with self.engine.library.reading(owner) as shelf:
-                records += shelf.get(batch).values()
+            with self.engine.database.reading(owner) as cache:
+                records += cache.get(batch).values()
         return records
 
     def is_expired(self, record: Record) -> bool:
@@ -112,12 +112,12 @@ class Run:
             self.failures.append(failure)
 
     def note(self, owner: Owner, topic: str, body: Any) -> None:
-        """Keeps a note in the ledger for the next run, unless the owner has just been erased."""
-        library = self.engine.library
+        """Keeps a note in the metadata store for the next run, unless the owner has just been erased."""
+        database = self.engine.database
         if not self.dry_run:
-            with library.leases.hold(write_lease(owner)), library.reading(owner) as shelf:
-                if shelf.head.listed:
-                    library.ledger.put(topic, body, owner=owner)
+            with database.leases.hold(write_lease(owner)), database.reading(owner) as cache:
+                if cache.head.listed:
+                    database.metadata.put(topic, body, owner=owner)
 
     def tally_model_usage(self) -> None:
         if self.model and not self.dry_run:

@@ -15,9 +15,9 @@ from langgraph_souvenir.engine.compaction.run import READ_AT_ONCE, Run
 from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 
-_CHAINS_A_DRAFT = 8  # they fit one atomic request, and keep the owner's recall waiting only briefly
+_CHAINS_PER_TRANSACTION = 8  # they fit one atomic request, and keep the owner's recall waiting only briefly
 _TOPIC = "unsummarised"  # the chains that the model failed on, by their first record
 _MOST_NOTED = 2_000
 
@@ -31,8 +31,8 @@ class _Written:
 
 def summarise(run: Run, owner: Owner) -> None:
     """Level by level, until none has enough that is old."""
-    with run.engine.library.reading(owner) as shelf:
-        index = shelf.index
+    with run.engine.database.reading(owner) as cache:
+        index = cache.index
         episodes = index.having(traits.EPISODE)
         old = episodes[index.columns["last_said"][episodes] <= run.cutoff]
         ids = index.ids_at(old) + index.ids_at(index.having(traits.SUMMARY))
@@ -41,7 +41,7 @@ def summarise(run: Run, owner: Owner) -> None:
     _archive_again(run, owner, [record.id for record in free if record.parent])
     vectors = _vectors(run, owner, [record.id for record in free if not record.parent])
     free = [record for record in free if record.id in vectors]
-    failed_before = run.engine.library.ledger.get(_TOPIC, owner=owner) or [] if run.model and free else []
+    failed_before = run.engine.database.metadata.get(_TOPIC, owner=owner) or [] if run.model and free else []
     failed: list[str] = list(failed_before)
     level = 0
     while free and not run.stopping():
@@ -63,8 +63,8 @@ def summarise(run: Run, owner: Owner) -> None:
 def _vectors(run: Run, owner: Owner, ids: Sequence[str]) -> dict[str, Vector]:
     vectors: dict[str, Vector] = {}
     for batch in batches(ids, READ_AT_ONCE):
-        with run.engine.library.reading(owner) as shelf:
-            vectors |= shelf.vectors(batch)
+        with run.engine.database.reading(owner) as cache:
+            vectors |= cache.vectors(batch)
     return vectors
 
 
@@ -76,9 +76,9 @@ def _is_free(record: Record) -> bool:
 def _archive_again(run: Run, owner: Owner, ids: Sequence[str]) -> None:
     """A record that was pinned out of the archive, and is pinned no more, goes back under its summary."""
     if ids and not run.dry_run:
-        with run.engine.writing(owner) as draft:
-            for record in filter(_is_free, draft.get(ids).values()):
-                draft.update(
+        with run.engine.writing(owner) as transaction:
+            for record in filter(_is_free, transaction.get(ids).values()):
+                transaction.update(
                     revised(record, run.event("archived", f"under {record.parent}"), status="archived")
                 )
     run.counts["archived"] += len(ids)
@@ -93,7 +93,7 @@ def _summarise_all(
     made: list[_Written] = []
     done = 0
     # What a model wrote has been paid for, so it is stored at once.
-    for batch in batches(chains, 1 if run.model else _CHAINS_A_DRAFT):
+    for batch in batches(chains, 1 if run.model else _CHAINS_PER_TRANSACTION):
         if run.stopping() or (run.model and run.model.spent):
             break
         written = [
@@ -132,22 +132,22 @@ def _write(run: Run, owner: Owner, chain: Chain) -> Record | None:
 
 
 def _commit(run: Run, owner: Owner, written: Iterable[_Written]) -> list[_Written]:
-    with run.engine.writing(owner) as draft:
-        return [stored for each in written if (stored := _store(run, draft, each))]
+    with run.engine.writing(owner) as transaction:
+        return [stored for each in written if (stored := _store(run, transaction, each))]
 
 
-def _store(run: Run, draft: Draft, written: _Written) -> _Written | None:
+def _store(run: Run, transaction: Transaction, written: _Written) -> _Written | None:
     """Nothing is stored if a source has been erased, outdated or pinned since it was read."""
-    current = draft.get(source.id for source in written.sources)
+    current = transaction.get(source.id for source in written.sources)
     for source in written.sources:
         now = current.get(source.id)
         if now is None or not _is_free(now) or now.parent or now.outdated != source.outdated:
             return None
     summary = written.summary
-    if draft.shelf.known([summary.id]):
-        summary = replace(summary, id=draft.free_id(summary.id))
-    summary = draft.add(summary, written.vector)
+    if transaction.cache.known([summary.id]):
+        summary = replace(summary, id=transaction.free_id(summary.id))
+    summary = transaction.add(summary, written.vector)
     event = run.event("archived", f"under {summary.id}")
     for source in current.values():
-        draft.update(revised(source, event, status="archived", parent=summary.id))
+        transaction.update(revised(source, event, status="archived", parent=summary.id))
     return replace(written, summary=summary)

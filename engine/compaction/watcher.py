@@ -36,7 +36,7 @@ class Watcher:
 
     def due(self) -> list[Owner]:
         """Those to compact now. They are then taken as served."""
-        heads = {Owner(*row.body): row for row in self._engine.library.table.scan(rows.HEADS) if row.body}
+        heads = {Owner(*row.body): row for row in self._engine.database.table.scan(rows.HEADS) if row.body}
         self._seen = {owner: self._seen.get(owner) or _Seen() for owner in heads}
         now, due = self._engine.now().timestamp(), []
         for owner, seen in self._seen.items():
@@ -50,13 +50,13 @@ class Watcher:
         return due
 
     def _look(self, owner: Owner, seen: _Seen, token: str) -> None:
-        """On a server the head tells of a write; in a folder the shelf does, which a write loads."""
-        library = self._engine.library
-        shelf = library.shelf(owner)
-        if token != seen.token or (shelf.loaded and shelf.changes != seen.changes):
-            with library.reading(owner) as shelf:
-                seen.times = np.sort(shelf.index.columns["last_said"][shelf.index.having(traits.EPISODE)])
-                seen.token, seen.changes = token, shelf.changes
+        """On a server the head tells of a write; in a folder the cache does, which a write loads."""
+        database = self._engine.database
+        cache = database.cache(owner)
+        if token != seen.token or (cache.loaded and cache.changes != seen.changes):
+            with database.reading(owner) as cache:
+                seen.times = np.sort(cache.index.columns["last_said"][cache.index.having(traits.EPISODE)])
+                seen.token, seen.changes = token, cache.changes
 
     def _is_due(self, seen: _Seen, now: float) -> bool:
         served_at, served_cutoff = seen.served

@@ -9,12 +9,12 @@ import numpy as np
 from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.engine.erasure.plan import Erasure
+from langgraph_souvenir.engine.erasure.plan import ErasurePlan
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.transaction import write_lease
 
-_PATIENCE = 120.0  # seconds to wait for another worker, who may be erasing too
+_TIMEOUT = 120.0  # seconds to wait for another worker, who may be erasing too
 
 
 def forget(engine: Engine, owner: Owner, wanted: Callable[[Record], bool], *, echoes: bool = True) -> int:
@@ -26,8 +26,8 @@ def forget(engine: Engine, owner: Owner, wanted: Callable[[Record], bool], *, ec
 
 def forget_ids(engine: Engine, owner: Owner, ids: Collection[str]) -> int:
     """The same by id. If the owner has none of them, nothing else is read."""
-    with engine.library.reading(owner) as shelf:
-        found = shelf.get(ids)
+    with engine.database.reading(owner) as cache:
+        found = cache.get(ids)
     return forget(engine, owner, lambda record: record.id in found) if found else 0
 
 
@@ -50,49 +50,49 @@ def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer:
 
 def forget_all(engine: Engine, owner: Owner) -> int:
     """Erases an owner, and for a user what was written for them in any space."""
-    library, erased = engine.library, 0
+    database, erased = engine.database, 0
     for space in spaces_written_for(engine, owner):
         erased += forget(engine, space, lambda record: record.user_id == owner.name, echoes=False)
-    with engine.writing(owner) as draft:
-        ids = library.table.ids(rows.on_shelf(owner, "hot", "cold"))
-        draft.erase(ids)
-        draft.commit()
-        if draft.shelf.head.listed:
-            library.connection.note_erasure()
-            draft.shelf.write([], listed=False)
-        library.ledger.erase(owner)
-        draft.shelf.unload()  # it still knows the names of threads and speakers
+    with engine.writing(owner) as transaction:
+        ids = database.table.ids(rows.in_tiers(owner, "hot", "cold"))
+        transaction.erase(ids)
+        transaction.commit()
+        if transaction.cache.head.listed:
+            database.connection.note_erasure()
+            transaction.cache.write([], listed=False)
+        database.metadata.erase(owner)
+        transaction.cache.unload()  # it still knows the names of threads and speakers
     return erased + len(ids)
 
 
 def spaces_written_for(engine: Engine, owner: Owner) -> set[Owner]:
-    written = engine.library.table.scan(rows.written_for(owner)) if owner.type == "user" else ()
+    written = engine.database.table.scan(rows.written_for(owner)) if owner.type == "user" else ()
     return {rows.owner_of(rows.record_of(row)) for row in written}
 
 
 @contextmanager
-def rewriting(engine: Engine, owner: Owner, event: Event | None = None) -> Iterator[Erasure]:
+def rewriting(engine: Engine, owner: Owner, event: Event | None = None) -> Iterator[ErasurePlan]:
     """An erasure that is written when the block ends.
 
     The owner's other writes wait throughout. Their recall waits only while the outcome is written.
     """
-    library = engine.library
+    database = engine.database
     event = event or Event(engine.now(), "rebuilt", "erasure", "some of its words were erased")
-    with library.leases.hold(write_lease(owner), patience=_PATIENCE):
-        with library.reading(owner) as shelf:
+    with database.leases.hold(write_lease(owner), timeout=_TIMEOUT):
+        with database.reading(owner) as cache:
             pass  # brings it up to date; under the lease, its records then stay as they are
-        erasure = Erasure(shelf.all(), event)
+        erasure = ErasurePlan(cache.all(), event)
         yield erasure
         changed = erasure.outcome()
         reworded = {old: new for old, new in changed.items() if new.id != old}
         vectors = engine.embedder.by_text([new.text for new in reworded.values() if not new.level])
-        with engine.drafting(owner) as draft:
+        with engine.transaction(owner) as transaction:
             for old, record in changed.items():
                 if old not in reworded:
-                    draft.update(record)
-                elif record.level and (below := list(draft.vectors(record.sources).values())):
-                    draft.add(record, unit(np.mean(below, axis=0)))
+                    transaction.update(record)
+                elif record.level and (below := list(transaction.vectors(record.sources).values())):
+                    transaction.add(record, unit(np.mean(below, axis=0)))
                 else:
-                    draft.add(record, vectors.get(record.text))
-            draft.erase([*sorted(erasure.gone), *reworded])
-            draft.shelf.index.link_turns()
+                    transaction.add(record, vectors.get(record.text))
+            transaction.erase([*sorted(erasure.gone), *reworded])
+            transaction.cache.index.link_turns()

@@ -10,7 +10,7 @@ from langgraph_souvenir.core.compaction.extractive import extract_summary
 from langgraph_souvenir.core.compaction.summaries import THREAD_TAG, summary_of, thread_tag
 from langgraph_souvenir.core.extraction.episodes import message_key
 from langgraph_souvenir.core.extraction.rules import entities_in
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.passages import Span, Statement, cut
 from langgraph_souvenir.core.records import Event, Record, digest, revised
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
@@ -18,7 +18,7 @@ from langgraph_souvenir.core.text.terms import fold
 from langgraph_souvenir.engine.erasure.remains import stated_in, still_stands, unlabelled
 
 
-class Erasure:
+class ErasurePlan:
     """A plan over all of an owner's records, since words can be repeated anywhere. It writes nothing.
 
     A record that loses some words is written again under a new id, and its old id is erased.
@@ -133,7 +133,7 @@ class Erasure:
     def _remove_words_of(self, fact: Record) -> None:
         statement = Statement(fact)
         said = self._sources(fact)
-        if fact.status == "quarantined" and unsupported(fact.text, said):
+        if fact.status == "quarantined" and check_grounding(fact.text, said):
             return  # nobody said it, and the words that it garbled are true
         self._statements.append(statement)
         for episode in said:

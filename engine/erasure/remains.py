@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from langgraph_souvenir.core.compaction.lines import role_in
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.passages import Span, Statement, without
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.sentences import sentence_spans
@@ -17,7 +17,7 @@ def still_stands(fact: Record, erased: Sequence[Record], left: Sequence[Record])
     if not left:
         return False
     if fact.origin == "user":
-        return not unsupported(fact.text, left, participants=[fact.speaker] if fact.speaker else [])
+        return not check_grounding(fact.text, left, participants=[fact.speaker] if fact.speaker else [])
     # A lesson or a guess has words of its own, so only those that it took from its evidence count.
     if not (_terms_of(erased) - _terms_of(left)).isdisjoint(terms(fact.text)):
         return False

@@ -31,8 +31,8 @@ class Leak:
 
 def scan(engine: Engine, owner: Owner, *, fix: bool) -> list[Leak]:
     """With `fix`, each record is written again without its secrets, and its old self is erased."""
-    with engine.library.reading(owner) as shelf:
-        records = shelf.all()
+    with engine.database.reading(owner) as cache:
+        records = cache.all()
     cleaning = Cleaning(records, engine.redactor)
     if fix and cleaning.records:
         engine.usage.flush()
@@ -46,11 +46,11 @@ def scan(engine: Engine, owner: Owner, *, fix: bool) -> list[Leak]:
 def scan_items(engine: Engine, *, fix: bool) -> list[Leak]:
     """The same for the values of a `ChromaStore`."""
     redactor, leaks = engine.redactor, []
-    for entry, value in all_items(engine.library, engine.embedder):
+    for entry, value in all_items(engine.database, engine.embedder):
         if types := _types_in(redactor, value):
             leaks.append(Leak(redactor.redact("/".join([*entry.namespace, entry.key])), types))
     if fix and leaks:
-        redact_again(engine.library, engine.embedder, redactor, dry_run=False)
+        redact_again(engine.database, engine.embedder, redactor, dry_run=False)
     return leaks
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from langgraph_souvenir.engine.recall.query import Query
-from langgraph_souvenir.engine.recall.view import View
+from langgraph_souvenir.engine.recall.view import SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
 _K1, _B = 1.2, 0.4
@@ -27,7 +27,7 @@ class Keywords:
     exact: Vector | None  # the share of the query's identifiers that the row holds, if it has any
 
     @classmethod
-    def match(cls, view: View, query: Query) -> "Keywords":
+    def match(cls, view: SearchView, query: Query) -> "Keywords":
         size, columns, (terms, rows) = view.size, view.columns, view.matches
         if not len(rows):
             nothing = np.zeros(size, np.float32)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from langgraph_souvenir.engine.recall.keywords import Keywords
 from langgraph_souvenir.engine.recall.query import Query
-from langgraph_souvenir.engine.recall.view import View
+from langgraph_souvenir.engine.recall.view import SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index import traits
 
@@ -41,7 +41,7 @@ _BLURRED = 0.3  # the mean similarity from which a weak match means nothing
 _BEHIND, _SURELY = 7.0, 0.4  # a row this far behind the best is noise, unless it is this near
 
 
-def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
+def relevance(view: SearchView, query: Query, visible: Mask, *, by_words_alone: bool) -> Vector:
     """Minus infinity for the rows that are hidden or under the floor."""
     if opened := view.unfolded_rows():  # their sources say it better
         visible = visible.copy()
@@ -74,7 +74,7 @@ def relevance(view: View, query: Query, visible: Mask, *, by_words_alone: bool) 
     return scores
 
 
-def _follow_tasks(view: View, scores: Vector, visible: Mask) -> None:
+def _follow_tasks(view: SearchView, scores: Vector, visible: Mask) -> None:
     """A lesson shares no word with "run the tests", so it comes with the request that led to it."""
     lessons = (view.columns["traits"] & traits.LESSON > 0).nonzero()[0]
     if not len(lessons):
@@ -88,12 +88,12 @@ def _follow_tasks(view: View, scores: Vector, visible: Mask) -> None:
         scores[learnt] = np.maximum(scores[learnt], scores[request] - _LESSON_BEHIND)
 
 
-def _is_blurred(view: View) -> bool:
+def _is_blurred(view: SearchView) -> bool:
     """Whether nearly everything seems near, as when the embedder does not know the language."""
     return view.size >= 10 and bool(view.similarity.mean() > _BLURRED)
 
 
-def _of_episodes(view: View, keywords: Keywords) -> Vector:
+def _of_episodes(view: SearchView, keywords: Keywords) -> Vector:
     columns, similarity = view.columns, view.similarity
     previous, thread, length = columns["previous"], columns["thread"], columns["length"]
     own, before = np.zeros((2, view.size + 1), np.float32)  # the last cell answers for "no neighbour"
@@ -116,7 +116,7 @@ def _of_episodes(view: View, keywords: Keywords) -> Vector:
     )
 
 
-def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, is_fact: Mask) -> Mask:
+def _over_floor(view: SearchView, query: Query, keywords: Keywords, visible: Mask, is_fact: Mask) -> Mask:
     similarity = view.similarity
     worded = (keywords.rare >= _RARE_SHARE) & ((similarity >= _NO_HOMONYM) | (keywords.rare >= _MOSTLY_RARE))
     worded |= keywords.bm25 >= _BM25_SHARE
@@ -134,7 +134,7 @@ def _over_floor(view: View, query: Query, keywords: Keywords, visible: Mask, is_
     return passes
 
 
-def _in_period(view: View, query: Query) -> Vector:
+def _in_period(view: SearchView, query: Query) -> Vector:
     """1 for what was said or happened in a period that the query names, fading after it."""
     columns, nearness = view.columns, np.zeros(view.size, np.float32)
     ended = np.where(columns["traits"] & traits.SUMMARY, columns["last_said"], columns["said"])

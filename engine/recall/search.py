@@ -14,18 +14,18 @@ from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms
-from langgraph_souvenir.engine.common.affect_state import feeling_of
+from langgraph_souvenir.engine.common.affect_state import affect_state_of
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.recall.query import Query
 from langgraph_souvenir.engine.recall.relevance import relevance
 from langgraph_souvenir.engine.recall.selection import Contender, pool, shown
 from langgraph_souvenir.engine.recall.spread import spread
 from langgraph_souvenir.engine.recall.unfold import unfolded
-from langgraph_souvenir.engine.recall.view import Part, View
+from langgraph_souvenir.engine.recall.view import Part, SearchView
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 _TOKENS_PER_HIT = 200
 _REST_FLOOR = 0.3
@@ -46,28 +46,28 @@ class Search:
 def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -> list[Hit]:
     if is_small_talk(text):
         return []
-    library, now = engine.library, engine.now()
-    shelves, warming, speakers = [], [], set[str | None]()
+    database, now = engine.database, engine.now()
+    caches, warming, speakers = [], [], set[str | None]()
     for owner in sorted(set(owners)):  # every thread takes their locks in one order
-        if (shelf := library.ready(owner)) is None:
+        if (cache := database.ready(owner)) is None:
             warming.append(owner)
             continue
-        with shelf.lock:
-            if shelf.index.rows:
-                shelves.append(shelf)
-                speakers.update(shelf.index.speakers)
-    if not shelves and not warming:
+        with cache.lock:
+            if cache.index.rows:
+                caches.append(cache)
+                speakers.update(cache.index.speakers)
+    if not caches and not warming:
         return []
     query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
     vector = engine.embedder.query(query.text)
     if query.question:
         vector = unit(vector + engine.embedder.query(query.question))
-    shelves += [_nearest(engine, owner, vector) for owner in warming]
-    mode = feeling_of(engine, owners).mode if engine.affect else "neutral"
+    caches += [_nearest(engine, owner, vector) for owner in warming]
+    mode = affect_state_of(engine, owners).mode if engine.affect else "neutral"
     if mode != "neutral":
         search = replace(search, reach=affect.reach(mode))
-    with shelves[0].lock if len(shelves) == 1 else _locked(shelves):
-        contenders = _contenders(engine, shelves, query, vector, search)
+    with caches[0].lock if len(caches) == 1 else _locked(caches):
+        contenders = _contenders(engine, caches, query, vector, search)
     hits = [
         _scored(engine, each, mode, search.as_of or now)
         for each in contenders
@@ -85,30 +85,30 @@ def token_budget(k: int, max_tokens: int | None) -> int:
 
 def standing_rules(engine: Engine, owner: Owner) -> list[Record]:
     """The rules in force, oldest first."""
-    with engine.library.reading(owner) as shelf:
-        rules = shelf.get(shelf.index.ids_at(shelf.index.having(traits.RULE)))
+    with engine.database.reading(owner) as cache:
+        rules = cache.get(cache.index.ids_at(cache.index.having(traits.RULE)))
     return in_order(rule for rule in rules.values() if rule.status == "active")
 
 
 @contextmanager
-def _locked(shelves: list[Shelf]) -> Iterator[None]:
+def _locked(caches: list[OwnerCache]) -> Iterator[None]:
     with ExitStack() as locks:
-        for shelf in shelves:
-            locks.enter_context(shelf.lock)
+        for cache in caches:
+            locks.enter_context(cache.lock)
         yield
 
 
 def _contenders(
-    engine: Engine, shelves: list[Shelf], query: Query, vector: Vector, search: Search
+    engine: Engine, caches: list[OwnerCache], query: Query, vector: Vector, search: Search
 ) -> list[Contender]:
-    profile = engine.library.manifest.embedder
+    profile = engine.database.manifest.embedder
     as_of = search.as_of.timestamp() if search.as_of else math.inf
-    parts = [Part.measure(shelf, shelf.index, query, vector, profile) for shelf in shelves if shelf.index.ids]
+    parts = [Part.measure(cache, cache.index, query, vector, profile) for cache in caches if cache.index.ids]
     if not parts:
         return []
     if search.unfold:
         parts += unfolded(parts, query, vector, profile, as_of)
-    view = View(parts)
+    view = SearchView(parts)
     columns = view.columns
     visible = columns["traits"] > 0
     if search.as_of:
@@ -133,7 +133,7 @@ def _still_bears(
     if not set(terms(rest)).isdisjoint(form for forms in query.terms for form in forms):
         return True
     cosines = np.array(engine.embedder.documents([rest or "."])) @ vector
-    return bool(engine.library.manifest.embedder.similarity(cosines)[0] >= _REST_FLOOR)
+    return bool(engine.database.manifest.embedder.similarity(cosines)[0] >= _REST_FLOOR)
 
 
 def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:
@@ -146,10 +146,10 @@ def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: dateti
     return Hit(record, sum(parts.values()), parts)
 
 
-def _nearest(engine: Engine, owner: Owner, vector: Vector) -> Shelf:
-    """A stand-in for a shelf that is still loading, from Chroma's own query."""
-    table = engine.library.table
-    shelf = Shelf(owner, table)
-    shelf.load_erasures()
-    shelf.index = shelf.index_of(list(table.nearest(vector, rows.on_shelf(owner, "hot"), _WHILE_WARMING)))
-    return shelf
+def _nearest(engine: Engine, owner: Owner, vector: Vector) -> OwnerCache:
+    """A stand-in for a cache that is still loading, from Chroma's own query."""
+    table = engine.database.table
+    cache = OwnerCache(owner, table)
+    cache.load_erasures()
+    cache.index = cache.index_of(list(table.nearest(vector, rows.in_tiers(owner, "hot"), _WHILE_WARMING)))
+    return cache

@@ -12,7 +12,7 @@ from langgraph_souvenir.core.records import Hit, Record
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.engine.recall.query import MOST_TERMS
-from langgraph_souvenir.engine.recall.view import View
+from langgraph_souvenir.engine.recall.view import SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.postings import Rows
 from langgraph_souvenir.stores.index.traits import is_excerpt
@@ -31,7 +31,7 @@ class Contender:
     repetition: float  # the share of its score that it loses for repeating another
 
 
-def pool(view: View, scores: Vector, k: int) -> list[Contender]:
+def pool(view: SearchView, scores: Vector, k: int) -> list[Contender]:
     """The most relevant rows. Those that repeat a better one come beside the rest, not in their place."""
     distinct, repeats = _sifted(view, scores, round(_POOL * k) + 2)
     chosen = distinct + repeats
@@ -52,7 +52,7 @@ def pool(view: View, scores: Vector, k: int) -> list[Contender]:
     ]
 
 
-def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]]:
+def _sifted(view: SearchView, scores: Vector, size: int) -> tuple[list[int], list[int]]:
     """The best rows that each say something new, and the best of those that repeat them."""
     shapes = view.columns["shape"]
     repeats: list[int] = []
@@ -80,7 +80,7 @@ def _sifted(view: View, scores: Vector, size: int) -> tuple[list[int], list[int]
     return rows[~is_repeat].tolist(), repeats[:size]
 
 
-def _adds_a_term(view: View, rows: Rows) -> NDArray[np.bool_]:
+def _adds_a_term(view: SearchView, rows: Rows) -> NDArray[np.bool_]:
     """For each pair of rows, whether the second holds a term of the query that the first lacks."""
     places = np.zeros(view.size, np.uint16)  # from 1, and 0 for every other row
     places[rows] = np.arange(1, len(rows) + 1)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.records import Link
-from langgraph_souvenir.engine.recall.view import View
+from langgraph_souvenir.engine.recall.view import SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
 _SEEDS, _LINKS_FOLLOWED = 3, 16
@@ -13,7 +13,7 @@ _FARTHEST, _NEAREST = 7.0, 2.0  # how far behind its seed a link of weight 0, an
 _BEHIND_SEED = 0.01
 
 
-def spread(view: View, scores: Vector, reach: float, visible: NDArray[np.bool_] | None = None) -> None:
+def spread(view: SearchView, scores: Vector, reach: float, visible: NDArray[np.bool_] | None = None) -> None:
     """Raises linked rows in place, never above the row that they hang on.
 
     A reach of 1 is one step. What it has beyond 1 weighs a second step, and the suggested links.
@@ -44,16 +44,16 @@ def _best(scores: Vector) -> list[int]:
     return [int(row) for row in rows]
 
 
-def _linked(view: View, row: int, of_suggestions: float) -> list[tuple[int, float]]:
+def _linked(view: SearchView, row: int, of_suggestions: float) -> list[tuple[int, float]]:
     """Sources and superseded records are not associations: recall has its own ways with those."""
 
     def weight(link: Link) -> float:
         return link.weight * (of_suggestions if link.suggested else 1.0)
 
-    shelf, record_id = view.place(row)
+    cache, record_id = view.place(row)
     links = [
         link
-        for record in shelf.get([record_id]).values()
+        for record in cache.get([record_id]).values()
         for link in record.links
         if link.type in ("related", "contradicts") and weight(link) > 0
     ]

@@ -38,11 +38,11 @@ def unfolded(hot: list[Part], query: Query, vector: Vector, profile: Profile, as
     lowest = 2 if len(query.terms) <= _FEW_TERMS and _OVERVIEW.search(query.text) else 1
     for level in range(max(part.index.top_level for part in waiting), lowest - 1, -1):
         best = _best([part for part in waiting if part.index.top_level >= level], level, query, as_of)
-        for shelf in dict.fromkeys(part.shelf for part, _ in best):
-            summaries = shelf.get(summary for part, summary in best if part.shelf is shelf)
-            for summary, chain in zip(summaries.values(), shelf.chains(list(summaries)), strict=True):
+        for cache in dict.fromkeys(part.cache for part, _ in best):
+            summaries = cache.get(summary for part, summary in best if part.cache is cache)
+            for summary, chain in zip(summaries.values(), cache.chains(list(summaries)), strict=True):
                 if chain.ids:
-                    part = Part.measure(shelf, chain, query, vector, profile)
+                    part = Part.measure(cache, chain, query, vector, profile)
                     is_whole = len(chain.ids) == len(summary.sources)  # retention may have taken some
                     opened.append(replace(part, replaces=summary.id) if is_whole else part)
                     waiting.append(opened[-1])

@@ -14,25 +14,25 @@ from langgraph_souvenir.engine.recall.query import Query
 from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
 from langgraph_souvenir.stores.index.index import Columns, Index
 from langgraph_souvenir.stores.index.postings import Matches, Rows
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 
 @dataclass(slots=True)
 class Part:
     """One index: each row's similarity to the query, and the rows that hold each of its terms."""
 
-    shelf: Shelf
+    cache: OwnerCache
     index: Index
     similarity: Vector
     matches: Matches
     replaces: str = ""  # the id of the summary whose sources these are, if none is missing
 
     @classmethod
-    def measure(cls, shelf: Shelf, index: Index, query: Query, vector: Vector, profile: Profile) -> Self:
-        return cls(shelf, index, profile.similarity(index.cosines(vector)), index.postings.match(query.terms))
+    def measure(cls, cache: OwnerCache, index: Index, query: Query, vector: Vector, profile: Profile) -> Self:
+        return cls(cache, index, profile.similarity(index.cosines(vector)), index.postings.match(query.terms))
 
 
-class View:
+class SearchView:
     """Rows are numbered through all the parts, so that one pass scores them on one scale."""
 
     def __init__(self, parts: Sequence[Part]) -> None:
@@ -49,20 +49,20 @@ class View:
         each = [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
         return each[0] if len(each) == 1 else np.concatenate(each)
 
-    def place(self, row: int) -> tuple[Shelf, str]:
-        """The shelf and the id of the record at a row."""
+    def place(self, row: int) -> tuple[OwnerCache, str]:
+        """The cache and the id of the record at a row."""
         n = bisect_right(self._starts, row) - 1
-        return self._parts[n].shelf, self._parts[n].index.ids[row - self._starts[n]]
+        return self._parts[n].cache, self._parts[n].index.ids[row - self._starts[n]]
 
     def records(self, rows: list[int]) -> list[Record | None]:
         """None for a record that another worker has just erased."""
         if len(self._parts) == 1:
             ids = [self._parts[0].index.ids[row] for row in rows]
-            return list(map(self._parts[0].shelf.get(ids).get, ids))
+            return list(map(self._parts[0].cache.get(ids).get, ids))
         places = [self.place(row) for row in rows]
         found: dict[str, Record] = {}
-        for shelf in {shelf for shelf, _ in places}:
-            found |= shelf.get(record_id for home, record_id in places if home is shelf)
+        for cache in {cache for cache, _ in places}:
+            found |= cache.get(record_id for home, record_id in places if home is cache)
         return [found.get(record_id) for _, record_id in places]
 
     def unfolded_rows(self) -> list[int]:
@@ -99,12 +99,12 @@ class View:
 
     def _merged_columns(self) -> Columns:
         each = [part.index.columns for part in self._parts]
-        shelves = list(dict.fromkeys(part.shelf for part in self._parts))
+        caches = list(dict.fromkeys(part.cache for part in self._parts))
         merged = {name: np.concatenate([columns[name] for columns in each]) for name in each[0]}
         sizes = np.diff(self._starts)
         starts = np.repeat(self._starts[:-1], sizes)
         for side in ("previous", "next"):
             merged[side] = np.where(merged[side] < 0, -1, merged[side] + starts)
-        homes = np.repeat([shelves.index(part.shelf) for part in self._parts], sizes)
-        merged["thread"] = merged["thread"] * len(shelves) + homes
+        homes = np.repeat([caches.index(part.cache) for part in self._parts], sizes)
+        merged["thread"] = merged["thread"] * len(caches) + homes
         return merged

@@ -12,8 +12,8 @@ from langgraph_souvenir.core.redaction import placeholder_types
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.engine.write.outdate import supersede, with_link
-from langgraph_souvenir.engine.write.reconcile import settle, stated
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.engine.write.reconcile import reconcile, stated
+from langgraph_souvenir.stores.transaction import Transaction
 
 
 def note(
@@ -47,13 +47,17 @@ def note(
 def remember(engine: Engine, owner: Owner, notes: Sequence[Record]) -> list[Record]:
     vectors = engine.embedder.by_text([record.text for record in notes])
     stored = []
-    with engine.writing(owner) as draft:
+    with engine.writing(owner) as transaction:
         for record in notes:
-            record = replace(record, position=draft.shelf.index.last_position + 1)
+            record = replace(record, position=transaction.cache.index.last_position + 1)
             if record.kind == "episodic":
-                stored.append(draft.add(replace(record, id=draft.free_id(record.text)), vectors[record.text]))
+                stored.append(
+                    transaction.add(
+                        replace(record, id=transaction.free_id(record.text)), vectors[record.text]
+                    )
+                )
             else:
-                stored.append(settle(draft, record, vectors[record.text]))
+                stored.append(reconcile(transaction, record, vectors[record.text]))
     for secret in (found for record in notes for found in placeholder_types(record.text)):
         engine.usage.tally(f"redacted:{secret}")
     return stored
@@ -69,51 +73,53 @@ def correct(
     vouched: bool = False,
 ) -> Record:
     """Supersedes a record with new words. The old one stays, for its history."""
-    with engine.library.reading(owner) as shelf:
-        old = _found(shelf.get([record_id]), record_id)
+    with engine.database.reading(owner) as cache:
+        old = _found(cache.get([record_id]), record_id)
     kind: Kind = "procedural" if old.kind == "procedural" else "semantic"
     new = note(engine, text, user_id=old.user_id, space=old.space, kind=kind, agent=agent, vouched=vouched)
     [vector] = engine.embedder.documents([new.text])
-    with engine.writing(owner) as draft:
-        old = find(draft, record_id)
+    with engine.writing(owner) as transaction:
+        old = find(transaction, record_id)
         if new.text == old.text:
             return old
         new = replace(
             new,
-            id=draft.free_id(old.id, new.text),
+            id=transaction.free_id(old.id, new.text),
             speaker=agent or (old.speaker if old.origin == "user" else None),
             category="lesson" if old.category == "lesson" and agent is None else new.category,
             importance=max(old.importance, new.importance),
             pinned=old.pinned,
         )
         if new.status == "quarantined":
-            return draft.add(with_link(new, Link("supersedes", old.id)), vector)
-        return settle(draft, _replacing(draft, old, new, agent or "user"), vector)
+            return transaction.add(with_link(new, Link("supersedes", old.id)), vector)
+        return reconcile(transaction, _replacing(transaction, old, new, agent or "user"), vector)
 
 
 def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
     """Lets a quarantined record in, where it may then reinforce or supersede another."""
-    with engine.writing(owner) as draft:
-        record = find(draft, record_id)
+    with engine.writing(owner) as transaction:
+        record = find(transaction, record_id)
         if record.status != "quarantined":
             raise ValueError(f"Record {record_id} is {record.status}; only a quarantined one needs approval.")
-        vector = draft.vectors([record_id])[record_id]
+        vector = transaction.vectors([record_id])[record_id]
         record = revised(record, Event(engine.now(), "approved", "user"), status="active")
-        for old in draft.get(link.target for link in record.links if link.type == "supersedes").values():
-            record = _replacing(draft, old, record, "user")
-        standing = settle(draft, record, vector)
+        for old in transaction.get(
+            link.target for link in record.links if link.type == "supersedes"
+        ).values():
+            record = _replacing(transaction, old, record, "user")
+        standing = reconcile(transaction, record, vector)
         if standing.id != record_id:
-            draft.erase([record_id])
+            transaction.erase([record_id])
         return standing
 
 
 def change(engine: Engine, owner: Owner, record_id: str, action: str, **changes: Any) -> Record:
-    with engine.writing(owner) as draft:
-        record = find(draft, record_id)
+    with engine.writing(owner) as transaction:
+        record = find(transaction, record_id)
         if changes.get("pinned") and record.status == "archived":
             changes["status"] = "active"
         record = revised(record, Event(engine.now(), action, "user"), **changes)
-        draft.update(record)
+        transaction.update(record)
         return record
 
 
@@ -121,28 +127,28 @@ def link(engine: Engine, owner: Owner, ids: tuple[str, str], link_type: LinkType
     """Joins two records both ways, in place of any link of that type between them."""
     if ids[0] == ids[1]:
         raise ValueError("A record cannot be linked to itself.")
-    with engine.writing(owner) as draft:
-        pair = [find(draft, record_id) for record_id in ids]
+    with engine.writing(owner) as transaction:
+        pair = [find(transaction, record_id) for record_id in ids]
         for record, other in zip(pair, pair[::-1], strict=True):
             kept = tuple(old for old in record.links if (old.type, old.target) != (link_type, other.id))
             event = Event(engine.now(), "linked", "user", f"to {other.id}")
-            draft.update(revised(record, event, links=(*kept, Link(link_type, other.id, weight))))
-        return find(draft, ids[0])
+            transaction.update(revised(record, event, links=(*kept, Link(link_type, other.id, weight))))
+        return find(transaction, ids[0])
 
 
 def expand(engine: Engine, owner: Owner, record_id: str) -> list[Record]:
     """The episodes behind a record, through summaries of any depth."""
-    with engine.library.reading(owner) as shelf:
-        layer = [_found(shelf.get([record_id]), record_id)]
+    with engine.database.reading(owner) as cache:
+        layer = [_found(cache.get([record_id]), record_id)]
         episodes: dict[str, Record] = {}
         while layer:
             episodes |= {record.id: record for record in layer if record.kind == "episodic"}
-            layer = list(shelf.get(source for record in layer for source in record.sources).values())
+            layer = list(cache.get(source for record in layer for source in record.sources).values())
     return in_order(episodes.values())
 
 
-def find(draft: Draft, record_id: str) -> Record:
-    return _found(draft.get([record_id]), record_id)
+def find(transaction: Transaction, record_id: str) -> Record:
+    return _found(transaction.get([record_id]), record_id)
 
 
 def _found(records: dict[str, Record], record_id: str) -> Record:
@@ -151,11 +157,11 @@ def _found(records: dict[str, Record], record_id: str) -> Record:
     return records[record_id]
 
 
-def _replacing(draft: Draft, old: Record, new: Record, actor: str) -> Record:
+def _replacing(transaction: Transaction, old: Record, new: Record, actor: str) -> Record:
     event = Event(new.trace[-1].at, "corrected", actor, f"by {new.id}")
     if old.valid_until is not None:
         return with_link(new, Link("supersedes", old.id))
     if old.status == "quarantined":  # it never held, so no past date may bring it back
-        draft.update(revised(old, event, status="superseded", valid_until=old.said_at))
+        transaction.update(revised(old, event, status="superseded", valid_until=old.said_at))
         return with_link(new, Link("supersedes", old.id))
-    return supersede(draft, old, new, new.said_at, event)
+    return supersede(transaction, old, new, new.said_at, event)

@@ -10,12 +10,12 @@ from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_s
 from langgraph_souvenir.core.extraction.episodes import Utterance
 from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_choice, check_share, check_text
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 # From new episodes, the turns before them, and stored facts that they may change.
 Extractor = Callable[[Sequence[Record], Sequence[Record], Sequence[Record]], list[Candidate]]
@@ -34,9 +34,9 @@ class Batch:
     speakers: list[str]
 
     @classmethod
-    def of(cls, shelf: Shelf, messages: Sequence[Utterance]) -> Self:
-        index, user_id = shelf.index, messages[0].episodes[0].user_id
-        stored = shelf.get(episode.id for message in messages for episode in message.episodes)
+    def of(cls, cache: OwnerCache, messages: Sequence[Utterance]) -> Self:
+        index, user_id = cache.index, messages[0].episodes[0].user_id
+        stored = cache.get(episode.id for message in messages for episode in message.episodes)
         episodes = [episode for episode in stored.values() if episode.pending]
         rows = np.array([index.rows[episode.id] for episode in episodes if episode.id in index.rows], int)
         before = index.columns["previous"][rows]
@@ -45,8 +45,8 @@ class Batch:
         nearest = [
             facts[np.argsort(-index.cosines(v)[facts])[:_KNOWN_PER_EPISODE]] for v in index.vectors(rows)
         ]
-        context = shelf.get(index.ids_at(before[before >= 0])).values()
-        known = shelf.get(record_id for found in nearest for record_id in index.ids_at(found)).values()
+        context = cache.get(index.ids_at(before[before >= 0])).values()
+        known = cache.get(record_id for found in nearest for record_id in index.ids_at(found)).values()
         return cls(
             messages,
             episodes,
@@ -55,14 +55,14 @@ class Batch:
             [name for name in index.speakers if name],
         )
 
-    def doubt(self, candidate: Candidate) -> str | None:
+    def rejection_reason(self, candidate: Candidate) -> str | None:
         """Why the candidate cannot be trusted, if it cannot. Pasted or quoted words support nothing."""
         cited = [(e, m) for m in self.messages for e in m.episodes if e.id in candidate.sources]
         threads = {episode.thread_id for episode, _ in cited}
         context = [turn for turn in self.context if turn.thread_id in threads]
 
         def reason(evidence: list[Record]) -> str | None:
-            return unsupported(candidate.text, evidence + context, participants=self.speakers)
+            return check_grounding(candidate.text, evidence + context, participants=self.speakers)
 
         if found := reason([episode for episode, _ in cited]):
             return found

@@ -11,11 +11,11 @@ from langgraph_souvenir.core.extraction.rules import extract_facts
 from langgraph_souvenir.core.records import Event, Kind, Record
 from langgraph_souvenir.core.text.terms import spellings
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.engine.write.reconcile import fact_from, settle
+from langgraph_souvenir.engine.write.reconcile import fact_from, reconcile
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import key_tag
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 
 _EARLIER_REQUESTS = 40
 _RULE_IMPORTANCE = 0.9
@@ -37,7 +37,7 @@ def by_rules(utterance: Utterance) -> list[Candidate]:
 
 def store(
     engine: Engine,
-    draft: Draft,
+    transaction: Transaction,
     candidates: Sequence[Candidate],
     episodes: Mapping[str, Record],
     vectors: Mapping[str, Vector],
@@ -49,7 +49,7 @@ def store(
     return [
         keep(
             engine,
-            draft,
+            transaction,
             fact_from(each, [episodes[i] for i in each.sources], "user", event),
             vectors,
             each.replaces,
@@ -61,7 +61,7 @@ def store(
 
 def keep(
     engine: Engine,
-    draft: Draft,
+    transaction: Transaction,
     fact: Record,
     vectors: Mapping[str, Vector] | None = None,
     replaces: Sequence[str] = (),
@@ -69,21 +69,23 @@ def keep(
     """Redacts, embeds and reconciles one fact."""
     text = engine.redactor.redact(fact.text)
     vector = vectors[text] if vectors and text in vectors else engine.embedder.documents([text])[0]
-    return settle(draft, replace(fact, text=text), vector, replaces)
+    return reconcile(transaction, replace(fact, text=text), vector, replaces)
 
 
-def store_habits(engine: Engine, draft: Draft, episodes: Sequence[Record]) -> list[Record]:
+def store_habits(engine: Engine, transaction: Transaction, episodes: Sequence[Record]) -> list[Record]:
     """A choice that these requests make, and that earlier threads made too, becomes a preference."""
     stored = []
     for episode in episodes:
         if episode.origin != "user" or not (made := choices(episode.text)):
             continue
-        earlier = {each.id: each for each in _requests_with(draft, made) if each.user_id == episode.user_id}
+        earlier = {
+            each.id: each for each in _requests_with(transaction, made) if each.user_id == episode.user_id
+        }
         earlier.pop(episode.id, None)
         for candidate in infer_preferences(episode, list(earlier.values())):
             evidence = [earlier.get(source, episode) for source in candidate.sources]
             event = Event(engine.now(), "inferred", "rules", "the same choice in several threads")
-            stored.append(keep(engine, draft, fact_from(candidate, evidence, "inferred", event)))
+            stored.append(keep(engine, transaction, fact_from(candidate, evidence, "inferred", event)))
     return stored
 
 
@@ -96,11 +98,11 @@ def of_kind(candidate: Candidate, kind: Kind) -> Candidate:
     return replace(candidate, kind=kind, category="preference" if candidate.category == "rule" else "fact")
 
 
-def _requests_with(draft: Draft, made: frozenset[str]) -> list[Record]:
+def _requests_with(transaction: Transaction, made: frozenset[str]) -> list[Record]:
     """The user's episodes that share the most words with these choices, archived ones included."""
     wanted = [form for forms in spellings(" ".join(sorted(made))) for form in forms]
     shared: Counter[str] = Counter()
-    indexes = [draft.shelf.index]
+    indexes = [transaction.cache.index]
     while indexes:
         summaries: Counter[str] = Counter()
         for index in indexes:
@@ -109,5 +111,5 @@ def _requests_with(draft: Draft, made: frozenset[str]) -> list[Record]:
                 shared.update(index.ids_at(requests[-500:][::-1]))
             for rows in index.postings.find([key_tag(form) for form in wanted]) if index.top_level else ():
                 summaries.update(index.ids_at(index.having(traits.SUMMARY, rows)[-500:]))
-        indexes = draft.shelf.chains([summary for summary, _ in summaries.most_common(8)])
-    return list(draft.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())
+        indexes = transaction.cache.chains([summary for summary, _ in summaries.most_common(8)])
+    return list(transaction.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())

@@ -24,12 +24,12 @@ BATCH = 20  # episodes a request
 def drain(engine: Engine, extractor: Extractor | None, *, wait: bool, stopping: Callable[[], bool]) -> None:
     """Extracts from every pending episode. Without `wait`, it skips owners that another worker is on."""
     waiting = defaultdict(list)
-    for record in map(rows.record_of, engine.library.table.scan(rows.PENDING)):
+    for record in map(rows.record_of, engine.database.table.scan(rows.PENDING)):
         waiting[rows.owner_of(record), record.user_id].append(record)
     for (owner, _), episodes in waiting.items():
         grouped = (list(pieces) for _, pieces in groupby(in_order(episodes), key=message_key))
         messages = [Utterance("\n".join(piece.text for piece in pieces), pieces) for pieces in grouped]
-        with engine.library.leases.hold(f"outbox:{owner.key}", wait=wait) as held:
+        with engine.database.leases.hold(f"outbox:{owner.key}", wait=wait) as held:
             for some in _batched(messages) if held else []:
                 if stopping():
                     return
@@ -47,8 +47,8 @@ def _batched(messages: list[Utterance]) -> Iterator[list[Utterance]]:
 
 
 def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, messages: list[Utterance]) -> None:
-    with engine.library.reading(owner) as shelf:
-        batch = Batch.of(shelf, messages)
+    with engine.database.reading(owner) as cache:
+        batch = Batch.of(cache, messages)
     if not batch.episodes:
         return
     proposed = _proposed(engine, extractor, batch) if extractor else None
@@ -56,19 +56,24 @@ def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, messages
     if proposed is None:
         proposed = [candidate for message in messages for candidate in learn.by_rules(message)]
     proposed = [replace(each, text=engine.redactor.redact(each.text)) for each in proposed]
-    doubts = [batch.doubt(each) if actor == "model" else None for each in proposed]
+    rejection_reasons = [batch.rejection_reason(each) if actor == "model" else None for each in proposed]
     vectors = engine.embedder.by_text([candidate.text for candidate in proposed])
-    with engine.writing(owner) as draft:
+    with engine.writing(owner) as transaction:
         # Whatever was erased or edited meanwhile yields nothing.
-        still = {e.id: e for e in draft.get(e.id for e in batch.episodes).values() if e.pending}
+        still = {e.id: e for e in transaction.get(e.id for e in batch.episodes).values() if e.pending}
         for episode in still.values():
-            draft.update(replace(episode, pending=False))
-        for candidate, doubt in zip(proposed, doubts, strict=True):
+            transaction.update(replace(episode, pending=False))
+        for candidate, rejection_reason in zip(proposed, rejection_reasons, strict=True):
             if still.keys() >= set(candidate.sources):
-                event = Event(engine.now(), "quarantined" if doubt else "extracted", actor, doubt or "")
+                event = Event(
+                    engine.now(),
+                    "quarantined" if rejection_reason else "extracted",
+                    actor,
+                    rejection_reason or "",
+                )
                 fact = fact_from(candidate, [still[source] for source in candidate.sources], "user", event)
-                fact = replace(fact, status="quarantined" if doubt else "active")
-                learn.keep(engine, draft, fact, vectors, candidate.replaces)
+                fact = replace(fact, status="quarantined" if rejection_reason else "active")
+                learn.keep(engine, transaction, fact, vectors, candidate.replaces)
 
 
 def _proposed(engine: Engine, extractor: Extractor, batch: Batch) -> list[Candidate] | None:

@@ -13,35 +13,35 @@ from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms, words
 from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import Index, key_tag
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 
 LEAST_OCCASIONS = 3  # on which an inferred fact must rest
 _INFERENCES_READ = 16
 
 
-def supersede(draft: Draft, old: Record, new: Record, since: datetime, event: Event) -> Record:
+def supersede(transaction: Transaction, old: Record, new: Record, since: datetime, event: Event) -> Record:
     """Ends `old`, which must be stored. Returns `new` with a link to it, for the caller to store."""
-    draft.update(revised(old, event, status="superseded", valid_until=since))
+    transaction.update(revised(old, event, status="superseded", valid_until=since))
     statement = Statement(old)
-    evidence = draft.get(source for source in old.sources if source not in new.sources).values()
+    evidence = transaction.get(source for source in old.sources if source not in new.sources).values()
     for episode in evidence:
-        _mark(draft, episode.id, statement, statement.in_evidence, since, event)
-    for reply in _replies(draft, list(evidence)):
-        _mark(draft, reply.id, statement, statement.in_context, since, event)
-    for echo in draft.get(_echoes(draft, statement)).values():
+        _mark(transaction, episode.id, statement, statement.in_evidence, since, event)
+    for reply in _replies(transaction, list(evidence)):
+        _mark(transaction, reply.id, statement, statement.in_context, since, event)
+    for echo in transaction.get(_echoes(transaction, statement)).values():
         if echo.id not in new.sources and statement.concerns(echo):
-            _mark(draft, echo.id, statement, statement.in_any, since, event)
-    _end_inferences(draft, old, since, event, spared=new.id)
+            _mark(transaction, echo.id, statement, statement.in_any, since, event)
+    _end_inferences(transaction, old, since, event, spared=new.id)
     return with_link(new, Link("supersedes", old.id))
 
 
-def retire(draft: Draft, episode: Record, since: datetime, event: Event) -> None:
+def retire(transaction: Transaction, episode: Record, since: datetime, event: Event) -> None:
     """Ends a whole episode, because its message was edited."""
-    draft.update(_outdated(episode, [(0, len(episode.text))], since, event))
+    transaction.update(_outdated(episode, [(0, len(episode.text))], since, event))
     for sentence in sentences(episode.text) if episode.parent else ():
         statement = Statement(replace(episode, text=sentence))
-        _mark(draft, episode.parent, statement, statement.in_any, since, event)
-    _end_inferences(draft, episode, since, event)
+        _mark(transaction, episode.parent, statement, statement.in_any, since, event)
+    _end_inferences(transaction, episode, since, event)
 
 
 def with_link(record: Record, link: Link) -> Record:
@@ -49,7 +49,7 @@ def with_link(record: Record, link: Link) -> Record:
 
 
 def _mark(
-    draft: Draft,
+    transaction: Transaction,
     record_id: str | None,
     statement: Statement,
     find: Callable[[str], list[Span]],
@@ -57,10 +57,10 @@ def _mark(
     event: Event,
 ) -> None:
     """Marks the sentences that make the statement, in a record and in each summary above it."""
-    while record_id and (record := draft.get([record_id]).get(record_id)):
+    while record_id and (record := transaction.get([record_id]).get(record_id)):
         spans = [span for span in find(record.text) if not is_anothers_line(record, span, statement.fact)]
         if record.said_at <= since and spans:
-            draft.update(_outdated(record, spans, since, event))
+            transaction.update(_outdated(record, spans, since, event))
         record_id = record.parent
 
 
@@ -77,22 +77,24 @@ def is_anothers_line(summary: Record, span: Span, fact: Record) -> bool:
     return is_named and words(voice)[:2] != words(fact.speaker)[:2]
 
 
-def _end_inferences(draft: Draft, ended: Record, since: datetime, event: Event, spared: str = "") -> None:
+def _end_inferences(
+    transaction: Transaction, ended: Record, since: datetime, event: Event, spared: str = ""
+) -> None:
     """What was inferred from several episodes ends when too few of them still hold."""
-    index = draft.shelf.index
+    index = transaction.cache.index
     shared: Counter[str] = Counter()
     for rows in index.postings.find(list(dict.fromkeys(terms(ended.text)))):
         facts = index.having(traits.FACT, rows)
         shared.update(set(index.ids_at(facts[index.columns["traits"][facts] & traits.BY_USER == 0])))
     nearest = sorted(shared.keys() - {spared}, key=lambda i: (-shared[i], i))[:_INFERENCES_READ]
-    for fact in draft.get(nearest).values():
+    for fact in transaction.get(nearest).values():
         if fact.origin != "inferred" or fact.status != "active":
             continue
         statement = Statement(fact)
-        lapsed = sum(_has_lapsed(source, statement) for source in draft.get(fact.sources).values())
+        lapsed = sum(_has_lapsed(source, statement) for source in transaction.get(fact.sources).values())
         if lapsed and len(fact.sources) - lapsed < LEAST_OCCASIONS:
             why = Event(event.at, "superseded", event.actor, "its evidence is outdated")
-            draft.update(revised(fact, why, status="superseded", valid_until=max(since, fact.said_at)))
+            transaction.update(revised(fact, why, status="superseded", valid_until=max(since, fact.said_at)))
 
 
 def _has_lapsed(episode: Record, statement: Statement) -> bool:
@@ -114,26 +116,28 @@ def _outdated(record: Record, spans: list[Span], since: datetime, event: Event) 
     return replace(record, status=status, valid_until=max(old.since for old in record.outdated))
 
 
-def _replies(draft: Draft, episodes: list[Record]) -> list[Record]:
+def _replies(transaction: Transaction, episodes: list[Record]) -> list[Record]:
     """The assistant's answers to these episodes, which tend to repeat them."""
-    index, replies = draft.shelf.index, []
+    index, replies = transaction.cache.index, []
     for episode in episodes:
         if episode.id in index.rows and (row := index.columns["next"][index.rows[episode.id]]) >= 0:
             replies.append(index.ids[row])
-        elif episode.parent and (summary := draft.get([episode.parent]).get(episode.parent)):
+        elif episode.parent and (summary := transaction.get([episode.parent]).get(episode.parent)):
             replies += summary.sources[summary.sources.index(episode.id) + 1 :][:1]
-    return [reply for reply in draft.get(replies).values() if reply.origin == "agent"]
+    return [reply for reply in transaction.get(replies).values() if reply.origin == "agent"]
 
 
-def _echoes(draft: Draft, statement: Statement) -> list[str]:
+def _echoes(transaction: Transaction, statement: Statement) -> list[str]:
     """Episodes and summaries that hold every word of the statement, archived ones included."""
     echoes: list[str] = []
-    indexes = [draft.shelf.index] if statement.words else []
+    indexes = [transaction.cache.index] if statement.words else []
     under = [tuple(map(key_tag, forms)) for forms in statement.words]
     while indexes:
         for index in indexes:
             echoes += _holding(index, statement.words, traits.EPISODE | traits.SUMMARY)
-        indexes = draft.shelf.chains([i for index in indexes for i in _holding(index, under, traits.SUMMARY)])
+        indexes = transaction.cache.chains(
+            [i for index in indexes for i in _holding(index, under, traits.SUMMARY)]
+        )
     return echoes
 
 

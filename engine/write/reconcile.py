@@ -16,7 +16,7 @@ from langgraph_souvenir.engine.write.outdate import supersede, with_link
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import attribute_tag
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 
 _NEAREST = 8
 _MOST_EVIDENCE = 200
@@ -60,47 +60,47 @@ def stated(candidate: Candidate, origin: Origin, at: datetime, event: Event) -> 
     )
 
 
-def settle(draft: Draft, fact: Record, vector: Vector, replaces: Sequence[str] = ()) -> Record:
+def reconcile(transaction: Transaction, fact: Record, vector: Vector, replaces: Sequence[str] = ()) -> Record:
     """Stores the fact, or reinforces the one that it repeats. Returns whichever now stands for it.
 
     Order goes by when things were said, so the result does not depend on when they were stored.
     """
     now, actor = fact.trace[-1].at, fact.trace[-1].actor
     if fact.status == "quarantined":
-        return draft.add(replace(fact, id=_new_id(draft, fact)), vector)
-    rivals = _rivals(draft, fact, vector, replaces)
-    verdicts = {rival.id: _verdict(rival, fact, replaces) for rival in rivals}
+        return transaction.add(replace(fact, id=_new_id(transaction, fact)), vector)
+    candidates = _candidates(transaction, fact, vector, replaces)
+    verdicts = {candidate.id: _verdict(candidate, fact, replaces) for candidate in candidates}
     interrupted = [
-        r for r in rivals if verdicts[r.id] == "replaces" and r.said_at < fact.said_at < r.last_said_at
+        r for r in candidates if verdicts[r.id] == "replaces" and r.said_at < fact.said_at < r.last_said_at
     ]
-    if [rival for rival in interrupted if _split(draft, rival, fact.said_at)]:
-        return settle(draft, fact, vector, replaces)
-    for twin in rivals:
-        if verdicts[twin.id] == "same" and _still_held(twin, fact, rivals, verdicts):
-            fact = _reinforced(twin, fact, Event(now, "reinforced", actor))
-            draft.update(fact)
+    if [candidate for candidate in interrupted if _split(transaction, candidate, fact.said_at)]:
+        return reconcile(transaction, fact, vector, replaces)
+    for duplicate in candidates:
+        if verdicts[duplicate.id] == "same" and _still_held(duplicate, fact, candidates, verdicts):
+            fact = _reinforced(duplicate, fact, Event(now, "reinforced", actor))
+            transaction.update(fact)
             break
     else:
-        fact = draft.add(replace(fact, id=fact.id or _new_id(draft, fact)), vector)
-    for rival in rivals:
-        if verdicts[rival.id] == "replaces":
-            fact = _ordered(draft, draft.get([rival.id])[rival.id], fact, now, actor)
-        elif verdicts[rival.id] == "contradicts" and rival.status == fact.status == "active":
-            draft.update(with_link(rival, Link("contradicts", fact.id)))
-            fact = with_link(fact, Link("contradicts", rival.id))
+        fact = transaction.add(replace(fact, id=fact.id or _new_id(transaction, fact)), vector)
+    for candidate in candidates:
+        if verdicts[candidate.id] == "replaces":
+            fact = _ordered(transaction, transaction.get([candidate.id])[candidate.id], fact, now, actor)
+        elif verdicts[candidate.id] == "contradicts" and candidate.status == fact.status == "active":
+            transaction.update(with_link(candidate, Link("contradicts", fact.id)))
+            fact = with_link(fact, Link("contradicts", candidate.id))
         else:
             continue
-        draft.update(fact)
+        transaction.update(fact)
     return fact
 
 
-def _new_id(draft: Draft, fact: Record) -> str:
-    return draft.free_id(fact.user_id, fact.speaker, fact.text, fact.sources, fact.said_at.timestamp())
+def _new_id(transaction: Transaction, fact: Record) -> str:
+    return transaction.free_id(fact.user_id, fact.speaker, fact.text, fact.sources, fact.said_at.timestamp())
 
 
-def _rivals(draft: Draft, fact: Record, vector: Vector, named: Sequence[str]) -> list[Record]:
+def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: Sequence[str]) -> list[Record]:
     """Stored facts of the same speaker that may bear on this one, newest first."""
-    index = draft.shelf.index
+    index = transaction.cache.index
     facts = index.having(traits.FACT)
     if not len(facts):
         return []
@@ -112,7 +112,7 @@ def _rivals(draft: Draft, fact: Record, vector: Vector, named: Sequence[str]) ->
     worded = index.postings.find(terms(fact.claim.value if fact.claim else fact.text)[:12])
     groups += sorted(filter(len, (index.having(traits.FACT, rows) for rows in worded)), key=len)[:2]
     ids = [i for rows in groups for i in index.ids_at(rows[np.argsort(-nearness[rows])[:_NEAREST]])]
-    found = draft.get([*ids, *(i for i in named if i in index.rows)]).values()
+    found = transaction.get([*ids, *(i for i in named if i in index.rows)]).values()
     settled = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
     own = (r for r in found if r.id not in settled and r.user_id == fact.user_id and _same_voice(r, fact))
     return in_order(own)[::-1]
@@ -123,11 +123,13 @@ def _same_voice(one: Record, other: Record) -> bool:
     return one.speaker == other.speaker or None in (one.speaker, other.speaker) or one.origin != other.origin
 
 
-def _verdict(rival: Record, fact: Record, replaces: Sequence[str]) -> str:
-    verdict: str = "same" if rival.text == fact.text and rival.kind == fact.kind else compare(rival, fact)
-    if verdict in ("unrelated", "contradicts") and rival.id in replaces:
-        verdict = "replaces" if _could_replace(rival, fact) else "contradicts"
-    earlier, later = sorted([rival, fact], key=lambda record: record.last_said_at)
+def _verdict(candidate: Record, fact: Record, replaces: Sequence[str]) -> str:
+    verdict: str = (
+        "same" if candidate.text == fact.text and candidate.kind == fact.kind else compare(candidate, fact)
+    )
+    if verdict in ("unrelated", "contradicts") and candidate.id in replaces:
+        verdict = "replaces" if _could_replace(candidate, fact) else "contradicts"
+    earlier, later = sorted([candidate, fact], key=lambda record: record.last_said_at)
     # Neither an agent's note nor a guess can retire what the user said.
     return (
         "contradicts" if verdict == "replaces" and _TRUST[later.origin] < _TRUST[earlier.origin] else verdict
@@ -146,17 +148,17 @@ def _could_replace(old: Record, new: Record) -> bool:
     return not two_things and not (old.vital and not old.claim.single)
 
 
-def _still_held(twin: Record, fact: Record, rivals: list[Record], verdicts: dict[str, str]) -> bool:
+def _still_held(duplicate: Record, fact: Record, candidates: list[Record], verdicts: dict[str, str]) -> bool:
     """Whether nothing replaced the statement between its two sayings. If something did, it begins anew."""
-    start, end = min(twin.said_at, fact.said_at), max(twin.said_at, fact.said_at)
-    if twin.valid_until is not None and fact.said_at >= twin.valid_until:
+    start, end = min(duplicate.said_at, fact.said_at), max(duplicate.said_at, fact.said_at)
+    if duplicate.valid_until is not None and fact.said_at >= duplicate.valid_until:
         return False
-    return not any(verdicts[r.id] == "replaces" and start < r.said_at < end for r in rivals)
+    return not any(verdicts[r.id] == "replaces" and start < r.said_at < end for r in candidates)
 
 
-def _split(draft: Draft, fact: Record, at: datetime) -> bool:
+def _split(transaction: Transaction, fact: Record, at: datetime) -> bool:
     """Makes two facts of one that was said before and after another value, if its evidence allows."""
-    evidence = in_order(draft.get(fact.sources).values())
+    evidence = in_order(transaction.get(fact.sources).values())
     halves = [e for e in evidence if e.said_at <= at], [e for e in evidence if e.said_at > at]
     if not all(halves):
         return False
@@ -165,42 +167,49 @@ def _split(draft: Draft, fact: Record, at: datetime) -> bool:
         replace(fact, links=citing(e.id for e in half) + others, mentions=len(half), **_where_said(half))
         for half in halves
     )
-    draft.update(before)
-    draft.add(
-        replace(after, id=_new_id(draft, after), occurred_at=after.said_at), draft.vectors([fact.id])[fact.id]
+    transaction.update(before)
+    transaction.add(
+        replace(after, id=_new_id(transaction, after), occurred_at=after.said_at),
+        transaction.vectors([fact.id])[fact.id],
     )
     return True
 
 
-def _reinforced(twin: Record, fact: Record, event: Event) -> Record:
-    new = [source for source in fact.sources if source not in twin.sources]
+def _reinforced(duplicate: Record, fact: Record, event: Event) -> Record:
+    new = [source for source in fact.sources if source not in duplicate.sources]
     if fact.sources and not new:
-        return twin
-    room = max(0, _MOST_EVIDENCE - len(twin.sources))
-    message_ids = twin.message_ids + (fact.message_ids if room else ())
-    ended = tuple(link for link in fact.links if link.type == "supersedes" and link not in twin.links)
+        return duplicate
+    room = max(0, _MOST_EVIDENCE - len(duplicate.sources))
+    message_ids = duplicate.message_ids + (fact.message_ids if room else ())
+    ended = tuple(link for link in fact.links if link.type == "supersedes" and link not in duplicate.links)
     return revised(
-        twin,
+        duplicate,
         event,
-        mentions=twin.mentions + 1,
-        said_at=min(twin.said_at, fact.said_at),
-        last_said_at=max(twin.last_said_at, fact.last_said_at),
-        importance=max(twin.importance, fact.importance),
-        origin=max(twin.origin, fact.origin, key=_TRUST.__getitem__),
-        pinned=twin.pinned or fact.pinned,
-        links=twin.links + citing(new[:room]) + ended,
+        mentions=duplicate.mentions + 1,
+        said_at=min(duplicate.said_at, fact.said_at),
+        last_said_at=max(duplicate.last_said_at, fact.last_said_at),
+        importance=max(duplicate.importance, fact.importance),
+        origin=max(duplicate.origin, fact.origin, key=_TRUST.__getitem__),
+        pinned=duplicate.pinned or fact.pinned,
+        links=duplicate.links + citing(new[:room]) + ended,
         message_ids=tuple(dict.fromkeys(message_ids)),
     )
 
 
-def _ordered(draft: Draft, rival: Record, fact: Record, now: datetime, actor: str) -> Record:
+def _ordered(transaction: Transaction, candidate: Record, fact: Record, now: datetime, actor: str) -> Record:
     """Of two values, the one said later ends the other. Returns `fact` as it then stands."""
-    if rival.last_said_at <= fact.last_said_at:
-        since = fact.said_at if fact.said_at >= rival.last_said_at else fact.last_said_at
-        if rival.valid_until is None or since < rival.valid_until:
-            return supersede(draft, rival, fact, since, Event(now, "superseded", actor, f"by {fact.id}"))
+    if candidate.last_said_at <= fact.last_said_at:
+        since = fact.said_at if fact.said_at >= candidate.last_said_at else fact.last_said_at
+        if candidate.valid_until is None or since < candidate.valid_until:
+            return supersede(
+                transaction, candidate, fact, since, Event(now, "superseded", actor, f"by {fact.id}")
+            )
         return fact
-    since = rival.said_at if rival.said_at >= fact.last_said_at else rival.last_said_at
+    since = candidate.said_at if candidate.said_at >= fact.last_said_at else candidate.last_said_at
     if fact.valid_until is None or since < fact.valid_until:
-        draft.update(supersede(draft, fact, rival, since, Event(now, "superseded", actor, f"by {rival.id}")))
-    return draft.get([fact.id])[fact.id]
+        transaction.update(
+            supersede(
+                transaction, fact, candidate, since, Event(now, "superseded", actor, f"by {candidate.id}")
+            )
+        )
+    return transaction.get([fact.id])[fact.id]

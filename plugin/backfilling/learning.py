@@ -23,7 +23,7 @@ from langgraph_souvenir.stores.saver import RedactingSaver
 Whose = str | Callable[[str, Mapping[str, Any]], str | None]
 Progress = Callable[[int, int], object]
 Wait = Callable[[Coroutine[Any, Any, Any]], Any]
-_DONE = "backfill"  # the ledger's topic for the checkpoint that each thread was read up to
+_DONE = "backfill"  # the metadata store's topic for the checkpoint that each thread was read up to
 _BATCH = 5_000
 
 
@@ -85,13 +85,13 @@ async def abackfill(
 def _learn(
     memory: Memory, saver: object, listing: Listing, whose: Whose, progress: Progress | None, key: str
 ) -> int:
-    ledger, written = engine_of(memory).library.ledger, 0
+    metadata, written = engine_of(memory).database.metadata, 0
     # Postgres savers load all that is asked for at once. Others stream, and may not page across threads.
     found = threads_in(listing, paged=any("postgres" in base.__module__ for base in type(saver).__mro__))
     for done, thread in enumerate(found, 1):
         if (user_id := whose if isinstance(whose, str) else whose(thread.id, thread.metadata)) is not None:
             owner = Owner.of(checked_user(user_id))
-            if ledger.get(_DONE, thread.id, owner) != [key, thread.latest]:
+            if metadata.get(_DONE, thread.id, owner) != [key, thread.latest]:
                 written += _learn_thread(memory, listing, thread, owner, whose, key)
         if progress:
             progress(done, len(found))
@@ -121,7 +121,7 @@ def _learn_thread(
         threads.register(engine, thread.id, owner.name, None)
         logger.warning("Thread %r could not be read, and was skipped: %s", thread.id, type(error).__name__)
     else:
-        engine.library.ledger.put(_DONE, [key, thread.latest], thread.id, owner)
+        engine.database.metadata.put(_DONE, [key, thread.latest], thread.id, owner)
     return len(written)
 
 
@@ -129,7 +129,7 @@ def _is_anothers(engine: Engine, thread: Thread, history: History, owner: Owner)
     """The thread's id alone proves nothing: two checkpointers may both have a thread "1"."""
     ids = {message.id for message in history.messages}
     for other in threads.users_of(engine, thread.id).keys() - {owner.name}:
-        theirs = engine.library.shelf(Owner.of(other)).all()
+        theirs = engine.database.cache(Owner.of(other)).all()
         if any(each.thread_id == thread.id and not ids.isdisjoint(each.message_ids) for each in theirs):
             return True
     return False

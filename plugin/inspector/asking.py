@@ -16,7 +16,7 @@ Json = dict[str, Any]
 _EXCERPT = 400
 
 
-class Whose(TypedDict):
+class OwnerArguments(TypedDict):
     user_id: str | None
     space: str | None
 
@@ -33,8 +33,8 @@ class Request:
         return engine_of(self.memory)
 
     @property
-    def whose(self) -> Whose:
-        return Whose(user_id=self.arguments.get("user_id"), space=self.arguments.get("space"))
+    def whose(self) -> OwnerArguments:
+        return OwnerArguments(user_id=self.arguments.get("user_id"), space=self.arguments.get("space"))
 
     @property
     def owner(self) -> Owner:

@@ -12,7 +12,7 @@ _THEMES = 40
 
 
 def owners(request: Request) -> Json:
-    wanted, everyone = request.text("query").casefold(), request.engine.library.owners()
+    wanted, everyone = request.text("query").casefold(), request.engine.database.owners()
     found = [owner for owner in everyone if wanted in owner.name.casefold()]
     found.sort(key=lambda owner: len(owner.name) > len(wanted))  # an exact match is never left off
     return {

@@ -3,7 +3,7 @@
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.turns import Recaller
 
 _NOBODY = "\0nobody"  # a space is shown as to a user who has no memory of their own
@@ -12,17 +12,19 @@ _NOBODY = "\0nobody"  # a space is shown as to a user who has no memory of their
 def explain(request: Request) -> Json:
     engine, owner, k = request.engine, request.owner, request.number("k", 8)
     spaces = tuple(check_names("spaces", request.arguments.get("spaces", ())))
-    caller = (
-        Caller(owner.name, spaces, None) if owner.type == "user" else Caller(_NOBODY, (owner.name,), None)
+    identity = (
+        RunIdentity(owner.name, spaces, None)
+        if owner.type == "user"
+        else RunIdentity(_NOBODY, (owner.name,), None)
     )
-    if any([engine.library.is_warming(each) for each in caller.owners]):  # noqa: C419 - starts them all
+    if any([engine.database.is_warming(each) for each in identity.owners]):  # noqa: C419 - starts them all
         return {"waiting": True}
     message = request.text("message")
-    hits = request.memory.recall(message, user_id=caller.user_id, spaces=caller.spaces, k=k, track=False)
+    hits = request.memory.recall(message, user_id=identity.user_id, spaces=identity.spaces, k=k, track=False)
     recaller = Recaller(request.memory, k, None)
-    rules = recaller.rules(caller)
+    rules = recaller.rules(identity)
     injected = list({record.id: record for record in [*rules, *(hit.record for hit in hits)]}.values())
-    section = recaller.worded(caller, injected).text if injected else ""
+    section = recaller.worded(identity, injected).text if injected else ""
     return {
         "hits": [{**brief(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],
         "rules": [*map(brief, rules)],

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 from numpy.typing import NDArray
 
-from langgraph_souvenir.engine.common.affect_state import feeling_of
+from langgraph_souvenir.engine.common.affect_state import affect_state_of
 from langgraph_souvenir.engine.compaction.runs import recent_runs
 from langgraph_souvenir.inspector.asking import Json, Request
 from langgraph_souvenir.inspector.browsing import filtered
@@ -27,12 +27,12 @@ def dashboard(request: Request) -> Json:
         kinds = {kind: int(catalogue.having(kind=kind).sum()) for kind in KINDS}
         statuses = {status: int(catalogue.having(status=status).sum()) for status in STATUSES}
         growth = _histogram(catalogue, catalogue.having())
-    feeling = feeling_of(request.engine, [request.owner])
+    affect_state = affect_state_of(request.engine, [request.owner])
     return {
         "kinds": kinds,
         "statuses": statuses,
         "growth": growth,
-        "affect": asdict(feeling.affect) | {"mode": feeling.mode, "latest": feeling.latest},
+        "affect": asdict(affect_state.affect) | {"mode": affect_state.mode, "latest": affect_state.latest},
         "runs": recent_runs(request.engine)[:_RUNS],
         "usage": request.memory.usage(),
     }

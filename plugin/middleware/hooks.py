@@ -19,8 +19,8 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from langgraph_souvenir.engine.memory import Memory, engine_of
-from langgraph_souvenir.middleware.sections import Pins, pinned
-from langgraph_souvenir.nodes.identity import Caller, Callers, SpacesOf, UserOf
+from langgraph_souvenir.middleware.sections import InjectedSections, sections_for
+from langgraph_souvenir.nodes.identity import IdentityResolver, RunIdentity, SpacesOf, UserOf
 from langgraph_souvenir.nodes.provenance import placed
 from langgraph_souvenir.nodes.recorder import Recorder
 from langgraph_souvenir.nodes.state import messages_in, update_to
@@ -31,14 +31,14 @@ ToolResult = ToolMessage | Command[Any]
 
 
 class MemoryState(AgentState[Any]):
-    souvenir: NotRequired[Annotated[Pins, PrivateStateAttr]]
+    souvenir: NotRequired[Annotated[InjectedSections, PrivateStateAttr]]
 
 
 @dataclass(frozen=True, slots=True)
 class _ModelCall:
     request: ModelRequest[Any]
-    caller: Caller | None
-    changed_pins: Pins | None
+    identity: RunIdentity | None
+    changed_sections: InjectedSections | None
 
 
 class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
@@ -67,18 +67,18 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         exempt_tools: Iterable[str] = (),
     ) -> None:
         self._engine = engine_of(memory)
-        self._callers = Callers(self._engine, user_id, spaces)
+        self._identities = IdentityResolver(self._engine, user_id, spaces)
         self._cleaner = Cleaner(memory, exempt_tools)
         self._recaller = Recaller(memory, k, max_tokens)
         self._recorder = Recorder(memory)
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         """Runs ahead of every `before_model`, so a summariser finds the thread redacted and stored."""
-        caller = self._callers.unless_store_is_down(starting=True)
+        identity = self._identities.unless_store_is_down(starting=True)
         messages = messages_in(state, "messages")
-        clean = self._cleaner.cleaned(messages, caller.user_id if caller else None)
-        if caller:
-            self._recorder.record(caller, clean, history_only=True)
+        clean = self._cleaner.cleaned(messages, identity.user_id if identity else None)
+        if identity:
+            self._recorder.record(identity, clean, history_only=True)
         return update_to("messages", messages, clean) or None
 
     def before_model(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
@@ -101,8 +101,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         messages = messages_in(state, "messages")
         clean = self._cleaner.cleaned(messages)
-        if caller := self._callers.unless_store_is_down():
-            self._recorder.record(caller, clean)
+        if identity := self._identities.unless_store_is_down():
+            self._recorder.record(identity, clean)
         return update_to("messages", messages, clean) or None
 
     async def abefore_agent(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
@@ -130,29 +130,29 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
 
     def _prepared(self, request: ModelRequest[Any]) -> _ModelCall:
         """Recall is here because only the request shows what summaries and trims have left in the window."""
-        caller = self._callers.unless_store_is_down()
+        identity = self._identities.unless_store_is_down()
         window = self._cleaner.cleaned(request.messages)
-        pins = saved = cast(MemoryState, request.state).get("souvenir")
-        if caller:
+        injected = saved = cast(MemoryState, request.state).get("souvenir")
+        if identity:
             # What other middleware adds for one call will not be there for the next.
             kept = {message.id for message in request.state["messages"]}
             lasting = [message for message in window if message.id in kept] or window
-            sections, pins = pinned(self._engine, self._recaller, caller, lasting, saved)
+            sections, injected = sections_for(self._engine, self._recaller, identity, lasting, saved)
             window = placed(sections, window)
         request = request.override(messages=cast(list[AnyMessage], window))
-        return _ModelCall(request, caller, None if pins == saved else pins)
+        return _ModelCall(request, identity, None if injected == saved else injected)
 
     def _finished(self, call: _ModelCall, response: ModelResponse[Any]) -> ExtendedModelResponse[Any]:
         """Stores what the model was asked, since a summariser may drop it before the next hook runs."""
-        if call.caller:
-            self._recorder.record(call.caller, messages_in(call.request.state, "messages"))
+        if call.identity:
+            self._recorder.record(call.identity, messages_in(call.request.state, "messages"))
         response = replace(
             response,
             result=[*map(self._cleaner.redacted, response.result)],
             structured_response=self._cleaner.redacted(response.structured_response),
         )
-        pins = call.changed_pins
-        return ExtendedModelResponse(response, Command(update={"souvenir": pins}) if pins else None)
+        injected = call.changed_sections
+        return ExtendedModelResponse(response, Command(update={"souvenir": injected}) if injected else None)
 
     def _redacted_result(self, request: ToolCallRequest, result: ToolResult) -> ToolResult:
         if request.tool_call["name"] in self._cleaner.exempt_tools:

@@ -9,30 +9,34 @@ from typing_extensions import TypedDict  # On Python 3.11 pydantic, and so Studi
 from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.nodes import provenance
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.nodes.turns import Recaller
 
 
-class Pins(TypedDict):
+class InjectedSections(TypedDict):
     """Plain data, since it goes into checkpoints."""
 
     turn: str  # the place before the message that recall last ran for
     sections: list[dict[str, Any]]
 
 
-def pinned(
-    engine: Engine, recaller: Recaller, caller: Caller, window: Sequence[BaseMessage], pins: Pins | None
-) -> tuple[list[BaseMessage], Pins]:
+def sections_for(
+    engine: Engine,
+    recaller: Recaller,
+    identity: RunIdentity,
+    window: Sequence[BaseMessage],
+    injected: InjectedSections | None,
+) -> tuple[list[BaseMessage], InjectedSections]:
     """The sections for this window, and the pins to keep.
 
     Recall runs when a turn begins, and again only if a summary or a trim has taken a section away.
     """
-    last_turn, saved = (pins["turn"], pins["sections"]) if pins else ("", [])
-    sections = provenance.purged(engine, as_messages(saved), caller.user_id)
+    last_turn, saved = (injected["turn"], injected["sections"]) if injected else ("", [])
+    sections = provenance.purged(engine, as_messages(saved), identity.user_id)
     spoken = [message for message in window if message.type != "system"]
     if not spoken:
-        return [], Pins(turn=last_turn, sections=_saved(sections))
+        return [], InjectedSections(turn=last_turn, sections=_saved(sections))
     at = latest_user_message(spoken)
     turn = provenance.place_before(spoken[at or 0])
     if at is None:  # a long turn has lost its own question, but still needs what was recalled for it
@@ -42,9 +46,9 @@ def pinned(
     places = {provenance.place_before(message) for message in spoken}
     kept = [section for section in sections if provenance.place_of(section) in places]
     is_due = turn != last_turn or len(kept) < len(sections)
-    if is_due and (new := recaller.section(caller, spoken, provenance.shown_in([*kept, *spoken]))):
+    if is_due and (new := recaller.section(identity, spoken, provenance.shown_in([*kept, *spoken]))):
         kept += as_messages(provenance.section_message(new, turn))
-    return kept, Pins(turn=turn, sections=_saved(kept))
+    return kept, InjectedSections(turn=turn, sections=_saved(kept))
 
 
 def _moved(message: BaseMessage, place: str) -> BaseMessage:

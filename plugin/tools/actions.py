@@ -14,14 +14,14 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.engine.write import curate
-from langgraph_souvenir.nodes.identity import Caller
-from langgraph_souvenir.nodes.provenance import SHOWS, WROTE, marks_of
+from langgraph_souvenir.nodes.identity import RunIdentity
+from langgraph_souvenir.nodes.provenance import SHOWS, WROTE, provenance_of
 from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.nodes.turns import settled
 from langgraph_souvenir.tools.consent import UserWords
 from langgraph_souvenir.tools.privacy import repeats_private_memory
 
-_CALLS = "tool-call"  # the ledger's topic for writes that were done
+_CALLS = "tool-call"  # the metadata store's topic for writes that were done
 _TEAM_NOTES = ("finding", "hypothesis", "decision")
 _OUTCOMES = {
     "active": "Remembered, with id {id}.",
@@ -42,14 +42,14 @@ class Answer:
 @dataclass(frozen=True, slots=True)
 class Actions:
     engine: Engine
-    caller: Caller
+    identity: RunIdentity
     agent: str
     messages: Sequence[BaseMessage]
     call_id: str
 
     def search(self, query: str) -> Answer:
         query = shortened(query, MAX_FACT_CHARACTERS)
-        hits = search.recall(self.engine, query, self.caller.owners, search.Search())
+        hits = search.recall(self.engine, query, self.identity.owners, search.Search())
         # The question that is being answered may be stored already, and is no memory.
         latest = latest_user_message(self.messages)
         asked = () if latest is None else (self.messages[latest].id,)
@@ -62,12 +62,12 @@ class Actions:
         opening, preamble, *lines, closing = section.text.split("\n")
         lines = [f"{line} (id {hit.record.id})" for line, hit in zip(lines, hits, strict=True)]
         section = settled(self.engine, replace(section, text="\n".join([opening, preamble, *lines, closing])))
-        return Answer(section.text, {SHOWS: marks_of(section.entries)})
+        return Answer(section.text, {SHOWS: provenance_of(section.entries)})
 
     def remember(self, text: str, kind: str, space: str | None) -> Answer:
-        if space is not None and space not in self.caller.spaces:
-            raise RefusedError(f"This run may write only to these spaces: {list(self.caller.spaces)}.")
-        owner = Owner.of(self.caller.user_id, space)
+        if space is not None and space not in self.identity.spaces:
+            raise RefusedError(f"This run may write only to these spaces: {list(self.identity.spaces)}.")
+        owner = Owner.of(self.identity.user_id, space)
         category = "finding" if space and kind == "fact" else kind
 
         def write() -> Record:
@@ -135,11 +135,11 @@ class Actions:
     def _note(self, text: str, kind: Kind, space: str | None, *, vouched: bool = False) -> Record:
         if not text.strip() or len(text) > MAX_FACT_CHARACTERS:
             raise RefusedError(f"The text must have from 1 to {MAX_FACT_CHARACTERS:,} characters.")
-        engine, user_id = self.engine, self.caller.user_id
+        engine, user_id = self.engine, self.identity.user_id
         note = curate.note(
             engine, text, user_id=user_id, space=space, kind=kind, agent=self.agent, vouched=vouched
         )
-        if space is not None and repeats_private_memory(engine, self.caller, note, self._words):
+        if space is not None and repeats_private_memory(engine, self.identity, note, self._words):
             raise RefusedError("That repeats the user's private memory, which stays out of shared spaces.")
         return note
 
@@ -147,7 +147,7 @@ class Actions:
         return replace(
             note,
             category=category if category in _TEAM_NOTES else note.category,
-            thread_id=note.thread_id or self.caller.thread_id,
+            thread_id=note.thread_id or self.identity.thread_id,
             message_ids=note.message_ids or self._message_ids,
         )
 
@@ -155,33 +155,33 @@ class Actions:
         """For a correction, and for a hypothesis that its author now repeats as a finding."""
         is_mine = record.origin == "agent" and record.speaker == self.agent
         if is_mine and self._labelled(record, category) != record:
-            with self.engine.writing(owner) as draft:
-                for current in draft.get([record.id]).values():
-                    draft.update(self._labelled(current, category))
+            with self.engine.writing(owner) as transaction:
+                for current in transaction.get([record.id]).values():
+                    transaction.update(self._labelled(current, category))
         return record
 
     def _once(self, owner: Owner, arguments: tuple[str, ...], write: Callable[[], Record]) -> Answer:
         """A retried or replayed call writes nothing, so it cannot bring back what has been erased since.
 
-        The ledger's note has no owner, since it must outlast `forget_all`. It holds two digests.
+        The metadata store's note has no owner, since it must outlast `forget_all`. It holds two digests.
         """
-        library = self.engine.library
-        key = digest(owner.key, self.caller.user_id, self._message_ids, self.call_id, arguments)
-        if (record_id := library.ledger.get(_CALLS, key)) is None:
+        database = self.engine.database
+        key = digest(owner.key, self.identity.user_id, self._message_ids, self.call_id, arguments)
+        if (record_id := database.metadata.get(_CALLS, key)) is None:
             record: Record | None = (written := write())
-            library.ledger.put(_CALLS, record_id := written.id, key)
+            database.metadata.put(_CALLS, record_id := written.id, key)
         else:
-            with library.reading(owner) as shelf:
-                record = shelf.get([record_id]).get(record_id)
+            with database.reading(owner) as cache:
+                record = cache.get([record_id]).get(record_id)
         outcome = _OUTCOMES.get(record.status, _OUTCOMES["active"]) if record else "That has been erased."
-        return Answer(outcome.format(id=record_id), {WROTE: marks_of([(owner, record_id)])})
+        return Answer(outcome.format(id=record_id), {WROTE: provenance_of([(owner, record_id)])})
 
     def _own_record(self, record_id: str) -> tuple[Owner, Record]:
         record_id = record_id.strip()
-        for owner in self.caller.owners if record_id.isascii() and record_id.isalnum() else ():
-            with self.engine.library.reading(owner) as shelf:
-                record = shelf.get([record_id[:64]]).get(record_id)
-            if record and record.user_id != self.caller.user_id:
+        for owner in self.identity.owners if record_id.isascii() and record_id.isalnum() else ():
+            with self.engine.database.reading(owner) as cache:
+                record = cache.get([record_id[:64]]).get(record_id)
+            if record and record.user_id != self.identity.user_id:
                 raise RefusedError("That was written for someone else. Leave a note of your own beside it.")
             if record:
                 return owner, record

@@ -12,7 +12,7 @@ from langchain_core.messages import BaseMessage
 
 from langgraph_souvenir.core.extraction.rules import extract_facts
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.messages import role_of, text_of
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.terms import fold, spellings, terms
@@ -76,7 +76,7 @@ class UserWords:
             if note.kind == "procedural" and not _states_rule(passage, note):
                 continue
             evidence = replace(note, text=passage, kind="episodic", origin="user", speaker=None)
-            if unsupported(note.text, [evidence]) is None:
+            if check_grounding(note.text, [evidence]) is None:
                 return True
         return False
 

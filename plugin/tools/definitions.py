@@ -12,7 +12,7 @@ from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
 from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.failures import logger
-from langgraph_souvenir.nodes.identity import Callers, SpacesOf, UserOf
+from langgraph_souvenir.nodes.identity import IdentityResolver, SpacesOf, UserOf
 from langgraph_souvenir.tools.actions import Actions, Answer, RefusedError
 
 Run = ToolRuntime[Any, Any]
@@ -33,13 +33,13 @@ def memory_tools(
         spaces: A function of the runtime that names the shared spaces that the run may read and write.
     """
     engine = engine_of(memory)
-    callers = Callers(engine, user_id, spaces)
+    identities = IdentityResolver(engine, user_id, spaces)
 
     def answered(name: str, runtime: Run, act: Callable[[Actions], Answer]) -> ToolMessage:
         messages, call_id = _messages(runtime.state), runtime.tool_call_id or ""
         try:
-            caller = callers.noted(callers.midway())
-            answer = act(Actions(engine, caller, _agent_name(messages), messages, call_id))
+            identity = identities.noted(identities.midway())
+            answer = act(Actions(engine, identity, _agent_name(messages), messages, call_id))
         except RefusedError as refusal:
             return ToolMessage(str(refusal), tool_call_id=call_id, name=name, status="error")
         except StoreError as error:

@@ -11,7 +11,7 @@ from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.recall import search
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.tools.consent import UserWords
 
@@ -23,15 +23,15 @@ _OF_ONESELF = re.compile(
 )  # or a script that we cannot read
 
 
-def repeats_private_memory(engine: Engine, caller: Caller, note: Record, words: UserWords) -> bool:
+def repeats_private_memory(engine: Engine, identity: RunIdentity, note: Record, words: UserWords) -> bool:
     """Whether the note restates a personal fact, or what the user said only in other threads.
 
     What they say in this thread about the work is what a team is there to note. The check goes by
     words, so a free paraphrase passes.
     """
-    for record in _nearest(engine, Owner.of(caller.user_id), note.text):
+    for record in _nearest(engine, Owner.of(identity.user_id), note.text):
         is_personal = record.vital or record.category in _PERSONAL
-        is_from_elsewhere = record.origin in ("user", "inferred") and record.thread_id != caller.thread_id
+        is_from_elsewhere = record.origin in ("user", "inferred") and record.thread_id != identity.thread_id
         if not (is_personal or is_from_elsewhere):
             continue
         repeated = any(_gives_away(note.text, statement) for statement in _statements(record))
@@ -63,7 +63,7 @@ def _nearest(engine: Engine, owner: Owner, text: str) -> list[Record]:
     """Recall may show an episode in place of its fact, so the nearest facts are added."""
     hits = search.recall(engine, text, [owner], search.Search(k=_NEAREST, track=False))
     [vector] = engine.embedder.documents([text])
-    with engine.library.reading(owner) as shelf:
-        rows = shelf.index.having(traits.FACT)
-        best = rows[np.argsort(-shelf.index.cosines(vector)[rows])[:_NEAREST]] if len(rows) else rows
-        return [*shelf.get(shelf.index.ids_at(best)).values(), *(hit.record for hit in hits)]
+    with engine.database.reading(owner) as cache:
+        rows = cache.index.having(traits.FACT)
+        best = rows[np.argsort(-cache.index.cosines(vector)[rows])[:_NEAREST]] if len(rows) else rows
+        return [*cache.get(cache.index.ids_at(best)).values(), *(hit.record for hit in hits)]

@@ -13,7 +13,7 @@ from typing import Any
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest
-from langgraph_souvenir.stores.chroma.metadata import LEDGER, Ledger
+from langgraph_souvenir.stores.chroma.metadata import METADATA, MetadataStore
 from langgraph_souvenir.stores.chroma.scratch import scratch_folder
 from langgraph_souvenir.stores.chroma.table import Row, Table
 
@@ -21,29 +21,29 @@ _PASSES = 5
 _BATCH = 1_000
 
 
-def dump(ledger: Ledger, manifest: Manifest, target: Path) -> int:
+def dump(metadata: MetadataStore, manifest: Manifest, target: Path) -> int:
     """Returns the number of rows. The file appears whole or not at all, and only its owner can read it."""
     count = 0
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(target.parent) as scratch:
-            draft = scratch / target.name
-            draft.touch(0o600)
-            with draft.open("wb") as file:
+            transaction = scratch / target.name
+            transaction.touch(0o600)
+            with transaction.open("wb") as file:
                 with gzip.open(file, "wt", compresslevel=4) as lines:
                     print(json.dumps({"souvenir": asdict(manifest)}), file=lines)
-                    for collection, row in _rows(ledger, manifest):
+                    for collection, row in _rows(metadata, manifest):
                         print(json.dumps([collection, row.id, row.keys], sort_keys=True), file=lines)
                         count += 1
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            transaction.replace(target)
     except OSError as error:
         raise StoreError(f"Cannot write the backup {target}: {error.strerror}.") from error
     return count
 
 
-class Archive:
+class BackupFile:
     """A backup that has been read to its end, so that a damaged one is refused before anything is written."""
 
     def __init__(self, path: Path) -> None:
@@ -54,7 +54,7 @@ class Archive:
             lines = self._lines()
             self._manifest = Manifest.of(next(lines)["souvenir"], str(path))
             for collection, row_id, keys in lines:
-                if collection not in (LEDGER, RECORDS, ITEMS) or not isinstance(keys, dict):
+                if collection not in (METADATA, RECORDS, ITEMS) or not isinstance(keys, dict):
                     raise ValueError("Not a row.")
                 fingerprint.update(row_id.encode())
                 if collection == RECORDS and rows.is_tombstone(row_id):
@@ -67,22 +67,22 @@ class Archive:
             ) from None
         self._fingerprint = fingerprint.hexdigest()
 
-    def load(self, ledger: Ledger) -> int:
+    def load(self, metadata: MetadataStore) -> int:
         """Fills an empty store, or one in which loading this backup was interrupted."""
-        connection, manifest = ledger.table.connection, self._manifest
-        if (present := Manifest.read(ledger)) and present.restoring != self._fingerprint:
+        connection, manifest = metadata.table.connection, self._manifest
+        if (present := Manifest.read(metadata)) and present.restoring != self._fingerprint:
             raise StoreError(
                 f"There is already a store at {connection.name}. Restore into a new folder or database. "
                 "Nothing was changed."
             )
-        replace(manifest, restoring=self._fingerprint).write(ledger)
+        replace(manifest, restoring=self._fingerprint).write(metadata)
         count = 0
         for collection, batch in self._batches():
             name, dimensions = manifest.named(collection), manifest.embedder.dimensions
-            table = ledger.table if collection == LEDGER else Table(connection, name, dimensions)
+            table = metadata.table if collection == METADATA else Table(connection, name, dimensions)
             table.upsert([row.with_kept_vector() for row in batch])
             count += len(batch)
-        manifest.write(ledger)
+        manifest.write(metadata)
         return count
 
     def _batches(self) -> Iterator[tuple[str, list[Row]]]:
@@ -103,8 +103,8 @@ class Archive:
             yield from map(json.loads, lines)
 
 
-def _rows(ledger: Ledger, manifest: Manifest) -> Iterator[tuple[str, Row]]:
-    connection = ledger.table.connection
+def _rows(metadata: MetadataStore, manifest: Manifest) -> Iterator[tuple[str, Row]]:
+    connection = metadata.table.connection
     present = connection.collections()
     for collection in (RECORDS, ITEMS):
         if (name := manifest.named(collection)) in present:
@@ -117,4 +117,4 @@ def _rows(ledger: Ledger, manifest: Manifest) -> Iterator[tuple[str, Row]]:
                 yield from ((collection, row) for row in table.get(new))
                 done.update(new)
     passing = ("manifest", "lease", REEMBEDDING)
-    yield from ((LEDGER, row) for row in ledger.table.scan() if row.keys["topic"] not in passing)
+    yield from ((METADATA, row) for row in metadata.table.scan() if row.keys["topic"] not in passing)

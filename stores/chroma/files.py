@@ -65,7 +65,7 @@ class Files:
         return found
 
     def stored_format(self) -> int:
-        """Read without Chroma, which cannot answer while the ledger's index is damaged."""
+        """Read without Chroma, which cannot answer while the metadata store's index is damaged."""
         parts = self._query(_MANIFEST)
         return int(json.JSONDecoder().raw_decode("".join(p for (p,) in parts))[0]["format"]) if parts else 0
 

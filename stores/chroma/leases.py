@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import digest
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.table import Row, matching
 
 LIFETIME = 10.0
@@ -50,9 +50,9 @@ class Leases:
     Chroma's `add` keeps the first of several rows with one id, so adding and reading back elects a holder.
     """
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._table = ledger.table
-        self._connection = ledger.table.connection
+    def __init__(self, metadata: MetadataStore) -> None:
+        self._table = metadata.table
+        self._connection = metadata.table.connection
         self._mutexes: WeakValueDictionary[str, _Mutex] = WeakValueDictionary()
         self._guard = threading.Lock()
         self._held: dict[str, _Claim] = {}
@@ -61,7 +61,7 @@ class Leases:
             threading.Thread(target=self._keep, name="souvenir-leases", daemon=True).start()
 
     @contextmanager
-    def hold(self, name: str, *, wait: bool = True, patience: float = math.inf) -> Iterator[bool]:
+    def hold(self, name: str, *, wait: bool = True, timeout: float = math.inf) -> Iterator[bool]:
         """Yields whether the lease is held, which it always is with `wait`. Not re-entrant."""
         self._connection.check_usable()
         with self._guard:
@@ -71,7 +71,7 @@ class Leases:
             return
         try:
             if self._connection.shared:
-                with self._claiming(_Claim(name), wait, patience) as held:
+                with self._claiming(_Claim(name), wait, timeout) as held:
                     yield held
             else:
                 yield True
@@ -85,8 +85,8 @@ class Leases:
             raise StoreError("This worker was stalled, and another took its turn to write. Try again.")
 
     @contextmanager
-    def _claiming(self, claim: _Claim, wait: bool, patience: float) -> Iterator[bool]:
-        deadline = time.monotonic() + patience
+    def _claiming(self, claim: _Claim, wait: bool, timeout: float) -> Iterator[bool]:
+        deadline = time.monotonic() + timeout
         for earlier in self._unreleased.copy():
             if earlier.name == claim.name:
                 self._release(earlier)
@@ -94,7 +94,7 @@ class Leases:
             held = self._take(claim, free=True)
             while wait and not held:
                 if time.monotonic() > deadline:
-                    raise StoreError(f"Another worker has been writing this memory for {patience:g} seconds.")
+                    raise StoreError(f"Another worker has been writing this memory for {timeout:g} seconds.")
                 time.sleep(random.SystemRandom().uniform(0.005, 0.03))
                 held = self._take(claim, free=False)
         except BaseException:

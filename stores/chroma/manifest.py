@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import formats
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Profile
 
 RECORDS = "souvenir-records"
@@ -27,12 +27,12 @@ class Manifest:
         return cls(**{**stored, "embedder": Profile(**stored["embedder"])})
 
     @classmethod
-    def read(cls, ledger: Ledger) -> "Manifest | None":
-        stored = ledger.get("manifest")
-        return stored and cls.of(stored, ledger.table.connection.name)
+    def read(cls, metadata: MetadataStore) -> "Manifest | None":
+        stored = metadata.get("manifest")
+        return stored and cls.of(stored, metadata.table.connection.name)
 
-    def write(self, ledger: Ledger) -> None:
-        ledger.put("manifest", asdict(self))
+    def write(self, metadata: MetadataStore) -> None:
+        metadata.put("manifest", asdict(self))
 
     def named(self, collection: str) -> str:
         """The live collection of this kind. Each re-embedding gives the names another ending."""
@@ -51,23 +51,23 @@ class Manifest:
             )
 
 
-def drop_copies(ledger: Ledger, *, but: Manifest | None = None) -> None:
+def drop_copies(metadata: MetadataStore, *, but: Manifest | None = None) -> None:
     """Removes the collections that a re-embedding has left. Hold the lease `REEMBEDDING`."""
-    connection = ledger.table.connection
-    kept = {each.named(kind) for each in (Manifest.read(ledger), but) if each for kind in (RECORDS, ITEMS)}
+    connection = metadata.table.connection
+    kept = {each.named(kind) for each in (Manifest.read(metadata), but) if each for kind in (RECORDS, ITEMS)}
     for name in connection.collections():
         if re.fullmatch(f"({RECORDS}|{ITEMS})(-[0-9a-f]{{8}})?", name) and name not in kept:
             connection.drop(name)
     if but is None:
-        ledger.remove(REEMBEDDING)
+        metadata.remove(REEMBEDDING)
 
 
-def open_manifest(ledger: Ledger, embedder: Embedder) -> Manifest:
+def open_manifest(metadata: MetadataStore, embedder: Embedder) -> Manifest:
     """The stored manifest, or a new one for a new store."""
-    store, manifest = ledger.table.connection.name, Manifest.read(ledger)
+    store, manifest = metadata.table.connection.name, Manifest.read(metadata)
     if manifest is None:
         new = asdict(Manifest(formats.FORMAT, embedder.profile()))
-        manifest = Manifest.of(ledger.put_if_absent("manifest", new), store)
+        manifest = Manifest.of(metadata.put_if_absent("manifest", new), store)
     manifest.check_whole(store)
     manifest.check(embedder, store)
     return manifest

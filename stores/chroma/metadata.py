@@ -6,17 +6,17 @@ from langgraph_souvenir.core.records import Owner, digest
 from langgraph_souvenir.stores.chroma.connection import Connection
 from langgraph_souvenir.stores.chroma.table import Row, Table, matching, packed
 
-LEDGER = "souvenir-ledger"
+METADATA = "souvenir-ledger"
 
 
-class Ledger:
+class MetadataStore:
     """A note has a topic and a key. One that has an owner is erased with that owner.
 
     Notes hold no memory text: erasing a single record does not look here.
     """
 
     def __init__(self, connection: Connection) -> None:
-        self.table = Table(connection, LEDGER, dimensions=1)
+        self.table = Table(connection, METADATA, dimensions=1)
 
     def get(self, topic: str, key: str = "", owner: Owner | None = None) -> Any:
         return next((row.body for row in self.table.get([_id(topic, key, owner)])), None)

@@ -8,17 +8,17 @@ from pathlib import Path
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import archive, formats
 from langgraph_souvenir.stores.chroma.manifest import Manifest
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 
 logger = logging.getLogger("langgraph_souvenir")
 
 # The step from each format to the next. After a crash it runs again, on what it has half done.
-STEPS: dict[int, Callable[[Ledger, Manifest], None]] = {}
+STEPS: dict[int, Callable[[MetadataStore, Manifest], None]] = {}
 
 
-def migrated(ledger: Ledger, manifest: Manifest, *, alone: bool = False) -> Manifest:
+def migrated(metadata: MetadataStore, manifest: Manifest, *, alone: bool = False) -> Manifest:
     """On a server it takes the caller's word, in `alone`, that no worker of the old version is running."""
-    connection = ledger.table.connection
+    connection = metadata.table.connection
     if manifest.format == formats.FORMAT:
         return manifest
     if connection.shared and not alone:
@@ -27,20 +27,20 @@ def migrated(ledger: Ledger, manifest: Manifest, *, alone: bool = False) -> Mani
             "run `souvenir doctor --repair`. Nothing was changed."
         )
     # The note keeps a second attempt from backing up a half-migrated store in place of the whole one.
-    if (backup := ledger.get("migration", str(formats.FORMAT))) is None:
+    if (backup := metadata.get("migration", str(formats.FORMAT))) is None:
         backup = str(
             _unused(connection.folder.path if connection.folder else Path.cwd() / "souvenir", manifest)
         )
-        archive.dump(ledger, manifest, Path(backup))
-        ledger.put("migration", backup, str(formats.FORMAT))
+        archive.dump(metadata, manifest, Path(backup))
+        metadata.put("migration", backup, str(formats.FORMAT))
     logger.warning(
         "Migrating the store. Its backup is %s: erasure does not reach it, so delete it soon.", backup
     )
     while manifest.format < formats.FORMAT:
-        STEPS[manifest.format](ledger, manifest)
+        STEPS[manifest.format](metadata, manifest)
         manifest = replace(manifest, format=manifest.format + 1)
-        manifest.write(ledger)
-    ledger.remove("migration", str(formats.FORMAT))
+        manifest.write(metadata)
+    metadata.remove("migration", str(formats.FORMAT))
     return manifest
 
 

@@ -9,7 +9,7 @@ from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.connection import Connection
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.table import Table, batches
 
 logger = logging.getLogger("langgraph_souvenir")
@@ -30,7 +30,7 @@ def connect(location: Location, access: Access | None = None) -> Connection:
 def tidy(connection: Connection) -> None:
     """Finishes the erasures that were cut short, and closes the connection, which scrubs its folder."""
     with closing(connection):
-        manifest = Manifest.read(Ledger(connection))
+        manifest = Manifest.read(MetadataStore(connection))
         if manifest and manifest.format == formats.FORMAT:
             rows.finish_erasures(Table(connection, manifest.collection, manifest.embedder.dimensions))
 

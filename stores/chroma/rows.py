@@ -13,7 +13,7 @@ from langgraph_souvenir.stores.chroma.table import Row, Table, Where, matching, 
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
 Tier = Literal["hot", "cold", "erased"]
-HEADS = matching(shelf="heads")
+HEADS = matching(cache="heads")
 PENDING = matching(queue="pending")
 ERASING = matching(queue="erasing")
 IDS_PER_TOMBSTONE = 2_000
@@ -26,8 +26,8 @@ def tier_of(record: Record) -> Tier:
     return "hot" if record.status in ("active", "superseded") else "cold"
 
 
-def on_shelf(owner: Owner, *tiers: Tier) -> Where:
-    return matching(shelf=[f"{owner.key}:{tier}" for tier in tiers])
+def in_tiers(owner: Owner, *tiers: Tier) -> Where:
+    return matching(cache=[f"{owner.key}:{tier}" for tier in tiers])
 
 
 def changed_in(owner: Owner, versions: Sequence[int]) -> Where:

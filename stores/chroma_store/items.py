@@ -16,7 +16,7 @@ from langgraph_souvenir.stores.chroma.manifest import ITEMS
 from langgraph_souvenir.stores.chroma.table import Row, batches, packed
 from langgraph_souvenir.stores.chroma_store import layout, values
 from langgraph_souvenir.stores.chroma_store.layout import Entry, Namespace
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.embedding.local import MODEL
 
@@ -33,11 +33,11 @@ class Prepared:
 
 
 class Items:
-    def __init__(self, library: Library, embedder: Embedder, redactor: Redactor | None) -> None:
-        self.library = library
+    def __init__(self, database: Database, embedder: Embedder, redactor: Redactor | None) -> None:
+        self.database = database
         self.embedder = embedder
         self.redactor = redactor
-        self.table = library.table_named(ITEMS)
+        self.table = database.table_named(ITEMS)
         self._passage_length = 1_000 if embedder.name == MODEL else 8_000
 
     def entries(self, ids: Iterable[str]) -> dict[str, Entry]:
@@ -122,7 +122,7 @@ class Items:
         """Rows that the new value does not need are emptied in the same request: a crash leaves no text."""
         before = {row.id: row for row in self.table.get(i for old in olds.values() for i in old.row_ids)}
         if before:
-            self.library.connection.note_erasure()
+            self.database.connection.note_erasure()
         groups, surplus = [], []
         for each in prepared:
             rows = list(layout.rows_of(each.entry, each.chunks, each.vectors))
@@ -137,7 +137,7 @@ class Items:
 
     def _requests(self, groups: Sequence[list[Any]]) -> Iterator[list[Any]]:
         """Packs items' rows into atomic requests. One too large for that is cut so that its value is not."""
-        size = self.library.connection.batch_size
+        size = self.database.connection.batch_size
         request: list[Any] = []
         for group in groups:
             if request and len(request) + len(group) > size:
@@ -154,7 +154,7 @@ class Items:
         """One of sixteen leases guards each item. They are taken in order, so two writers cannot deadlock."""
         with ExitStack() as leases:
             for stripe in sorted({each[0] for each in ids}):
-                leases.enter_context(self.library.leases.hold(f"items:{stripe}"))
+                leases.enter_context(self.database.leases.hold(f"items:{stripe}"))
             yield
 
 

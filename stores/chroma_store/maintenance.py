@@ -7,20 +7,20 @@ from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.stores.chroma_store import values
 from langgraph_souvenir.stores.chroma_store.items import Items
 from langgraph_souvenir.stores.chroma_store.layout import Entry
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 
 
-def all_items(library: Library, embedder: Embedder) -> Iterator[tuple[Entry, dict[str, Any]]]:
+def all_items(database: Database, embedder: Embedder) -> Iterator[tuple[Entry, dict[str, Any]]]:
     """Every item with its value, also those that have expired and wait for the sweep."""
-    items = Items(library, embedder, None)
+    items = Items(database, embedder, None)
     return filter(None, map(items.read, items.under(())))
 
 
-def redact_again(library: Library, embedder: Embedder, redactor: Redactor, *, dry_run: bool) -> list[Entry]:
+def redact_again(database: Database, embedder: Embedder, redactor: Redactor, *, dry_run: bool) -> list[Entry]:
     """The items in which this redactor finds something. Unless `dry_run`, they are rewritten without it."""
-    items, found = Items(library, embedder, redactor), []
-    for entry, value in all_items(library, embedder):
+    items, found = Items(database, embedder, redactor), []
+    for entry, value in all_items(database, embedder):
         if values.redacted(redactor, value) is not value:
             found.append(entry)
             if not dry_run:

@@ -25,7 +25,7 @@ class _Found(NamedTuple):
     score: float | None
 
 
-class Reader:
+class ItemReader:
     def __init__(self, items: Items, *, omit_expired: bool) -> None:
         self._items = items
         self._omit_expired = omit_expired

@@ -29,8 +29,8 @@ from langgraph_souvenir.stores.chroma.location import Location
 from langgraph_souvenir.stores.chroma_store import checks, layout
 from langgraph_souvenir.stores.chroma_store.awaited import AwaitedEmbeddings, callers_loop, is_async
 from langgraph_souvenir.stores.chroma_store.items import Items
-from langgraph_souvenir.stores.chroma_store.searching import Reader
-from langgraph_souvenir.stores.database import Library
+from langgraph_souvenir.stores.chroma_store.searching import ItemReader
+from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 
 logger = logging.getLogger("langgraph_souvenir")
@@ -96,7 +96,7 @@ class ChromaStore(BaseStore):
         puts = {layout.item_id(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
         fields = list(self.index_config.get("fields") or ["$"])
         prepared = items.prepare([op for op in puts.values() if op.value is not None], fields)
-        reader = Reader(items, omit_expired=self._omit_expired)
+        reader = ItemReader(items, omit_expired=self._omit_expired)
         results = [_answer(reader, op) for op in ops]
         items.write(prepared)
         items.delete([item for item, op in puts.items() if op.value is None])
@@ -126,7 +126,7 @@ class ChromaStore(BaseStore):
             try:
                 _try_sweeping(items)
             finally:
-                items.library.release()
+                items.database.release()
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self.close)
@@ -155,11 +155,11 @@ class ChromaStore(BaseStore):
             self._check_usable()
             if self._items is None:
                 self._check_dimensions()
-                library = Library.open(self._location, self._embedder)
+                database = Database.open(self._location, self._embedder)
                 try:
-                    self._items = Items(library, self._embedder, self._redactor)
+                    self._items = Items(database, self._embedder, self._redactor)
                 except BaseException:
-                    library.release()
+                    database.release()
                     raise
                 self._sweeper.start()
                 atexit.register(self._close_at_exit)
@@ -195,7 +195,7 @@ def _as_embeddings(embed: Any) -> Embeddings | str | None:
     return ensure_embeddings(embed) if callable(embed) else embed
 
 
-def _answer(reader: Reader, op: Op) -> Result:
+def _answer(reader: ItemReader, op: Op) -> Result:
     if isinstance(op, PutOp):
         return None
     if isinstance(op, GetOp):

@@ -47,7 +47,7 @@ class Names(dict[str | None, int]):
 
 
 class Index:
-    """Grows in place. It holds no text; the shelf has the records."""
+    """Grows in place. It holds no text; the cache has the records."""
 
     def __init__(self, dimensions: int, *, capacity: int = 8, like: "Index | None" = None) -> None:
         self.ids: list[str] = []

@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma.archive import Archive, dump
+from langgraph_souvenir.stores.chroma.archive import BackupFile, dump
 from langgraph_souvenir.stores.chroma.location import Access, Location
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.repair import connect
 from langgraph_souvenir.stores.maintenance.opening import looked_at
 
@@ -17,12 +17,12 @@ def backup(location: Location, target: str | os.PathLike[str], *, access: Access
     path = Path(target).expanduser()
     if path.exists():
         raise StoreError(f"{path} exists already. Name a new file, such as memory.jsonl.gz.")
-    with looked_at(location, access) as (ledger, manifest):
-        return dump(ledger, manifest, path)
+    with looked_at(location, access) as (metadata, manifest):
+        return dump(metadata, manifest, path)
 
 
 def restore(source: str | os.PathLike[str], location: Location, *, access: Access | None = None) -> int:
     """Fills a new store from a backup, and returns the number of rows. If interrupted, run it again."""
-    archive = Archive(Path(source).expanduser())
+    archive = BackupFile(Path(source).expanduser())
     with closing(connect(location, access)) as connection:
-        return archive.load(Ledger(connection))
+        return archive.load(MetadataStore(connection))

@@ -18,12 +18,12 @@ from langgraph_souvenir.stores.chroma.folder import Folder
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import REEMBEDDING, Manifest
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.table import Table
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.maintenance.opening import looked_at, opened, snapshot, stored_folder
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 from langgraph_souvenir.stores.transaction import write_lease
 
 _REPAIR = "Run `souvenir doctor --repair`."
@@ -31,7 +31,7 @@ _RESTORE = f"{RESTORE}."
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Problem:
     """It holds no memory text, and no user's id."""
 
     problem: str
@@ -39,7 +39,7 @@ class Finding:
     repaired: bool = False
 
 
-_Fault = tuple[Finding, Callable[[], object] | None]  # with what repairs it
+_Fault = tuple[Problem, Callable[[], object] | None]  # with what repairs it
 
 
 def doctor(
@@ -48,18 +48,18 @@ def doctor(
     embeddings: Embeddings | str | None = None,
     repair: bool = False,
     access: Access | None = None,
-) -> list[Finding]:
+) -> list[Problem]:
     """An empty list for a healthy store. Without `repair` it changes nothing, and the store may be in use.
 
     Given `embeddings`, it also checks that the store was built with them.
     """
     path, findings = stored_folder(location), []
     if path and (fault := _database_fault(path)):
-        return [Finding(f"The database file is damaged: {fault}.", _RESTORE)]
+        return [Problem(f"The database file is damaged: {fault}.", _RESTORE)]
     if path and is_path(location):
         findings = [replace(each, repaired=repair) for each in _in_files(path)]  # opening repairs these
-    with (opened if repair else looked_at)(location, access) as (ledger, manifest):
-        for finding, mend in _in_rows(ledger, manifest):
+    with (opened if repair else looked_at)(location, access) as (metadata, manifest):
+        for finding, mend in _in_rows(metadata, manifest):
             if repair and mend:
                 mend()
             findings.append(replace(finding, repaired=repair and mend is not None))
@@ -67,7 +67,7 @@ def doctor(
         problem = (
             f"The store was built with {manifest.embedder.name}, and {embedder.name} gives other vectors."
         )
-        findings.append(Finding(problem, "Open it with the first, or run `souvenir reembed`."))
+        findings.append(Problem(problem, "Open it with the first, or run `souvenir reembed`."))
     return findings
 
 
@@ -84,7 +84,7 @@ def _database_fault(path: Path) -> str | None:
         return "it cannot be read"
 
 
-def _in_files(path: Path) -> list[Finding]:
+def _in_files(path: Path) -> list[Problem]:
     """Nothing while another process holds the folder: it checked the files, and is changing them."""
     try:
         folder = Folder(path)
@@ -93,24 +93,24 @@ def _in_files(path: Path) -> list[Finding]:
     with closing(folder):
         unfit = [index for index in Files(path, in_use=True).unfit_indexes() if index.fault]
         found = [
-            Finding(f"The vector index of {index.collection} is damaged: {index.fault}.") for index in unfit
+            Problem(f"The vector index of {index.collection} is damaged: {index.fault}.") for index in unfit
         ]
-        return found + [Finding("Erased text may still be in the files.")] * folder.needs_scrub
+        return found + [Problem("Erased text may still be in the files.")] * folder.needs_scrub
 
 
-def _in_rows(ledger: Ledger, manifest: Manifest) -> Iterator[_Fault]:
+def _in_rows(metadata: MetadataStore, manifest: Manifest) -> Iterator[_Fault]:
     if manifest.format < formats.FORMAT:
-        finding = Finding(
+        finding = Problem(
             f"The store has the older format {manifest.format}.", f"Stop every worker. {_REPAIR}"
         )
-        yield finding, partial(migrated, ledger, manifest, alone=True)
+        yield finding, partial(migrated, metadata, manifest, alone=True)
         return
-    if ledger.get(REEMBEDDING):
-        yield Finding("A re-embedding is unfinished.", "Run `souvenir reembed` again."), None
-    table = Table(ledger.table.connection, manifest.collection, manifest.embedder.dimensions)
+    if metadata.get(REEMBEDDING):
+        yield Problem("A re-embedding is unfinished.", "Run `souvenir reembed` again."), None
+    table = Table(metadata.table.connection, manifest.collection, manifest.embedder.dimensions)
     if cut_short := table.ids(rows.ERASING):
-        yield Finding(f"Unfinished erasures: {len(cut_short)}."), partial(rows.finish_erasures, table)
-    yield from _in_records(table, Leases(ledger))
+        yield Problem(f"Unfinished erasures: {len(cut_short)}."), partial(rows.finish_erasures, table)
+    yield from _in_records(table, Leases(metadata))
 
 
 def _in_records(table: Table, leases: Leases) -> Iterator[_Fault]:
@@ -122,27 +122,27 @@ def _in_records(table: Table, leases: Leases) -> Iterator[_Fault]:
         elif rows.is_record(row) and (record := rows.readable(row)):
             parents[rows.owner_of(record)][record.id] = record.parent if record.status == "archived" else None
         elif rows.is_record(row):
-            yield Finding(f"The record {row.id} is unreadable.", _RESTORE), None
+            yield Problem(f"The record {row.id} is unreadable.", _RESTORE), None
     for owner, records in parents.items():
         orphans = [record_id for record_id, parent in records.items() if parent and parent not in records]
-        mend = partial(_reshelve, Shelf(owner, table), leases, orphans)
+        mend = partial(_reactivate, OwnerCache(owner, table), leases, orphans)
         if owner not in listed:
             yield (
-                Finding(f"Records of a {owner.type} who is missing from the directory: {len(records)}."),
+                Problem(f"Records of a {owner.type} who is missing from the directory: {len(records)}."),
                 mend,
             )
         if orphans:
-            yield Finding(f"Archived records whose summary is missing: {len(orphans)}."), mend
+            yield Problem(f"Archived records whose summary is missing: {len(orphans)}."), mend
 
 
-def _reshelve(shelf: Shelf, leases: Leases, orphans: list[str]) -> None:
+def _reactivate(cache: OwnerCache, leases: Leases, orphans: list[str]) -> None:
     """Lists the owner, and makes active again what recall could no longer reach."""
-    with leases.hold(write_lease(shelf.owner)):
-        shelf.unload()
-        shelf.refresh()
-        found = shelf.get(orphans).values()
-        summaries = shelf.get(record.parent for record in found if record.parent)
+    with leases.hold(write_lease(cache.owner)):
+        cache.unload()
+        cache.refresh()
+        found = cache.get(orphans).values()
+        summaries = cache.get(record.parent for record in found if record.parent)
         lost = [record for record in found if record.parent and record.parent not in summaries]
         revived = [replace(record, status="active", parent=None) for record in lost]
-        vectors = shelf.vectors(record.id for record in revived)
-        shelf.write([rows.record_row(record, vectors[record.id], with_usage=False) for record in revived])
+        vectors = cache.vectors(record.id for record in revived)
+        cache.write([rows.record_row(record, vectors[record.id], with_usage=False) for record in revived])

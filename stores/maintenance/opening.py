@@ -11,7 +11,7 @@ from langgraph_souvenir.stores.chroma import files, sql
 from langgraph_souvenir.stores.chroma.embedded import explain
 from langgraph_souvenir.stores.chroma.location import Access, Location, folder_of, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
-from langgraph_souvenir.stores.chroma.metadata import LEDGER, Ledger
+from langgraph_souvenir.stores.chroma.metadata import METADATA, MetadataStore
 from langgraph_souvenir.stores.chroma.repair import connect
 from langgraph_souvenir.stores.chroma.scratch import scratch_folder
 
@@ -46,19 +46,19 @@ def snapshot(folder: FolderName) -> Iterator[Path]:
 
 
 @contextmanager
-def opened(location: Location, access: Access | None = None) -> Iterator[tuple[Ledger, Manifest]]:
+def opened(location: Location, access: Access | None = None) -> Iterator[tuple[MetadataStore, Manifest]]:
     if is_path(location):
         stored_folder(location)
     with closing(connect(location, access)) as connection:
-        ledger = Ledger(connection) if LEDGER in connection.collections() else None
-        if ledger is None or (manifest := Manifest.read(ledger)) is None:
+        metadata = MetadataStore(connection) if METADATA in connection.collections() else None
+        if metadata is None or (manifest := Manifest.read(metadata)) is None:
             raise StoreError(f"There is no store at {connection.name}.")
         manifest.check_whole(connection.name)
-        yield ledger, manifest
+        yield metadata, manifest
 
 
 @contextmanager
-def looked_at(location: Location, access: Access | None = None) -> Iterator[tuple[Ledger, Manifest]]:
+def looked_at(location: Location, access: Access | None = None) -> Iterator[tuple[MetadataStore, Manifest]]:
     """For reading: of a folder, a snapshot."""
     if path := stored_folder(location):
         with snapshot(path) as copy:

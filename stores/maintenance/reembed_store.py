@@ -13,7 +13,7 @@ from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest, drop_copies
-from langgraph_souvenir.stores.chroma.metadata import Ledger
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.table import Row, Table, batches
 from langgraph_souvenir.stores.chroma_store import layout
@@ -36,35 +36,35 @@ def reembed(
     Until it has finished, the store belongs to the old embedder. Run again, it goes on where it stopped.
     """
     embedder = Embedder(embeddings)
-    with opened(location, access) as (ledger, old), Leases(ledger).hold(REEMBEDDING):
-        old = migrated(ledger, Manifest.read(ledger) or old)
+    with opened(location, access) as (metadata, old), Leases(metadata).hold(REEMBEDDING):
+        old = migrated(metadata, Manifest.read(metadata) or old)
         written = 0
         if not embedder.matches(old.embedder):
-            new = _planned(ledger, old, embedder)
-            written = _copy(ledger, old, new, embedder, progress)
-            new.write(ledger)
-        drop_copies(ledger)
+            new = _planned(metadata, old, embedder)
+            written = _copy(metadata, old, new, embedder, progress)
+            new.write(metadata)
+        drop_copies(metadata)
         return written
 
 
-def _planned(ledger: Ledger, old: Manifest, embedder: Embedder) -> Manifest:
-    begun = ledger.get(REEMBEDDING)
-    new = begun and Manifest.of(begun, ledger.table.connection.name)
+def _planned(metadata: MetadataStore, old: Manifest, embedder: Embedder) -> Manifest:
+    begun = metadata.get(REEMBEDDING)
+    new = begun and Manifest.of(begun, metadata.table.connection.name)
     if not new or not embedder.matches(new.embedder):
         new = replace(old, embedder=embedder.profile(), collection=f"{RECORDS}-{secrets.token_hex(4)}")
-        ledger.put(REEMBEDDING, asdict(new))
-    drop_copies(ledger, but=new)
+        metadata.put(REEMBEDDING, asdict(new))
+    drop_copies(metadata, but=new)
     return new
 
 
 def _copy(
-    ledger: Ledger,
+    metadata: MetadataStore,
     old: Manifest,
     new: Manifest,
     embedder: Embedder,
     progress: Callable[[int, int], None] | None,
 ) -> int:
-    connection = ledger.table.connection
+    connection = metadata.table.connection
 
     def table(manifest: Manifest, kind: str) -> Table:
         return Table(connection, manifest.named(kind), manifest.embedder.dimensions)

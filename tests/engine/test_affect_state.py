@@ -3,7 +3,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph_souvenir.core.affect import shift, weighed
 from langgraph_souvenir.core.extraction.episodes import Setting
 from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.engine.common.affect_state import feel, feeling_of
+from langgraph_souvenir.engine.common.affect_state import affect_state_of, update_affect
 from langgraph_souvenir.engine.memory import engine_of
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
@@ -16,7 +16,7 @@ def run(number, command, output):
 
 def felt(memory, messages, user_id="ann", space=None, at=None):
     engine = engine_of(memory)
-    return feel(
+    return update_affect(
         engine, messages, Setting(user_id=user_id, space=space, thread_id="t", at=at, now=engine.now())
     )
 
@@ -32,15 +32,15 @@ def test_a_space_has_one_mode_that_decays_and_is_erased_with_it(memory, clock):
     engine, ann, team = engine_of(memory), Owner.of("ann"), Owner.of(space="team")
     felt(memory, run(1, "pytest", ERROR), "ann", "team")
     felt(memory, run(2, "pytest", ERROR), "bob", "team")
-    assert feeling_of(engine, [ann]).note == ""
+    assert affect_state_of(engine, [ann]).note == ""
     felt(memory, [HumanMessage("Well done!")])
-    assert feeling_of(engine, [ann]).mode == "curiosity"
-    note = feeling_of(engine, [ann, team]).note
+    assert affect_state_of(engine, [ann]).mode == "curiosity"
+    note = affect_state_of(engine, [ann, team]).note
     assert "caution" in note and "failed (2)" in note and "yaml" not in note
     memory.forget_all(space="team")
-    assert feeling_of(engine, [team]).mode == "neutral"
+    assert affect_state_of(engine, [team]).mode == "neutral"
     clock.advance(days=1)
-    assert feeling_of(engine, [ann]).mode == "neutral"
+    assert affect_state_of(engine, [ann]).mode == "neutral"
 
 
 def test_the_assistant_a_page_and_old_history_move_nothing(memory, clock):

@@ -9,7 +9,7 @@ from langgraph_souvenir import Memory, compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.owner_cache import Shelf
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 from tests.support.basics import assistant, day, files_holding, texts, user
 
 THREAD = [
@@ -304,13 +304,13 @@ def test_discarding_an_invented_fact_costs_no_true_one(folder, invented):
 
 def test_recall_goes_on_while_an_erasure_reads(memory, monkeypatch):
     fact, recalled = memory.remember("I live in Lyon.", user_id="ann"), []
-    read = Shelf.all
+    read = OwnerCache.all
 
-    def read_beside_a_recall(shelf, *tiers):
+    def read_beside_a_recall(cache, *tiers):
         recalled.extend(pool.submit(memory.recall, "Where do I live?", user_id="ann").result(timeout=20))
-        return read(shelf, *tiers)
+        return read(cache, *tiers)
 
-    monkeypatch.setattr(Shelf, "all", read_beside_a_recall)
+    monkeypatch.setattr(OwnerCache, "all", read_beside_a_recall)
     with ThreadPoolExecutor(1) as pool:
         assert erase.forget_ids(engine_of(memory), Owner.of("ann"), ["unknown"]) == 0 and not recalled
         assert memory.forget(fact.id, user_id="ann") == 1

@@ -16,7 +16,7 @@ from langgraph_souvenir.engine.compaction.run import Run
 from langgraph_souvenir.engine.compaction.runs import recent_runs
 from langgraph_souvenir.engine.compaction.steps import STEPS
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 from tests.support.basics import assistant, day, files_holding, texts, user
 from tests.support.compaction import chat, summaries
 from tests.support.servers import Server
@@ -177,7 +177,7 @@ def test_one_owners_failure_leaves_the_others_and_no_name_is_kept(memory, clock,
 def test_an_owner_that_another_worker_is_compacting_is_skipped(memory, clock):
     chat(memory)
     clock.now = day(10)
-    with engine_of(memory).library.leases.hold(f"compact:{Owner.of('ann').key}"):
+    with engine_of(memory).database.leases.hold(f"compact:{Owner.of('ann').key}"):
         report = compact(memory)
     assert (report["busy"], report["summaries"]) == (1, 0)
 
@@ -284,11 +284,11 @@ def test_a_kill_at_any_write_then_a_rerun_gives_what_an_unbroken_run_gives(tmp_p
             late = user("The tram was late again at the harbour stop.")
             memory.observe([late], user_id="ann", thread_id=f"t{number}", at=day(number))
     clock.now = day(200)
-    commit, left = Draft.commit, [0]
+    commit, left = Transaction.commit, [0]
 
-    def commit_then_die(draft):
-        writes = not draft.is_empty
-        commit(draft)
+    def commit_then_die(transaction):
+        writes = not transaction.is_empty
+        commit(transaction)
         left[0] -= writes
         if writes and left[0] == 0:
             raise Killed
@@ -302,7 +302,7 @@ def test_a_kill_at_any_write_then_a_rerun_gives_what_an_unbroken_run_gives(tmp_p
             compact(memory, retention=timedelta(days=195))
             return [(r.id, r.text, r.status, r.parent, r.sources, r.mentions) for r in everything(memory)]
 
-    monkeypatch.setattr(Draft, "commit", commit_then_die)
+    monkeypatch.setattr(Transaction, "commit", commit_then_die)
     unbroken = outcome(0)
     writes = -left[0]
     assert writes >= 6

@@ -67,8 +67,8 @@ def test_a_store_of_each_format_opens_whole(folder, version):
 
 
 def test_a_migration_follows_a_backup_and_resumes(folder, expected, monkeypatch, tmp_path):
-    def first_try(ledger, _):
-        ledger.put("added", "by the step")
+    def first_try(metadata, _):
+        metadata.put("added", "by the step")
         raise InterruptionError
 
     monkeypatch.setattr(formats, "FORMAT", formats.FORMAT + 1)
@@ -170,11 +170,11 @@ def test_reembedding_keeps_every_record_and_gives_summaries_their_centroid(folde
         open_(folder)
     with open_(folder, OTHER) as memory:
         assert contents(memory) == expected
-        library = engine_of(memory).library
-        assert len(library.connection.collections()) == 3
+        database = engine_of(memory).database
+        assert len(database.connection.collections()) == 3
         summary = next(record for record in memory.records(user_id="ann") if record.level)
-        [own] = library.table.get([summary.id], vectors=True)
-        centroid = np.mean([row.vector for row in library.table.get(summary.sources, vectors=True)], axis=0)
+        [own] = database.table.get([summary.id], vectors=True)
+        centroid = np.mean([row.vector for row in database.table.get(summary.sources, vectors=True)], axis=0)
         assert own.vector @ centroid / np.linalg.norm(centroid) > 0.999
         memory.forget_all(user_id="ann")
     assert files_holding(folder, "harbour") == []
@@ -224,7 +224,7 @@ def test_erasure_reaches_an_unfinished_reembedding(folder, expected):
 
 def test_the_doctor_reports_first_and_repairs_when_asked(folder, expected, monkeypatch):
     with open_(folder) as memory:
-        table = engine_of(memory).library.table
+        table = engine_of(memory).database.table
         summary = next(record for record in memory.records(user_id="ann") if record.level)
         secret = memory.remember("I breed wombats.", user_id="cy")
         with monkeypatch.context() as patch, pytest.raises(InterruptionError):
@@ -249,7 +249,7 @@ def test_an_unreadable_record_costs_its_owner_nothing_else(folder):
     with open_(folder) as memory:
         memory.remember("I keep bees.", user_id="ann")
         spoilt = memory.remember("I play the oboe.", user_id="ann")
-        engine_of(memory).library.table.update([Row(spoilt.id, {"body0": "{"})])
+        engine_of(memory).database.table.update([Row(spoilt.id, {"body0": "{"})])
     with open_(folder) as memory:
         assert texts(memory.recall("bees", user_id="ann")) == ["I keep bees."]
     assert [spoilt.id in finding.problem for finding in doctor(folder)] == [True]

@@ -59,7 +59,7 @@ def parcels(count, start=0):
 
 
 def library_of(memory):
-    return engine_of(memory).library
+    return engine_of(memory).database
 
 
 def test_workers_see_each_others_writes_and_erasures(worker):
@@ -118,7 +118,7 @@ def test_everything_stays_within_the_quotas_of_chroma_cloud(worker, proxy, serve
 
 
 def test_a_long_listing_takes_large_pages_unless_they_are_refused(worker, proxy, server, monkeypatch):
-    capped, free = (library_of(each).ledger.table for each in (worker(), worker(server.url)))
+    capped, free = (library_of(each).metadata.table for each in (worker(), worker(server.url)))
     ids = [f"row-{n}" for n in range(2_500)]
     free.upsert([Row(row_id, {"topic": "test", **packed(None)}) for row_id in ids])
     assert capped.ids(matching(topic="test")) == ids
@@ -129,7 +129,7 @@ def test_a_long_listing_takes_large_pages_unless_they_are_refused(worker, proxy,
 
 
 def test_a_listing_misses_nothing_while_earlier_rows_go(worker, proxy, server):
-    table, other = (library_of(each).ledger.table for each in (worker(), worker(server.url)))
+    table, other = (library_of(each).metadata.table for each in (worker(), worker(server.url)))
     ids = [f"row-{n}" for n in range(700)]
     table.upsert([Row(row_id, {"topic": "test", **packed(None)}) for row_id in ids])
     proxy.meddle = lambda request: other.delete(ids[:120]) if request.body.get("offset") else None
@@ -182,26 +182,26 @@ def test_one_worker_at_a_time_holds_a_lease_and_keeps_it_past_its_lifetime(worke
 def test_a_dead_workers_lease_passes_to_one_heir_at_a_time(worker):
     libraries = [library_of(worker()) for _ in range(4)]
     dead = leases._Claim("job")
-    libraries[0].ledger.table.upsert(
+    libraries[0].metadata.table.upsert(
         [Row(dead.id, {"topic": "lease", "holder": "dead", "until": time.time() + 0.3})]
     )
 
-    def count(library):
+    def count(database):
         for _ in range(3):
-            with library.leases.hold("job"):
-                library.ledger.put("count", (library.ledger.get("count") or 0) + 1)
+            with database.leases.hold("job"):
+                database.metadata.put("count", (database.metadata.get("count") or 0) + 1)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count, libraries))
-    assert libraries[0].ledger.get("count") == 12
+    assert libraries[0].metadata.get("count") == 12
 
 
 def test_a_worker_that_was_cut_off_does_not_write_over_its_successor(worker, proxy, monkeypatch):
     monkeypatch.setattr(leases, "LIFETIME", 2.0)
     stalled, other = worker(name="stalled"), worker()
     fact = stalled.remember("I prefer tabs.", user_id="ann")
-    with pytest.raises(StoreError, match="stalled"), engine_of(stalled).writing(ANN) as draft:
-        draft.update(fact)
+    with pytest.raises(StoreError, match="stalled"), engine_of(stalled).writing(ANN) as transaction:
+        transaction.update(fact)
         proxy.meddle = lambda request: 500 if request.headers["X-Worker"] == "stalled" else None
         other.remember("I prefer tabs.", user_id="ann")
         proxy.meddle = lambda request: None

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from langgraph_souvenir.core.extraction.verify import unsupported
+from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.records import Record
 
 TIMES = dict.fromkeys(("occurred_at", "said_at", "last_said_at"), datetime(2022, 3, 3, 9, tzinfo=UTC))
@@ -64,7 +64,7 @@ def said(text, speaker=None, origin="user"):
     ],
 )
 def test_a_faithful_statement_is_accepted(message, statement):
-    assert unsupported(statement, [said(message)]) is None
+    assert check_grounding(statement, [said(message)]) is None
 
 
 @pytest.mark.parametrize(
@@ -122,50 +122,55 @@ def test_a_faithful_statement_is_accepted(message, statement):
     ],
 )
 def test_an_unfaithful_statement_is_rejected_without_being_quoted(message, statement):
-    reason = unsupported(statement, [said(message)])
+    reason = check_grounding(statement, [said(message)])
     assert reason
     assert not {word for word in f"{message} {statement}".split() if len(word) > 4} & set(reason.split())
 
 
 def test_news_stays_with_its_speaker():
     evidence = [said("Thanks, Bob! I adopted a kitten.", "Ann")]
-    assert unsupported("Ann adopted a kitten.", evidence) is None
-    assert unsupported("Bob adopted a kitten.", evidence)
-    assert unsupported("Carl adopted a kitten.", evidence)
+    assert check_grounding("Ann adopted a kitten.", evidence) is None
+    assert check_grounding("Bob adopted a kitten.", evidence)
+    assert check_grounding("Carl adopted a kitten.", evidence)
 
 
 def test_you_is_someone_in_the_conversation():
     evidence, people = [said("I admire your courage.", "Ann")], ["Ann", "Bob"]
-    assert unsupported("Ann admires Bob's courage.", evidence, participants=people) is None
-    assert unsupported("Ann admires Carl's courage.", evidence, participants=people)
+    assert check_grounding("Ann admires Bob's courage.", evidence, participants=people) is None
+    assert check_grounding("Ann admires Carl's courage.", evidence, participants=people)
 
 
 def test_what_is_said_of_you_is_the_listeners_and_not_the_speakers_news():
     people, statement = ["Ann", "Bob"], "Bob is a gifted chess player."
-    assert unsupported(statement, [said("You're a gifted chess player.", "Ann")], participants=people) is None
-    assert unsupported(statement, [said("I'm a gifted chess player, you know.", "Ann")], participants=people)
+    assert (
+        check_grounding(statement, [said("You're a gifted chess player.", "Ann")], participants=people)
+        is None
+    )
+    assert check_grounding(
+        statement, [said("I'm a gifted chess player, you know.", "Ann")], participants=people
+    )
 
 
 def test_only_a_retelling_of_talk_between_people_may_draw_on_earlier_turns():
     evidence = [said("I took my dogs to the beach and they loved the waves.", "Ann")]
     statement = "Ann took her two dogs to the beach last week, and they loved the waves."
-    assert unsupported(statement, evidence, participants=["Ann", "Bob"]) is None
-    assert unsupported(statement, evidence, participants=["Ann"])
-    assert unsupported(statement.replace("Ann", "The user"), evidence, participants=["Ann", "Bob"])
-    assert unsupported(statement.replace("two", "12"), evidence, participants=["Ann", "Bob"])
-    assert unsupported(statement.replace("took", "never took"), evidence, participants=["Ann", "Bob"])
+    assert check_grounding(statement, evidence, participants=["Ann", "Bob"]) is None
+    assert check_grounding(statement, evidence, participants=["Ann"])
+    assert check_grounding(statement.replace("Ann", "The user"), evidence, participants=["Ann", "Bob"])
+    assert check_grounding(statement.replace("two", "12"), evidence, participants=["Ann", "Bob"])
+    assert check_grounding(statement.replace("took", "never took"), evidence, participants=["Ann", "Bob"])
 
 
 def test_an_assistant_resolves_a_name_but_states_no_fact():
     question = said("Are you diabetic? And how is life in Porto?", origin="agent")
     evidence = [question, said("I love living there.")]
-    assert unsupported("The user loves living in Porto.", evidence) is None
-    assert unsupported("The user is diabetic.", evidence)
-    assert unsupported("The user is diabetic.", [question])
-    assert unsupported("The user is diabetic.", [])
+    assert check_grounding("The user loves living in Porto.", evidence) is None
+    assert check_grounding("The user is diabetic.", evidence)
+    assert check_grounding("The user is diabetic.", [question])
+    assert check_grounding("The user is diabetic.", [])
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.text(), st.text())
 def test_any_text_gets_a_verdict(message, statement):
-    assert unsupported(statement, [said(message, "Ann")]) != ""
+    assert check_grounding(statement, [said(message, "Ann")]) != ""

@@ -10,7 +10,7 @@ from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.compaction import link as linking
 from langgraph_souvenir.engine.compaction import walking
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.transaction import Draft
+from langgraph_souvenir.stores.transaction import Transaction
 from tests.support.basics import user
 
 NOTES = [
@@ -99,14 +99,16 @@ def test_a_kill_at_any_draft_then_a_rerun_equals_an_unbroken_run(tmp_path, clock
         clock.advance(days=45)
         notes += [memory.remember(text, user_id="ann") for text in NOTES[1::2]]
         engine_of(memory).usage.note(notes[::4], clock.now)
-    commit, outcomes, killed = Draft.commit, [], True
+    commit, outcomes, killed = Transaction.commit, [], True
     while killed:
         left = list(outcomes)  # one more commit is let through each time
         with Memory(
             shutil.copytree(tmp_path / "start", tmp_path / str(len(outcomes))), clock=clock
         ) as memory:
             with monkeypatch.context() as patch:
-                patch.setattr(Draft, "commit", lambda draft, left=left: (left.pop(), commit(draft)))
+                patch.setattr(
+                    Transaction, "commit", lambda transaction, left=left: (left.pop(), commit(transaction))
+                )
                 try:
                     killed = not link(memory)
                 except IndexError:

@@ -10,7 +10,7 @@ from langgraph_souvenir import compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.inspector import consulting
-from langgraph_souvenir.nodes.identity import Caller
+from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.turns import Recaller
 from langgraph_souvenir.stores.chroma.table import Table
 from tests.support.basics import START, user
@@ -51,9 +51,9 @@ def test_a_request_reads_what_changed_and_what_it_shows(ask, memory, monkeypatch
 
 
 def test_a_large_memory_shows_its_newest_records_before_its_index_has_loaded(http, ask, memory, large):
-    shelf = engine_of(memory).library.shelf(Owner.of("ann"))
-    with shelf.lock:  # which holds up the loading
-        shelf.unload()
+    cache = engine_of(memory).database.cache(Owner.of("ann"))
+    with cache.lock:  # which holds up the loading
+        cache.unload()
         first = http.post("api/records", json={"user_id": "ann"}).json()
         assert [record["id"] for record in first["records"]] == [record.id for record in large[:-3:-1]]
         assert 0 < first["progress"] < 1
@@ -89,7 +89,9 @@ def test_explain_gives_the_section_of_a_real_turn(ask, memory):
     shown = ask("explain", message=message, spaces=["team"])["section"]
     assert (
         shown
-        == Recaller(memory, 8, None).section(Caller("ann", ("team",), "1"), [HumanMessage(message)], ()).text
+        == Recaller(memory, 8, None)
+        .section(RunIdentity("ann", ("team",), "1"), [HumanMessage(message)], ())
+        .text
     )
     assert shown.count("\n- [") == 3
     assert [hit["space"] for hit in ask("explain", user_id=None, space="team", message=message)["hits"]] == [
