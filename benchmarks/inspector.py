@@ -16,10 +16,10 @@ import httpx
 
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.records import Link, Owner, Record, citing, digest
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.inspector import serve_inspector
-from langgraph_souvenir.stores.chroma.table import batches
 
 USER = "ann"
 _VOCABULARY = [a + b + c for a in "bdfgklmnprst" for b in ("al", "or", "in", "um") for c in "aeiouy"]
@@ -47,7 +47,7 @@ def fill(memory: Memory, count: int) -> None:
     engine = engine_of(memory)
     for batch in batches(generated(count), 2_000):
         vectors = engine.embedder.documents([record.text for record in batch])
-        with engine.writing(Owner.of(USER)) as transaction:
+        with engine.repository.write(Owner.of(USER)) as transaction:
             for record, vector in zip(batch, vectors, strict=True):
                 transaction.add(record, vector)
 
@@ -75,7 +75,7 @@ def measure(memory: Memory, http: httpx.Client) -> None:
     reading.start()
     while reading.is_alive():
         pages.append(milliseconds(ask, "records", {}))
-        if engine_of(memory).database.cache(Owner.of(USER)).loaded:
+        if engine_of(memory).repository.database.replica(Owner.of(USER)).loaded:
             beside.append(recall())
         time.sleep(1)
     print(f"All {ask('records', {})['total']:,} records read: {time.perf_counter() - start:.1f} s")

@@ -29,7 +29,7 @@ from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD
 from langgraph_souvenir.stores.chroma.table import Row
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.replica import Replica
 
 SHAPES = ["1x1000", "1x10000", "1x100000", "10000x100"]  # users x memories of each
 QUERIES = 200
@@ -52,7 +52,7 @@ def build(store: Path, users: int, each: int, texts: list[str], vectors: np.ndar
             )
     with Memory(store) as memory:
         while batch := list(islice(stream, 5_000)):
-            engine_of(memory).database.table.upsert(batch)
+            engine_of(memory).repository.database.table.upsert(batch)
     (store / "built").touch()
 
 
@@ -78,7 +78,7 @@ def rows_of(user: int, count: int, texts: list[str], vectors: np.ndarray) -> Ite
 def measure(store: Path, users: int, queries: list[str]) -> str:
     embeddings = LocalEmbeddings()
     with Memory(store) as memory:
-        database = engine_of(memory).database
+        database = engine_of(memory).repository.database
         asks = [(f"user {n * 37 % users}", query) for n, query in enumerate(queries)]
 
         def recall(ask):
@@ -97,8 +97,8 @@ def measure(store: Path, users: int, queries: list[str]) -> str:
         process = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         theirs = f"{np.median(race({0: chroma}, asks[:20])[0]):,.0f}" if users == 1 else ""
         tracemalloc.start()
-        cache = OwnerCache(first, database.table)
-        cache.refresh()
+        replica = Replica(first, database.table)
+        replica.refresh()
         index = tracemalloc.get_traced_memory()[0] / 2**20
     times = f"{percentiles(warm)} | {theirs} | {np.median(cold):,.0f} | {warm_after:.2f}"
     return f"{times} | {index:,.1f} | {process:,.0f}"

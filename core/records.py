@@ -27,7 +27,7 @@ class Link:
     target: str
     weight: float = 1.0
     suggested: bool = False
-    grown: int = field(default=0, repr=False)  # the period in which sleep last weighed it, if sleep made it
+    grown: int = field(default=0, repr=False)  # the period in which compaction last weighed it, if it made it
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +109,17 @@ class Record:
     claim: Claim | None = field(default=None, repr=False)
     outdated: tuple[Outdated, ...] = field(default=(), repr=False)
     key_terms: tuple[str, ...] = field(default=(), repr=False)  # how a summary's sources are found
-    used_with: tuple[str, ...] = field(default=(), repr=False)  # recalled together since the last sleep
+    used_with: tuple[str, ...] = field(default=(), repr=False)  # recalled together since the last compaction
     schedules: tuple[Schedule, ...] = field(default=(), repr=False)
+
+    @property
+    def owner(self) -> "Owner":
+        return Owner.of(self.user_id, self.space)
+
+    @property
+    def is_fact(self) -> bool:
+        """Whether this is a fact, a rule or a lesson, and neither an episode nor a summary."""
+        return self.kind != "episodic" and not self.level
 
     @property
     def sources(self) -> tuple[str, ...]:

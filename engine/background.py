@@ -8,7 +8,6 @@ from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write.extraction_batch import Extractor
 from langgraph_souvenir.engine.write.outbox import drain
-from langgraph_souvenir.stores.chroma import rows
 
 logger = logging.getLogger("langgraph_souvenir")
 _TICK = 2.0  # seconds; also how long messages gather before they go to the model together
@@ -50,10 +49,10 @@ class Background:
                 self.wake()
 
     def _work(self) -> None:
-        database, now = self._engine.database, time.monotonic()
+        now = time.monotonic()
         self._engine.usage.flush()
-        if database.connection.shared and now >= self._sweep_at:
-            rows.finish_erasures(database.table)
+        if now >= self._sweep_at:
+            self._engine.repository.finish_erasures()
             self._sweep_at = now + _SWEEP
         if self.extractor and now >= self._drain_at:
             self._drain_at = now + _SWEEP

@@ -34,9 +34,8 @@ from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe
-from langgraph_souvenir.stores.chroma.location import Access, Location
-from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
+from langgraph_souvenir.stores.repository import Access, Location, Repository
 from langgraph_souvenir.stores.usage import UsageCounter
 
 logger = logging.getLogger("langgraph_souvenir")
@@ -102,17 +101,16 @@ class Memory:
         access = Access(headers=headers, tenant=tenant, database=database, verify=verify, timeout=timeout)
         chat = None if model is None else Model(model)
         embedder, scoring = Embedder(embeddings), Weights.of(weights)
-        database = Database.open(location, embedder, access)
-        if cache_mb is not None:
-            database.cache_bytes = cache_mb * 2**20
+        redactor = redactor or Redactor()
+        repository = Repository(location, access, redactor, embedder, cache_mb)
         self._engine = Engine(
-            database=database,
+            repository=repository,
             embedder=embedder,
-            redactor=redactor or Redactor(),
+            redactor=redactor,
             weights=scoring,
             model=chat,
             clock=clock or (lambda: datetime.now(UTC)),
-            usage=UsageCounter(database),
+            usage=UsageCounter(repository.database),
             affect=affect,
         )
         by_model = ModelExtractor(chat, instructions) if chat else None
@@ -220,15 +218,15 @@ class Memory:
             limits.check_choice("kind", kind, get_args(Kind))
         if status is not None:
             limits.check_choice("status", status, get_args(Status))
-        with self._engine.database.at_rest(Owner.of(user_id, space)) as cache:
-            found = cache.all("hot") if status == "active" else cache.all()
+        with self._engine.repository.read(Owner.of(user_id, space), with_uses=True) as stored:
+            found = stored.all("hot") if status == "active" else stored.all()
             wanted = (r for r in found if kind in (None, r.kind) and status in (None, r.status))
             return [self._engine.usage.current(record) for record in wanted]
 
     def get(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record | None:
         """One record of this owner, whatever its status."""
-        with self._engine.database.at_rest(Owner.of(user_id, space)) as cache:
-            record = cache.get([record_id]).get(record_id)
+        with self._engine.repository.read(Owner.of(user_id, space), with_uses=True) as stored:
+            record = stored.get([record_id]).get(record_id)
             return record and self._engine.usage.current(record)
 
     def expand(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> list[Record]:
@@ -236,10 +234,10 @@ class Memory:
         return curate.expand(self._engine, Owner.of(user_id, space), record_id)
 
     def users(self) -> list[str]:
-        return [owner.name for owner in self._engine.database.owners() if owner.type == "user"]
+        return [owner.name for owner in self._engine.repository.owners() if owner.type == "user"]
 
     def spaces(self) -> list[str]:
-        return [owner.name for owner in self._engine.database.owners() if owner.type == "space"]
+        return [owner.name for owner in self._engine.repository.owners() if owner.type == "space"]
 
     def usage(self) -> dict[str, int]:
         """The store's running counts: the model's calls and tokens, fallbacks to the rules, redactions."""
@@ -393,7 +391,7 @@ class Memory:
                 "The latest use counts are lost, and extraction waits for the next start: %s", error
             )
         finally:
-            self._engine.database.release()
+            self._engine.repository.close()
 
 
 def engine_of(memory: Memory) -> Engine:

@@ -9,7 +9,6 @@ from langgraph_souvenir.core.limits import check_count, check_text
 from langgraph_souvenir.core.records import Event, Owner, in_order, revised
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.compaction.walking import hot_records
-from langgraph_souvenir.stores.index import traits
 
 _MOST_CARDS = 100_000
 
@@ -18,7 +17,7 @@ def due_cards(engine: Engine, owner: Owner, limit: int) -> list[Card]:
     """The longest overdue first, then cards never seen: facts before summaries, by importance."""
     check_count("limit", limit, _MOST_CARDS)
     now = engine.now()
-    records = in_order(hot_records(engine, owner, traits.FACT | traits.SUMMARY))
+    records = in_order(hot_records(engine, owner, "fact", "summary"))
     seen = {schedule.card for record in records for schedule in record.schedules}
     waiting = (record for record in records if any(each.due_at <= now for each in record.schedules))
     overdue = [
@@ -34,10 +33,8 @@ def due_cards(engine: Engine, owner: Owner, limit: int) -> list[Card]:
 def grade(engine: Engine, owner: Owner, card_id: str, grade: int) -> Card:
     """Returns the card with its next date."""
     record_id, now = record_id_of(check_text("card_id", card_id, 200)), engine.now()
-    with engine.writing(owner) as transaction:
-        record = (
-            transaction.get([record_id]).get(record_id) if record_id in transaction.cache.index.rows else None
-        )
+    with engine.repository.write(owner) as transaction:
+        record = transaction.get([record_id]).get(record_id) if transaction.is_hot(record_id) else None
         cards = {card.id: card for card in cards_of(record)} if record else {}
         if record is None or card_id not in cards:
             raise LookupError(f"This memory has no card {card_id[:64]!r}. Its fact may have changed or gone.")

@@ -3,7 +3,7 @@
     select ─► sleep ─► report
                 └─ for each owner: generalise ─► summarise ─► expire ─► link ─► fade
 
-Neither graph has a cycle: the loops over owners, levels and chains are inside the nodes, so no amount
+The graph has no cycle: the loops over owners, levels and chains are inside the nodes, so no amount
 of memory reaches the recursion limit. The store holds the progress, and the state only names and counts.
 """
 
@@ -15,11 +15,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Annotated, Any
 
-from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables import RunnableLambda
 from langgraph.channels import EphemeralValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.runtime import Runtime, get_runtime
+from langgraph.runtime import get_runtime
 from typing_extensions import TypedDict
 
 from langgraph_souvenir.core.errors import StoreError, cause_of
@@ -32,11 +32,6 @@ from langgraph_souvenir.engine.memory import Memory, engine_of
 
 logger = logging.getLogger("langgraph_souvenir")
 Graph = CompiledStateGraph[Any, Any, Any, Any]
-# A subgraph without checkpoints fails if it inherits durability="sync", and warns if it is given another.
-_OWNER_CONFIG: RunnableConfig = {
-    "recursion_limit": len(STEPS) + 2,
-    "configurable": {"__pregel_durability": "async"},
-}
 
 
 class CompactionRequest(TypedDict, total=False):
@@ -54,10 +49,6 @@ class Outcome(TypedDict, total=False):
 
 class _State(CompactionRequest, Outcome, total=False):
     plan: dict[str, Any]
-
-
-class _Turn(TypedDict, total=False):
-    failed: bool
 
 
 def compaction_graph(
@@ -79,7 +70,7 @@ def compaction_graph(
         max_model_calls: The most requests that one run may make. The rest waits for the next run.
     """
     engine = engine_of(memory)
-    return Compactor(engine, Policy(older_than, retention, max_model_calls), engine.database.owners).graph()
+    return Compactor(engine, Policy(older_than, retention, max_model_calls), engine.repository.owners).graph()
 
 
 @dataclass(frozen=True)
@@ -92,15 +83,13 @@ class Compactor:
     stop: threading.Event = field(default_factory=threading.Event)
 
     def graph(self) -> Graph:
-        each_owner = _owner_graph()
-
         def sleep(state: _State) -> Outcome:
-            return self._sleep(each_owner, state["plan"], threading.Event())
+            return self._sleep(state["plan"], threading.Event())
 
         async def asleep(state: _State) -> Outcome:
             cancelled = threading.Event()
             try:
-                return await asyncio.to_thread(self._sleep, each_owner, state["plan"], cancelled)
+                return await asyncio.to_thread(self._sleep, state["plan"], cancelled)
             finally:
                 cancelled.set()  # a thread cannot be cancelled, only asked to end
 
@@ -122,10 +111,10 @@ class Compactor:
         cap = min((cap for cap in caps if cap is not None), default=None)
         return {"plan": {"owner": owner and [owner.type, owner.name], "dry_run": dry_run, "cap": cap}}
 
-    def _sleep(self, each_owner: Graph, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
+    def _sleep(self, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
         engine, runtime = self.engine, get_runtime()
-        engine.database.connection.check_usable()
-        ends = (cancelled, self.stop, engine.database.connection.closed)
+        engine.repository.check_usable()
+        ends = (cancelled, self.stop, engine.repository.closed)
         run = Run(
             engine=engine,
             policy=self.policy,
@@ -141,7 +130,7 @@ class Compactor:
             for done, owner in enumerate(owners, 1):
                 if run.stopping():
                     break
-                _compact(each_owner, run, owner)
+                _compact(run, owner)
                 run.progress("owners", done, len(owners))
         finally:
             run.tally_model_usage()
@@ -153,32 +142,24 @@ class Compactor:
         return {"report": state["report"]}
 
 
-def _compact(each_owner: Graph, run: Run, owner: Owner) -> None:
+def _compact(run: Run, owner: Owner) -> None:
     try:
-        with run.engine.database.leases.hold(f"compact:{owner.key}", wait=False) as held:
+        with run.engine.repository.leases.hold(f"compact:{owner.key}", wait=False) as held:
             run.counts["owners" if held else "busy"] += 1
             if held:
-                each_owner.invoke({"failed": False}, _OWNER_CONFIG, context=(run, owner))
+                _run_steps(run, owner)
     except StoreError as error:
         run.fail(owner, "lease", error)
 
 
-def _owner_graph() -> Graph:
-    def node(name: str) -> Any:
-        def step(state: _Turn, runtime: Runtime[Any]) -> _Turn:
-            run, owner = runtime.context
-            # Each step counts on those before it, so after a failure the owner waits for the next run.
-            if state["failed"] or run.stopping():
-                return {}
-            try:
-                STEPS[name](run, owner)
-            except Exception as error:  # noqa: BLE001  One owner's failure must not stop the others.
-                logger.warning("Compaction failed for an owner, at %s: %s", name, cause_of(error))
-                run.fail(owner, name, error)
-                return {"failed": True}
-            return {}
-
-        return step
-
-    builder = StateGraph(_Turn).add_sequence([(name, node(name)) for name in STEPS])
-    return builder.add_edge(START, next(iter(STEPS))).compile(checkpointer=False, name="owner")
+def _run_steps(run: Run, owner: Owner) -> None:
+    """Run the steps in order. Each counts on those before it, so a failure ends the owner's turn."""
+    for name, step in STEPS.items():
+        if run.stopping():
+            return
+        try:
+            step(run, owner)
+        except Exception as error:  # noqa: BLE001  One owner's failure must not stop the others.
+            logger.warning("Compaction failed for an owner, at %s: %s", name, cause_of(error))
+            run.fail(owner, name, error)
+            return

@@ -115,7 +115,7 @@ def _erased(engine: Engine, entries: Collection[Entry]) -> set[str]:
     erased: set[str] = set()
     with turn_goes_on("Checking for erased memories"):
         for owner in {owner for owner, _ in entries}:
-            erased |= engine.database.erased_among(owner, (i for home, i in entries if home == owner))
+            erased |= engine.repository.erased_among(owner, (i for home, i in entries if home == owner))
     return erased
 
 

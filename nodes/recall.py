@@ -12,7 +12,7 @@ from langgraph_souvenir.nodes import provenance
 from langgraph_souvenir.nodes import state as thread
 from langgraph_souvenir.nodes.base import BlockingNode, Update
 from langgraph_souvenir.nodes.identity import IdentityResolver, SpacesOf, UserOf
-from langgraph_souvenir.nodes.turns import Recaller
+from langgraph_souvenir.nodes.recaller import Recaller
 
 Window = Callable[[list[BaseMessage]], Sequence[BaseMessage]]
 

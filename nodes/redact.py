@@ -7,8 +7,8 @@ from langchain_core.messages import AIMessage
 
 from langgraph_souvenir.engine.memory import Memory
 from langgraph_souvenir.nodes.base import BlockingNode, Update
+from langgraph_souvenir.nodes.cleaning import Cleaner, guard_call
 from langgraph_souvenir.nodes.state import messages_in, update_to
-from langgraph_souvenir.nodes.turns import Cleaner, guard_call
 
 
 class RedactNode(BlockingNode):

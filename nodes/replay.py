@@ -1,9 +1,7 @@
 """Without a checkpointer a client sends its whole history each time, and its messages get new ids."""
 
 from collections.abc import Sequence
-from functools import reduce
 
-import numpy as np
 from langchain_core.messages import BaseMessage
 
 from langgraph_souvenir.core.extraction.episodes import PIECE_CHARACTERS, Calls, Setting, utterances
@@ -15,8 +13,6 @@ from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.nodes.identity import RunIdentity
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import Index, key_tag
 
 Turn = Sequence[BaseMessage]
 _TERMS_LOOKED_UP = 12
@@ -29,8 +25,8 @@ def missed(
     """Of the turns between the messages that were `handled` and the latest turn, those to store."""
     if not turns:
         return []
-    with engine.database.reading(Owner.of(identity.user_id)) as cache:
-        has_erased = bool(cache.erased)
+    with engine.repository.read(Owner.of(identity.user_id)) as stored:
+        has_erased = bool(stored.erased)
     if has_erased:
         turns = _surely_never_erased(engine, identity, handled, turns)
     return [turn for turn in turns if not _is_retold(engine, identity, turn)]
@@ -39,14 +35,15 @@ def missed(
 def _surely_never_erased(
     engine: Engine, identity: RunIdentity, handled: Sequence[BaseMessage], turns: list[Turn]
 ) -> list[Turn]:
-    """Erased words are kept nowhere, so under a new id they look new. Only their place can vouch for them.
+    """Drop resent turns that may have been erased, judging by position.
 
-    That is after a message whose id has lasted, or among the user's messages that still wait for a reply.
+    Erased words are kept nowhere, so under a new id they look new. A turn is safe after a message
+    whose id has lasted, or among the user's messages that still wait for a reply.
     """
     ids = [_episode_ids(engine, identity, turn) for turn in turns]
-    with engine.database.reading(Owner.of(identity.user_id)) as cache:
-        known = cache.known([episode_id for each in ids for episode_id in each])
-        erased = known & cache.erased
+    with engine.repository.read(Owner.of(identity.user_id)) as stored:
+        known = stored.known([episode_id for each in ids for episode_id in each])
+        erased = known & stored.erased
     answered = max(
         (n for n, turn in enumerate(turns) if any(role_of(m) == "agent" for m in turn)), default=-1
     )
@@ -83,17 +80,9 @@ def _stored_as(engine: Engine, identity: RunIdentity, message: BaseMessage) -> l
     text = engine.redactor.redact(text_of(message)).strip()
     opening = next(iter(pieces(text, PIECE_CHARACTERS)), "")
     words = terms(opening)[:_TERMS_LOOKED_UP]
-    duplicates: list[Record] = []
-    with engine.database.reading(Owner.of(identity.user_id)) as cache:
-        indexes = [cache.index] if words else []
-        while indexes and not duplicates:
-            found = cache.get(i for index in indexes for i in _holding(index, words, traits.EPISODE))
-            duplicates = [r for r in found.values() if r.text == opening and r.origin == role_of(message)]
-            above = [i for index in indexes for i in _holding(index, [*map(key_tag, words)], traits.SUMMARY)]
-            indexes = [] if duplicates else cache.chains(above[-_LOOKALIKES:])
-    return duplicates
-
-
-def _holding(index: Index, tags: Sequence[str], trait: int) -> list[str]:
-    rows = index.having(trait, reduce(np.intersect1d, index.postings.find(tags)))
-    return index.ids_at(rows[-_LOOKALIKES:])
+    with engine.repository.read(Owner.of(identity.user_id)) as stored:
+        for ids in stored.containing([[word] for word in words], "episode", most=_LOOKALIKES):
+            found = stored.get(ids).values()
+            if duplicates := [r for r in found if r.text == opening and r.origin == role_of(message)]:
+                return duplicates
+    return []

@@ -105,7 +105,7 @@ class _Assistant:
 
     def search(self, actions: "Actions", query: str) -> str:
         """Nothing injects the standing rules into an assistant's thread, so they come with each search."""
-        from langgraph_souvenir.nodes.turns import Recaller
+        from langgraph_souvenir.nodes.recaller import Recaller
 
         found = actions.search(query).text
         recaller = Recaller(self.memory, 1, None)

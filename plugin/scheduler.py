@@ -60,7 +60,7 @@ class CompactionScheduler:
                 raise ValueError(f"{name} must be longer than zero.")
         if backlog is not None:
             check_count("backlog", backlog, 10_000_000)
-        everyone = self._engine.database.owners
+        everyone = self._engine.repository.owners
         self._jobs: list[tuple[Callable[[], Any], Callable[[], list[Owner]]]] = []
         if every is not None:
             self._jobs.append((lambda: _interval(every), everyone))
@@ -121,7 +121,7 @@ class CompactionScheduler:
     def _run(self, choose: Callable[[], list[Owner]], stopping: threading.Event) -> None:
         with self._one_run:
             self._worker = threading.current_thread()
-            if self._engine.database.connection.closed.is_set():
+            if self._engine.repository.closed.is_set():
                 self.stop()
             try:
                 if stopping.is_set() or not (owners := choose()):

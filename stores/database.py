@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
@@ -20,7 +20,8 @@ from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.repair import connect
 from langgraph_souvenir.stores.chroma.table import Table
 from langgraph_souvenir.stores.embedding.embedder import Embedder
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.replica import Replica
+from langgraph_souvenir.stores.scratch import ScratchCache
 
 logger = logging.getLogger("langgraph_souvenir")
 CACHE_BYTES = 256 * 2**20
@@ -31,7 +32,7 @@ _opening = threading.RLock()  # Chroma cannot build two clients at once
 
 
 class Database:
-    """The connection, its tables, and a cache of caches within a budget."""
+    """The connection, its tables, and a cache of replicas within a budget."""
 
     @classmethod
     def open(cls, location: Location, embedder: Embedder, access: Access | None = None) -> "Database":
@@ -48,10 +49,11 @@ class Database:
     def __init__(self, key: object, connection: Connection, embedder: Embedder) -> None:
         self.connection = connection
         self.cache_bytes = CACHE_BYTES
+        self.scratch = ScratchCache(CACHE_BYTES // 8)
         self._key = key
         self._users = 0
-        self._caches: WeakValueDictionary[Owner, OwnerCache] = WeakValueDictionary()
-        self._recent: OrderedDict[OwnerCache, int] = OrderedDict()  # keeps caches alive, with their sizes
+        self._replicas: WeakValueDictionary[Owner, Replica] = WeakValueDictionary()
+        self._recent: OrderedDict[Replica, int] = OrderedDict()  # keeps replicas alive, with their sizes
         self._cached = 0
         self._guard = threading.Lock()
         try:
@@ -79,58 +81,44 @@ class Database:
         return Table(self.connection, self.manifest.named(collection), self.table.dimensions)
 
     @contextmanager
-    def reading(self, owner: Owner) -> Iterator[OwnerCache]:
-        """The owner's cache, locked and up to date. Keep it briefly: recall waits for it."""
-        cache = self.cache(owner)
-        with cache.lock:
-            cache.refresh()
+    def reading(self, owner: Owner) -> Iterator[Replica]:
+        """Lock the owner's replica, and bring it up to date."""
+        replica = self.replica(owner)
+        with replica.lock:
+            replica.refresh()
             try:
-                yield cache
+                yield replica
             finally:
-                self._account(cache)
+                self._account(replica)
 
     @contextmanager
-    def at_rest(self, owner: Owner) -> Iterator[OwnerCache]:
-        """Like `reading`, and no use counts are on their way to Chroma meanwhile."""
-        cache = self.cache(owner)
-        with cache.write_lock, self.reading(owner):
-            yield cache
+    def at_rest(self, owner: Owner) -> Iterator[Replica]:
+        """Lock the owner's replica as `reading` does, and block flushes of use counts."""
+        replica = self.replica(owner)
+        with replica.write_lock, self.reading(owner):
+            yield replica
 
-    def cache(self, owner: Owner) -> OwnerCache:
-        """The owner's one cache, which may not be loaded yet."""
+    def replica(self, owner: Owner) -> Replica:
+        """Return the owner's one replica, which may not be loaded yet."""
         self.connection.check_usable()
         with self._guard:
-            return self._caches.get(owner) or self._caches.setdefault(owner, OwnerCache(owner, self.table))
+            return self._replicas.get(owner) or self._replicas.setdefault(
+                owner, Replica(owner, self.table, self.scratch.clear)
+            )
 
-    def is_warming(self, owner: Owner) -> bool:
-        """Loads the owner's index. True if it is too large to wait for, and loads in the background."""
-        return self.ready(owner, refresh=False) is None
-
-    def ready(self, owner: Owner, *, refresh: bool = True) -> OwnerCache | None:
-        """The owner's cache, up to date but not locked. None while it `is_warming`."""
-        cache = self.cache(owner)
-        if not cache.loaded and not cache.warming and not cache.load_if_small(_LARGE):
-            cache.warming = True
-            threading.Thread(target=self._warm, args=[cache], name="souvenir-warm", daemon=True).start()
-        if cache.warming:
+    def ready(self, owner: Owner, *, refresh: bool = True) -> Replica | None:
+        """Return the owner's replica, up to date but not locked. None while it loads in the background."""
+        replica = self.replica(owner)
+        if not replica.loaded and not replica.warming and not replica.load_if_small(_LARGE):
+            replica.warming = True
+            threading.Thread(target=self._warm, args=[replica], name="souvenir-warm", daemon=True).start()
+        if replica.warming:
             return None
         if refresh and self.connection.shared:
-            with cache.lock:
-                cache.refresh()
-        self._account(cache)
-        return cache
-
-    def erased_among(self, owner: Owner, ids: Iterable[str]) -> set[str]:
-        if self.is_warming(owner):
-            stand_in = OwnerCache(owner, self.table)
-            stand_in.load_erasures()
-            return stand_in.erased.intersection(ids)
-        with self.reading(owner) as cache:
-            return cache.erased.intersection(ids)
-
-    def owners(self) -> list[Owner]:
-        named = (row.body for row in self.table.scan(rows.HEADS))
-        return sorted(Owner(*body) for body in named if body)
+            with replica.lock:
+                replica.refresh()
+        self._account(replica)
+        return replica
 
     def _drop_copies(self) -> None:
         """An interrupted re-embedding holds a copy of the text that is being erased, so it starts again."""
@@ -139,21 +127,21 @@ class Database:
                 drop_copies(self.metadata)
                 self.connection.before_erasure = None
 
-    def _warm(self, cache: OwnerCache) -> None:
+    def _warm(self, replica: Replica) -> None:
         try:
-            with self.reading(cache.owner):
+            with self.reading(replica.owner):
                 pass
         except StoreError as error:
             if not self.connection.closed.is_set():
                 logger.warning("An index could not be loaded: %s", error)
         finally:
-            cache.warming = False
+            replica.warming = False
 
-    def _account(self, cache: OwnerCache) -> None:
-        size = cache.nbytes
+    def _account(self, replica: Replica) -> None:
+        size = replica.cache.nbytes
         with self._guard:
-            self._cached += size - self._recent.pop(cache, 0)
-            self._recent[cache] = size
+            self._cached += size - self._recent.pop(replica, 0)
+            self._recent[replica] = size
             while self._cached > self.cache_bytes and len(self._recent) > 1:
                 self._cached -= self._recent.popitem(last=False)[1]
 

@@ -1,145 +1,105 @@
-"""One owner's records as this process sees them, kept in step with Chroma."""
+"""One owner's records in memory: the search index, and the records that were read last."""
 
 import logging
-import math
-import threading
-from collections import OrderedDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+
+from cachetools import LRUCache
 
 from langgraph_souvenir.core.records import Owner, Record, in_order
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.rows import Head, Tier
-from langgraph_souvenir.stores.chroma.table import Row, Table, batches
+from langgraph_souvenir.stores.chroma.rows import Tier
+from langgraph_souvenir.stores.chroma.table import Row, Table
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.index import Index
 
 logger = logging.getLogger("langgraph_souvenir")
-_CACHED_RECORDS = 4_000
-_BYTES_PER_RECORD = 1_500
-_CACHED_CHAINS = 500
-_VERSIONS_A_QUERY = 8  # Chroma Cloud allows no more terms in a filter
-_CATCH_UPS = 3
-
-
-class _Listing(NamedTuple):
-    head: Head
-    run: str
-    ids: list[str]  # of the hot records and the tombstones
+_CACHED_RECORDS, _BYTES_PER_RECORD = 4_000, 1_500
+_CACHED_CHAINS, _BYTES_PER_CHAIN = 500, 10_000
 
 
 class OwnerCache:
-    """The hot index and caches of one owner. Hold `lock` to read or change them."""
+    """Holds the index of an owner's hot records, and fetches records from Chroma as they are asked for.
 
-    head: Head
-    erased: set[str]
+    It is not thread-safe: hold the lock of its `Replica`.
+    """
 
-    def __init__(self, owner: Owner, table: Table) -> None:
+    def __init__(self, owner: Owner, table: Table, capacity: int = 8) -> None:
         self.owner = owner
-        self.lock = threading.RLock()
-        self.write_lock = threading.RLock()  # taken before `lock`; recall never waits for it
-        self.loaded = False
-        self.warming = False
-        self.changes = 0  # counts what has been shown, so that a caller can tell that nothing was
+        self.index = Index(table.dimensions, capacity=capacity)
+        self.erased: set[str] = set()
+        self.changes = 0  # grows with every write and erasure
+        self.touched: set[str] | None = None  # set by a watcher, to collect the ids that change
         self._table = table
-        self._run = ""
-        self._clear()
+        self._records: LRUCache[str, Record] = LRUCache(_CACHED_RECORDS)
+        self._chains: LRUCache[str, Index] = LRUCache(_CACHED_CHAINS)
 
     @property
     def nbytes(self) -> int:
-        caches = _BYTES_PER_RECORD * len(self._records) + 10_000 * len(self._chains)
+        caches = _BYTES_PER_RECORD * len(self._records) + _BYTES_PER_CHAIN * len(self._chains)
         return self.index.nbytes + caches + 100 * len(self.erased)
 
-    def refresh(self) -> None:
-        """Loads the index, or on a server fetches what other workers have changed."""
-        if not self.loaded:
-            return self._load()
-        if not self._table.connection.shared:
-            return None
-        head = self._read_head()
-        # A row that is written again meanwhile moves to a later version, so the head is read once more.
-        for _ in range(_CATCH_UPS):
-            if self._run != self._table.connection.run:
-                return self._load()
-            if head == self.head:
-                break
-            if (
-                not head.follows(self.head)
-                or head.version - self.head.version > 100 + len(self.index.rows) // 20
-            ):
-                return self._load()
-            head = self._catch_up(head)
-        return None
-
-    def load_if_small(self, most: int) -> bool:
-        """False if there are more rows than `most`. It takes the lock itself, and only if there are not."""
-        changes, listing = self.changes, self._list(most)
-        if len(listing.ids) > most:
-            return False
-        with self.lock:
-            if not self.loaded:
-                self._load(listing if self.changes == changes else None)
-        return True
-
-    def unload(self) -> None:
-        self.loaded = False
-        self._clear()
-
     def get(self, ids: Iterable[str]) -> dict[str, Record]:
-        """The records among these ids that exist and are this owner's, in the order asked."""
+        """Return the records among these ids that exist and are this owner's, in the order asked."""
         wanted = [record_id for record_id in ids if record_id not in self.erased]
         found = {record_id: self._records[record_id] for record_id in wanted if record_id in self._records}
-        if len(found) == len(wanted) and len(self._records) < _CACHED_RECORDS:  # nothing to fetch or to evict
+        if len(found) == len(wanted):
             return found
-        missing = [record_id for record_id in wanted if record_id not in found]
-        found |= {record.id: record for record in self._own(self._table.get(missing))}
-        for record in found.values():
-            self._cache(record)
+        fetched = {record.id: record for record in self.own(self._table.get(set(wanted) - found.keys()))}
+        self._records.update(fetched)
+        found |= fetched
         return {record_id: found[record_id] for record_id in wanted if record_id in found}
 
     def vectors(self, ids: Iterable[str]) -> dict[str, Vector]:
         return {row.id: row.vector for row in self._table.rounded(ids) if row.vector is not None}
 
     def all(self, *tiers: Tier) -> list[Record]:
-        """Every record of these tiers (both by default), oldest first, read from Chroma."""
-        where = rows.in_tiers(self.owner, *(tiers or ("hot", "cold")))
-        return in_order(self._own(self._table.scan(where)))
+        """Read every record of these tiers (both by default) from Chroma, oldest first."""
+        return in_order(self.own(self._table.scan(rows.in_tiers(self.owner, *(tiers or ("hot", "cold"))))))
 
     def known(self, ids: Sequence[str]) -> set[str]:
-        """Those of the ids that are stored, or were and have been erased."""
+        """Return those of the ids that are stored, or were and have been erased."""
         known = {record_id for record_id in ids if record_id in self.index.rows or record_id in self.erased}
         return known | self._table.existing(record_id for record_id in ids if record_id not in known)
 
     def chains(self, summary_ids: Sequence[str]) -> list[Index]:
-        """For each summary, an index of its sources."""
-        closed = self.get(summary_id for summary_id in summary_ids if summary_id not in self._chains)
-        wanted = [source for summary in closed.values() for source in summary.sources]
-        found = {row.id: row for row in self._table.rounded(wanted)}
-        for summary in closed.values():
-            self._chains[summary.id] = self.index_of([found[s] for s in summary.sources if s in found])
-        opened = []
-        for summary_id in summary_ids:
-            self._chains[summary_id] = self._chains.get(summary_id) or self.index_of([])
-            self._chains.move_to_end(summary_id)
-            opened.append(self._chains[summary_id])
-        while len(self._chains) > _CACHED_CHAINS:
-            self._chains.popitem(last=False)
-        return opened
+        """Return an index of each summary's sources."""
+        indexes = {i: self._chains[i] for i in summary_ids if i in self._chains}
+        closed = self.get(i for i in summary_ids if i not in indexes).values()
+        found = {row.id: row for row in self._table.rounded(s for summary in closed for s in summary.sources)}
+        for summary in closed:
+            sources = [found[source] for source in summary.sources if source in found]
+            indexes[summary.id] = self._chains[summary.id] = self.index_of(sources)
+        return [indexes.get(summary_id) or self.index_of([]) for summary_id in summary_ids]
+
+    def descend(self, choose: Callable[[list[Index]], Sequence[str]]) -> Iterator[Index]:
+        """Walk down the summary tree: yield the hot index, then the sources of summaries, level by level.
+
+        `choose` is given the indexes of one level, and names the summaries in them to open next.
+        """
+        indexes = [self.index]
+        while indexes:
+            yield from indexes
+            above = [index for index in indexes if index.top_level]
+            indexes = self.chains(choose(above)) if above else []
 
     def index_of(self, stored: Sequence[Row]) -> Index:
-        """A small index beside the hot one."""
+        """Build a small index beside the hot one."""
         index = Index(self._table.dimensions, capacity=len(stored), like=self.index)
-        self._fill(index, stored)
+        self.fill(index, stored)
         index.link_turns()
         return index
 
+    def fill(self, index: Index, stored: Sequence[Row]) -> None:
+        vectors = {row.id: row.vector for row in stored}
+        for record in self.own(stored):
+            index.put(record, vectors[record.id])
+            self._records[record.id] = record
+
     def apply(self, record: Record, vector: Vector | None) -> None:
-        """Shows a write in the index and the caches."""
-        self.changes += 1
-        if self.touched is not None:
-            self.touched.add(record.id)
-        self._cache(record)
+        """Reflect a written record in the index and the caches."""
+        self._note_change([record.id])
+        self._records[record.id] = record
         self._chains.pop(record.parent or "", None)
         self._chains.pop(record.id, None)
         if rows.tier_of(record) == "cold":
@@ -151,103 +111,26 @@ class OwnerCache:
         return None
 
     def drop(self, ids: Sequence[str]) -> None:
-        """Shows an erasure."""
-        if not ids:
-            return
-        self.changes += 1
-        if self.touched is not None:
-            self.touched.update(ids)
+        """Reflect an erasure in the index and the caches."""
+        self._note_change(ids)
         self.erased.update(ids)
         self.index.remove(ids)
         for record_id in ids:
             self._records.pop(record_id, None)
         self._chains.clear()
-        self.scratch.clear()
 
-    def show_uses(self, used: Iterable[Record]) -> None:
-        """Takes only their use counts, since the rest may have changed since they were read."""
+    def apply_uses(self, used: Iterable[Record]) -> None:
+        """Copy the use counts of these records. Their other fields may have changed since they were read."""
         for new in used:
             if old := self._records.get(new.id):
                 self._records[new.id] = replace(
                     old, uses=new.uses, last_used_at=new.last_used_at, used_with=new.used_with
                 )
 
-    def _cache(self, record: Record) -> None:
-        self._records[record.id] = record
-        self._records.move_to_end(record.id)
-        if len(self._records) > _CACHED_RECORDS:
-            self._records.popitem(last=False)
-
-    def load_erasures(self) -> None:
-        self._note_erasures(self._table.scan(rows.in_tiers(self.owner, "erased")))
-
-    def write(self, changes: Sequence[Row], *, listed: bool = True) -> None:
-        """Each request is atomic, and on a server it carries the head that tells other workers of it."""
-        shared = self._table.connection.shared
-        for batch in batches(changes, self._table.connection.batch_size - 1) if changes else [()]:
-            announce = shared or self.head.listed != listed
-            head = self.head.next(listed=listed) if announce else self.head
-            stamped = [rows.stamped(row, self.owner, head.version) for row in batch] if shared else batch
-            only_keys = self.head.version > 0 and all(rows.is_record(r) and r.vector is None for r in batch)
-            send = self._table.update if only_keys else self._table.upsert
-            send([*stamped, head.row(self.owner)] if announce else stamped)
-            self.head = head
-
-    def _clear(self, capacity: int = 8) -> None:
-        self.changes += 1
-        self.index = Index(self._table.dimensions, capacity=capacity)
-        self.erased = set()
-        self.head = Head()
-        self.touched: set[str] | None = None  # a watcher sets it, to learn what is written or erased
-        self.scratch: dict[str, Any] = {}  # working notes that any erasure voids
-        self._records: OrderedDict[str, Record] = OrderedDict()
-        self._chains: OrderedDict[str, Index] = OrderedDict()
-
-    def _list(self, most: float = math.inf) -> _Listing:
-        """With a single filter, since on a server without statistics each reads the whole collection."""
-        head, run = self._read_head(), self._table.connection.run
-        where = rows.in_tiers(self.owner, "hot", "erased")
-        return _Listing(head, run, self._table.ids(where, enough=most + 1) if head.version else [])
-
-    def _load(self, listing: _Listing | None = None) -> None:
-        head, run, ids = listing or self._list()
-        self.loaded = False
-        self._clear(capacity=len(ids) + len(ids) // 50 + 8)
-        self._note_erasures(self._table.get(filter(rows.is_tombstone, ids)))
-        for batch in batches([i for i in ids if not rows.is_tombstone(i)], 2_000):
-            self._fill(self.index, list(self._table.rounded(batch)))
-        self.index.link_turns()
-        self.index.postings.settle()
-        self.head, self.loaded, self._run = head, True, run
-
-    def _note_erasures(self, tombstones: Iterable[Row]) -> None:
-        self.erased = {erased for row in tombstones for erased in row.body}
-
-    def _catch_up(self, head: Head) -> Head:
-        """Shows the changes up to this head, and returns the head that stands afterwards."""
-        missed = range(self.head.version + 1, head.version + 1)
-        filters = (rows.changed_in(self.owner, versions) for versions in batches(missed, _VERSIONS_A_QUERY))
-        ids = [changed for where in filters for changed in self._table.ids(where)]
-        changes = {row.id: row for row in self._table.rounded([*ids, Head.id_of(self.owner)])}
-        latest = changes.pop(Head.id_of(self.owner), None)
-        self.drop([erased for row in changes.values() if rows.is_tombstone(row.id) for erased in row.body])
-        for record in in_order(self._own(changes.values())):
-            self.apply(record, changes[record.id].vector)
-        if self.head.listed and not head.listed:
-            self.scratch.clear()  # the owner was erased, with the notes on their threads
-        self.head = head
-        return Head.of(latest) if latest else Head()
-
-    def _fill(self, index: Index, stored: Sequence[Row]) -> None:
-        vectors: Mapping[str, Vector | None] = {row.id: row.vector for row in stored}
-        for record in self._own(stored):
-            index.put(record, vectors[record.id])
-            self._cache(record)
-
-    def _own(self, stored: Iterable[Row]) -> Iterable[Record]:
-        prefix = f"{self.owner.key}:"
+    def own(self, stored: Iterable[Row]) -> Iterator[Record]:
+        """Yield the records in these rows that are this owner's, readable and not erased."""
         for row in stored:
-            if rows.is_record(row) and row.keys["shelf"].startswith(prefix) and row.id not in self.erased:
+            if rows.is_record(row) and rows.belongs_to(row, self.owner) and row.id not in self.erased:
                 if record := rows.readable(row):
                     yield record
                 else:  # one bad row must not cost the owner the rest
@@ -255,5 +138,7 @@ class OwnerCache:
                         "The record %s is unreadable, and was skipped. See `souvenir doctor`.", row.id
                     )
 
-    def _read_head(self) -> Head:
-        return next((Head.of(row) for row in self._table.get([Head.id_of(self.owner)])), Head())
+    def _note_change(self, ids: Iterable[str]) -> None:
+        self.changes += 1
+        if self.touched is not None:
+            self.touched.update(ids)

@@ -79,7 +79,7 @@ class UsageCounter:
     def flush(self) -> None:
         by_owner = defaultdict(list)
         for record_id, uses in self._unwritten.copy().items():
-            by_owner[rows.owner_of(uses.record)].append(record_id)
+            by_owner[uses.record.owner].append(record_id)
         for owner, ids in by_owner.items():
             self._flush_uses(owner, ids)
         if self._tallies:
@@ -92,14 +92,14 @@ class UsageCounter:
                     self._tallies -= added
 
     def _flush_uses(self, owner: Owner, ids: list[str]) -> None:
-        cache = self._database.cache(owner)
-        with cache.write_lock:
+        replica = self._database.replica(owner)
+        with replica.write_lock:
             if self._unwritten.keys().isdisjoint(ids):  # another thread has written them
                 return
             # Read again, since other workers count too. If the store is away, the counts wait.
             stored = [rows.record_of(row) for row in self._database.table.get(ids)]
-            with cache.lock, self._lock:
+            with replica.lock, self._lock:
                 unwritten = {i: self._unwritten.pop(i) for i in ids if i in self._unwritten}
                 used = [unwritten[r.id].added_to(r) for r in stored if r.id in unwritten]
-                cache.show_uses(used)
+                replica.cache.apply_uses(used)
             self._database.table.update([rows.usage_row(record) for record in used])

@@ -48,8 +48,7 @@ def can_fade(record: Record) -> bool:
     kept = (
         record.pinned or record.vital or record.category == "rule" or (record.claim and record.claim.single)
     )
-    is_fact = record.kind != "episodic" and not record.level
-    return is_fact and not kept and record.importance < _IMPORTANT
+    return record.is_fact and not kept and record.importance < _IMPORTANT
 
 
 def fades(record: Record, at: datetime) -> bool:

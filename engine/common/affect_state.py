@@ -52,11 +52,11 @@ class AffectState:
 
 def update_affect(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) -> AffectState:
     """Takes in the outcomes among these messages, each only once, and returns how the owner then stands."""
-    owner, metadata = setting.owner, engine.database.metadata
+    owner, metadata = setting.owner, engine.repository.metadata
     outcomes = list(_outcomes(messages[-_READ:], setting))
     if not outcomes:
         return affect_state_of(engine, [owner])
-    with engine.database.leases.hold(f"{_TOPIC}:{owner.key}"):
+    with engine.repository.leases.hold(f"{_TOPIC}:{owner.key}"):
         note = metadata.get(_TOPIC, owner=owner)
         before, seen = _read(note, setting.now), dict.fromkeys(note["seen"] if note else ())
         affect, latest = before.affect, list(before.latest)
@@ -75,7 +75,7 @@ def affect_state_of(engine: Engine, owners: Sequence[Owner]) -> AffectState:
     """That of a run which reads these owners. A space's comes before a user's, so a team has one mode."""
     now, affect_state = engine.now(), None
     for owner in sorted(owners, key=lambda owner: (owner.type != "space", owner.name)):
-        affect_state = _read(engine.database.metadata.get(_TOPIC, owner=owner), now)
+        affect_state = _read(engine.repository.metadata.get(_TOPIC, owner=owner), now)
         if affect_state.mode != "neutral":
             break
     return affect_state or AffectState(Affect(now))

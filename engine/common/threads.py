@@ -10,33 +10,31 @@ from langgraph_souvenir.engine.common.engine import Engine
 
 logger = logging.getLogger("langgraph_souvenir")
 _TOPIC = "thread"
-_CACHED = 100
 
 
 def register(engine: Engine, thread_id: str, user_id: str, spaces: Sequence[str] | None) -> None:
     """Costs a write only the first time. With `spaces=None`, those on record stay."""
-    owner, metadata = Owner.of(user_id), engine.database.metadata
-    notes = engine.database.cache(owner).scratch.setdefault(_TOPIC, {})
-    note = notes.get(thread_id) or metadata.get(_TOPIC, thread_id, owner)
+    owner, metadata = Owner.of(user_id), engine.repository.metadata
+    note = engine.repository.scratch.get(owner, (_TOPIC, thread_id)) or metadata.get(_TOPIC, thread_id, owner)
     if note is None or (spaces is not None and note["spaces"] != list(spaces)):
         note = {"thread_id": thread_id, "user_id": user_id, "spaces": list(spaces or ())}
         metadata.put(_TOPIC, note, thread_id, owner)
-    if len(notes) > _CACHED:
-        notes.clear()
-    notes[thread_id] = note
+    engine.repository.scratch.put(owner, (_TOPIC, thread_id), note)
 
 
 def users_of(engine: Engine, thread_id: str) -> dict[str, list[str]]:
     """Each user who has spoken in the thread, with the spaces of their latest run."""
-    return {note["user_id"]: note["spaces"] for note in engine.database.metadata.find(_TOPIC, key=thread_id)}
+    return {
+        note["user_id"]: note["spaces"] for note in engine.repository.metadata.find(_TOPIC, key=thread_id)
+    }
 
 
 def delete_threads(engine: Engine, owner: Owner, checkpointer: Any) -> None:
     """Deletes the user's threads from a checkpointer: those that ran, and those that records name."""
     _check(checkpointer)
-    with engine.database.reading(owner) as cache:
-        named = {record.thread_id for record in cache.all()}
-    ran = {note["thread_id"] for note in engine.database.metadata.find(_TOPIC, owner=owner)}
+    with engine.repository.read(owner) as stored:
+        named = {record.thread_id for record in stored.all()}
+    ran = {note["thread_id"] for note in engine.repository.metadata.find(_TOPIC, owner=owner)}
     for thread_id in sorted(filter(None, named | ran)):
         delete_thread(engine, owner, thread_id, checkpointer)
 
@@ -54,8 +52,8 @@ def delete_thread(engine: Engine, owner: Owner, thread_id: str, checkpointer: An
 
 
 def unregister(engine: Engine, thread_id: str, owner: Owner) -> None:
-    engine.database.metadata.remove(_TOPIC, thread_id, owner)
-    engine.database.cache(owner).scratch.pop(_TOPIC, None)
+    engine.repository.metadata.remove(_TOPIC, thread_id, owner)
+    engine.repository.scratch.clear(owner)
 
 
 def _check(checkpointer: object) -> None:

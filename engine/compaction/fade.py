@@ -7,18 +7,17 @@ from langgraph_souvenir.core.compaction.forgetting import fades, retention
 from langgraph_souvenir.core.records import Event, Owner, Record, citing, revised
 from langgraph_souvenir.core.text.terms import words
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.engine.compaction.walking import hot_records, revise, stored
-from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.engine.compaction.walking import hot_records, revise
 
 _TOPIC = "faded"  # the ids of the latest facts to fade, which spares reading the whole archive
 _LISTED = 5_000
 
 
 def fade(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
-    now, metadata = engine.now(), engine.database.metadata
+    now, metadata = engine.now(), engine.repository.metadata
     listed: list[str] = metadata.get(_TOPIC, owner=owner) or []
-    facts = {fact.id: fact for fact in hot_records(engine, owner, traits.FACT)}
-    past = {_statement(old): old for old in stored(engine, listed) if _is_faded(old)}
+    facts = {fact.id: fact for fact in hot_records(engine, owner, "fact")}
+    past = {_statement(old): old for old in engine.repository.fetch(listed) if _is_faded(old)}
     duplicates = [(fact, old) for fact in facts.values() if (old := past.pop(_statement(fact), None))]
     for fact, old in duplicates:
         facts[fact.id] = _with_past(fact, old, now)
@@ -52,7 +51,7 @@ def _statement(fact: Record) -> tuple[object, ...]:
 
 def _reunite(engine: Engine, owner: Owner, fact_id: str, old_id: str, now: datetime) -> None:
     """Saying a faded fact again stores it anew, at once. Here the new record takes the old one's past."""
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         found = transaction.get([fact_id, old_id])
         if len(found) == 2 and _is_faded(old := found[old_id]):
             transaction.update(_with_past(found[fact_id], old, now))

@@ -10,8 +10,7 @@ from langgraph_souvenir.core.records import Owner, Record, in_order
 from langgraph_souvenir.engine.compaction.run import Run
 from langgraph_souvenir.engine.write.learn import keep
 from langgraph_souvenir.engine.write.reconcile import fact_from
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.queries import OwnerRecords
 from langgraph_souvenir.stores.transaction import Transaction
 
 _TOPIC = "generalised"
@@ -20,37 +19,35 @@ _MOST_EVIDENCE = 200
 
 
 def generalise(run: Run, owner: Owner) -> None:
-    """Only when some episode has come of age since the last time, which a note in the metadata store tells."""
-    database = run.engine.database
-    position, cutoff = database.metadata.get(_TOPIC, owner=owner) or (-1, run.cutoff)
-    with database.reading(owner) as cache:
-        index, columns = cache.index, cache.index.columns
-        rows = index.having(traits.BY_USER, index.having(traits.EPISODE))
-        rows = rows[columns["last_said"][rows] <= run.cutoff]
-        if not ((columns["position"][rows] > position) | (columns["last_said"][rows] > cutoff)).any():
+    """Infer facts from the old episodes, if any has become old enough since the last run."""
+    repository = run.engine.repository
+    position, cutoff = repository.metadata.get(_TOPIC, owner=owner) or (-1, run.cutoff)
+    with repository.read(owner) as stored:
+        old = stored.user_episodes(said_by=run.cutoff)
+        if not any(place > position or said > cutoff for place, said in old.values()):
             return
-        mark = [index.last_position, run.cutoff]
-        hot, fact_ids = index.ids_at(rows), index.ids_at(index.having(traits.FACT))
-        archived = _latest_archived(cache)
+        mark = [stored.last_position, run.cutoff]
+        hot, fact_ids = list(old), stored.ids("fact")
+        archived = _latest_archived(stored)
     new = in_order(run.read(owner, hot))
     episodes = {episode.id: episode for episode in [*archived, *new]}
     facts = in_order(run.read(owner, fact_ids))
     known = [fact for fact in facts if fact.category == CATEGORY]
     found = [each for each in recurring(new, archived, known) if not _is_covered(each, facts)]
     if found and not run.dry_run:
-        with run.engine.writing(owner) as transaction:
+        with run.engine.repository.write(owner) as transaction:
             found = [each for each in found if _store(run, transaction, each, episodes)]
     run.counts["facts"] += len({each.text for each in found} - {fact.text for fact in known})
     run.note(owner, _TOPIC, mark)
 
 
-def _latest_archived(cache: OwnerCache) -> list[Record]:
-    waiting = in_order(cache.get(cache.index.ids_at(cache.index.having(traits.SUMMARY))).values())
+def _latest_archived(stored: OwnerRecords) -> list[Record]:
+    waiting = in_order(stored.get(stored.ids("summary")).values())
     episodes: list[Record] = []
     for _ in range(_LOOK_BACK // 4):
         if not waiting or len(episodes) >= _LOOK_BACK:
             break
-        sources = list(cache.get(waiting.pop().sources).values())
+        sources = list(stored.get(waiting.pop().sources).values())
         episodes += [source for source in sources if not source.level]
         waiting = in_order([*waiting, *(source for source in sources if source.level)])
     return in_order(episode for episode in episodes if episode.status == "archived")

@@ -1,4 +1,4 @@
-"""Sleep's work on the network: age the links, name themes, then link what is new.
+"""Compaction's work on links: age the links, name themes, then link what is new.
 
 Each step follows from the records alone and changes nothing when it is done twice, and records are marked
 as linked last. So a run that is killed and run again ends where an unbroken one does.
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction import network
 from langgraph_souvenir.core.compaction.clusters import Points, points_of
 from langgraph_souvenir.core.compaction.network import Node
@@ -17,8 +18,6 @@ from langgraph_souvenir.core.compaction.themes import MOST_THEMES, bridges, find
 from langgraph_souvenir.core.records import Event, Link, Owner, Record, revised
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.compaction.walking import hot_records, revise
-from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.transaction import Transaction
 
 
@@ -47,7 +46,7 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
         return counts | {"themes": 0, "suggested": 0}
 
     nodes, points = found
-    similarity = engine.database.manifest.embedder.similarity
+    similarity = engine.repository.embedder_profile.similarity
     themes = find_themes(nodes, points, similarity)
     names = {nodes[member].id: theme.names_for(nodes[member]) for theme in themes for member in theme.members}
     names = {i: more for i, more in names.items() if _with(survey.themes[i], more) != survey.themes[i]}
@@ -73,7 +72,7 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
 
 def _survey(engine: Engine, owner: Owner, period: int) -> _Survey:
     survey = _Survey()
-    for record in hot_records(engine, owner, traits.ANY):
+    for record in hot_records(engine, owner):
         survey.nodes.append(Node.of(record))
         survey.themes[record.id] = record.themes
         if not _is_linked(record):
@@ -91,9 +90,9 @@ def _points(engine: Engine, owner: Owner, nodes: Sequence[Node]) -> tuple[list[N
     """The nodes that are still there, with their vectors."""
     present, points = [], []
     for batch in batches(nodes, 2_000):
-        with engine.database.reading(owner) as cache:
-            here = [node for node in batch if node.id in cache.index.rows]
-            vectors = cache.index.vectors([cache.index.rows[node.id] for node in here])
+        with engine.repository.read(owner) as stored:
+            here = [node for node in batch if stored.is_hot(node.id)]
+            vectors = stored.hot_vectors([node.id for node in here])
         present += here
         points.append(points_of(vectors))
     return (present, np.concatenate(points)) if present else None
@@ -121,7 +120,7 @@ def _with(themes: tuple[str, ...], more: Iterable[str]) -> tuple[str, ...]:
 
 
 def _exists(record_id: str, transaction: Transaction) -> bool:
-    return record_id not in transaction.cache.erased
+    return record_id not in transaction.erased
 
 
 def _is_linked(record: Record) -> bool:

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction.summaries import THREAD_TAG, key_terms_of, thread_tag
 from langgraph_souvenir.core.records import Owner, Record, revised
 from langgraph_souvenir.engine.compaction.run import Run
-from langgraph_souvenir.engine.compaction.walking import TRANSACTION_SIZE, cold_records
-from langgraph_souvenir.stores.chroma.table import batches
+from langgraph_souvenir.engine.compaction.walking import TRANSACTION_SIZE
 from langgraph_souvenir.stores.transaction import Transaction
 
 
 def expire(run: Run, owner: Owner) -> None:
     if run.policy.retention is None:
         return
-    expired = [record.id for record in cold_records(run.engine, owner) if _is_expired(run, record)]
+    expired = [record.id for record in run.engine.repository.scan(owner, "cold") if _is_expired(run, record)]
     if run.dry_run:
         run.counts["deleted"] += len(expired)
         return
     for number, batch in enumerate(batches(expired, TRANSACTION_SIZE)):
         if run.stopping():
             return
-        with run.engine.writing(owner) as transaction:
+        with run.engine.repository.write(owner) as transaction:
             episodes = [record for record in transaction.get(batch).values() if _is_expired(run, record)]
             transaction.erase(episode.id for episode in episodes)
             _drop_key_terms(run, transaction, episodes)

@@ -6,12 +6,11 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.core.llm import Model, ModelError, Usage
 from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.transaction import write_lease
 
 _COUNTS = (
     *("owners", "busy", "summaries", "facts", "archived", "deleted", "deferred", "levels"),
@@ -92,8 +91,8 @@ class Run:
         """A few at a time, so that the owner's recall gets its turn."""
         records: list[Record] = []
         for batch in batches(ids, READ_AT_ONCE):
-            with self.engine.database.reading(owner) as cache:
-                records += cache.get(batch).values()
+            with self.engine.repository.read(owner) as stored:
+                records += stored.get(batch).values()
         return records
 
     def is_expired(self, record: Record) -> bool:
@@ -113,11 +112,11 @@ class Run:
 
     def note(self, owner: Owner, topic: str, body: Any) -> None:
         """Keeps a note in the metadata store for the next run, unless the owner has just been erased."""
-        database = self.engine.database
+        repository = self.engine.repository
         if not self.dry_run:
-            with database.leases.hold(write_lease(owner)), database.reading(owner) as cache:
-                if cache.head.listed:
-                    database.metadata.put(topic, body, owner=owner)
+            with repository.write_lease(owner), repository.read(owner) as stored:
+                if stored.exists:
+                    repository.metadata.put(topic, body, owner=owner)
 
     def tally_model_usage(self) -> None:
         if self.model and not self.dry_run:

@@ -12,7 +12,7 @@ _FAILURES_KEPT = 5
 
 def recent_runs(engine: Engine) -> list[dict[str, Any]]:
     """Newest first. Each is a report with `at`, an ISO time, and `failed`, the number of its failures."""
-    return list(engine.database.metadata.get(_TOPIC) or [])
+    return list(engine.repository.metadata.get(_TOPIC) or [])
 
 
 def keep_run(engine: Engine, report: Mapping[str, Any]) -> None:
@@ -20,5 +20,5 @@ def keep_run(engine: Engine, report: Mapping[str, Any]) -> None:
     failures = [{"step": each["step"], "error": each["error"][:160]} for each in report["failures"]]
     entry = {"at": engine.now().isoformat(), **report}
     entry |= {"failed": len(failures), "failures": failures[:_FAILURES_KEPT]}
-    with engine.database.leases.hold(_TOPIC):
-        engine.database.metadata.put(_TOPIC, [entry, *recent_runs(engine)][:_KEPT])
+    with engine.repository.leases.hold(_TOPIC):
+        engine.repository.metadata.put(_TOPIC, [entry, *recent_runs(engine)][:_KEPT])

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction.chains import Chain, episode_chains, summary_chains
 from langgraph_souvenir.core.compaction.extractive import NOTHING, extract_summary
 from langgraph_souvenir.core.compaction.prose import UnsupportedSummaryError, write_summary
@@ -12,9 +11,7 @@ from langgraph_souvenir.core.compaction.summaries import summary_of
 from langgraph_souvenir.core.llm import ModelError
 from langgraph_souvenir.core.records import Owner, Record, revised
 from langgraph_souvenir.engine.compaction.run import READ_AT_ONCE, Run
-from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.embedding.embedder import Vector, unit
-from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.embedding.embedder import Vector, centroid
 from langgraph_souvenir.stores.transaction import Transaction
 
 _CHAINS_PER_TRANSACTION = 8  # they fit one atomic request, and keep the owner's recall waiting only briefly
@@ -31,17 +28,16 @@ class _Written:
 
 def summarise(run: Run, owner: Owner) -> None:
     """Level by level, until none has enough that is old."""
-    with run.engine.database.reading(owner) as cache:
-        index = cache.index
-        episodes = index.having(traits.EPISODE)
-        old = episodes[index.columns["last_said"][episodes] <= run.cutoff]
-        ids = index.ids_at(old) + index.ids_at(index.having(traits.SUMMARY))
+    with run.engine.repository.read(owner) as stored:
+        ids = stored.ids("episode", said_by=run.cutoff) + stored.ids("summary")
     records = run.read(owner, ids)
     free = [record for record in records if _is_free(record)]
     _archive_again(run, owner, [record.id for record in free if record.parent])
     vectors = _vectors(run, owner, [record.id for record in free if not record.parent])
     free = [record for record in free if record.id in vectors]
-    failed_before = run.engine.database.metadata.get(_TOPIC, owner=owner) or [] if run.model and free else []
+    failed_before = (
+        run.engine.repository.metadata.get(_TOPIC, owner=owner) or [] if run.model and free else []
+    )
     failed: list[str] = list(failed_before)
     level = 0
     while free and not run.stopping():
@@ -63,8 +59,8 @@ def summarise(run: Run, owner: Owner) -> None:
 def _vectors(run: Run, owner: Owner, ids: Sequence[str]) -> dict[str, Vector]:
     vectors: dict[str, Vector] = {}
     for batch in batches(ids, READ_AT_ONCE):
-        with run.engine.database.reading(owner) as cache:
-            vectors |= cache.vectors(batch)
+        with run.engine.repository.read(owner) as stored:
+            vectors |= stored.vectors(batch)
     return vectors
 
 
@@ -76,7 +72,7 @@ def _is_free(record: Record) -> bool:
 def _archive_again(run: Run, owner: Owner, ids: Sequence[str]) -> None:
     """A record that was pinned out of the archive, and is pinned no more, goes back under its summary."""
     if ids and not run.dry_run:
-        with run.engine.writing(owner) as transaction:
+        with run.engine.repository.write(owner) as transaction:
             for record in filter(_is_free, transaction.get(ids).values()):
                 transaction.update(
                     revised(record, run.event("archived", f"under {record.parent}"), status="archived")
@@ -97,9 +93,10 @@ def _summarise_all(
         if run.stopping() or (run.model and run.model.spent):
             break
         written = [
-            _Written(summary, chain, unit(np.mean([vectors[source.id] for source in chain], axis=0)))
+            _Written(summary, chain, vector)
             for chain in batch
             if (summary := _write(run, owner, chain))
+            if (vector := centroid([vectors[source.id] for source in chain])) is not None
         ]
         if run.model:
             failed[:] = [i for i in failed if i != batch[0][0].id] + ([] if written else [batch[0][0].id])
@@ -132,7 +129,7 @@ def _write(run: Run, owner: Owner, chain: Chain) -> Record | None:
 
 
 def _commit(run: Run, owner: Owner, written: Iterable[_Written]) -> list[_Written]:
-    with run.engine.writing(owner) as transaction:
+    with run.engine.repository.write(owner) as transaction:
         return [stored for each in written if (stored := _store(run, transaction, each))]
 
 
@@ -144,7 +141,7 @@ def _store(run: Run, transaction: Transaction, written: _Written) -> _Written | 
         if now is None or not _is_free(now) or now.parent or now.outdated != source.outdated:
             return None
     summary = written.summary
-    if transaction.cache.known([summary.id]):
+    if transaction.known([summary.id]):
         summary = replace(summary, id=transaction.free_id(summary.id))
     summary = transaction.add(summary, written.vector)
     event = run.event("archived", f"under {summary.id}")

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.index import traits
 
 _RETRY = 3_600  # seconds after which what a run left behind counts as waiting again
 
@@ -18,7 +16,7 @@ _RETRY = 3_600  # seconds after which what a run left behind counts as waiting a
 @dataclass(slots=True)
 class _Seen:
     token: str | None = None
-    changes: int = -1
+    revision: object = None
     times: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))  # of the hot episodes, in order
     served: tuple[float, float] = (-np.inf, -np.inf)  # the time of the last run, and its cutoff
     left: int | None = 0  # old episodes that this run left hot; None until they are counted
@@ -36,12 +34,12 @@ class Watcher:
 
     def due(self) -> list[Owner]:
         """Those to compact now. They are then taken as served."""
-        heads = {Owner(*row.body): row for row in self._engine.database.table.scan(rows.HEADS) if row.body}
+        heads = self._engine.repository.owner_versions()
         self._seen = {owner: self._seen.get(owner) or _Seen() for owner in heads}
         now, due = self._engine.now().timestamp(), []
         for owner, seen in self._seen.items():
             try:
-                self._look(owner, seen, rows.Head.of(heads[owner]).token)
+                self._look(owner, seen, heads[owner])
             except (StoreError, ValueError, KeyError, TypeError):
                 continue  # one unreadable memory must not hide the others
             if self._is_due(seen, now):
@@ -50,13 +48,15 @@ class Watcher:
         return due
 
     def _look(self, owner: Owner, seen: _Seen, token: str) -> None:
-        """On a server the head tells of a write; in a folder the cache does, which a write loads."""
-        database = self._engine.database
-        cache = database.cache(owner)
-        if token != seen.token or (cache.loaded and cache.changes != seen.changes):
-            with database.reading(owner) as cache:
-                seen.times = np.sort(cache.index.columns["last_said"][cache.index.having(traits.EPISODE)])
-                seen.token, seen.changes = token, cache.changes
+        """Read the episodes' times again if the token or the revision shows a write."""
+        repository = self._engine.repository
+        if token != seen.token or repository.revision(owner) not in (None, seen.revision):
+            with repository.read(owner) as stored:
+                seen.times, seen.token, seen.revision = (
+                    stored.episode_times(),
+                    token,
+                    repository.revision(owner),
+                )
 
     def _is_due(self, seen: _Seen, now: float) -> bool:
         served_at, served_cutoff = seen.served

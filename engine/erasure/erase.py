@@ -4,15 +4,11 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.erasure.plan import ErasurePlan
-from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.embedding.embedder import unit
-from langgraph_souvenir.stores.transaction import write_lease
+from langgraph_souvenir.stores.embedding.embedder import centroid
 
 _TIMEOUT = 120.0  # seconds to wait for another worker, who may be erasing too
 
@@ -26,8 +22,8 @@ def forget(engine: Engine, owner: Owner, wanted: Callable[[Record], bool], *, ec
 
 def forget_ids(engine: Engine, owner: Owner, ids: Collection[str]) -> int:
     """The same by id. If the owner has none of them, nothing else is read."""
-    with engine.database.reading(owner) as cache:
-        found = cache.get(ids)
+    with engine.repository.read(owner) as stored:
+        found = stored.get(ids)
     return forget(engine, owner, lambda record: record.id in found) if found else 0
 
 
@@ -39,7 +35,7 @@ def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer:
     if checkpointer is not None:
         threads.delete_thread(engine, owner, thread, checkpointer)
     erased = 0
-    for home in [owner, *spaces_written_for(engine, owner)]:
+    for home in [owner, *engine.repository.spaces_of(owner)]:
         with rewriting(engine, home) as erasure:
             erasure.remove_thread(thread, None if home == owner else owner.name)
         erased += len(erasure.gone)
@@ -50,24 +46,11 @@ def forget_thread(engine: Engine, owner: Owner, thread_id: object, checkpointer:
 
 def forget_all(engine: Engine, owner: Owner) -> int:
     """Erases an owner, and for a user what was written for them in any space."""
-    database, erased = engine.database, 0
-    for space in spaces_written_for(engine, owner):
+    erased = 0
+    for space in engine.repository.spaces_of(owner):
         erased += forget(engine, space, lambda record: record.user_id == owner.name, echoes=False)
-    with engine.writing(owner) as transaction:
-        ids = database.table.ids(rows.in_tiers(owner, "hot", "cold"))
-        transaction.erase(ids)
-        transaction.commit()
-        if transaction.cache.head.listed:
-            database.connection.note_erasure()
-            transaction.cache.write([], listed=False)
-        database.metadata.erase(owner)
-        transaction.cache.unload()  # it still knows the names of threads and speakers
-    return erased + len(ids)
-
-
-def spaces_written_for(engine: Engine, owner: Owner) -> set[Owner]:
-    written = engine.database.table.scan(rows.written_for(owner)) if owner.type == "user" else ()
-    return {rows.owner_of(rows.record_of(row)) for row in written}
+    with engine.repository.write(owner) as transaction:
+        return erased + transaction.erase_owner()
 
 
 @contextmanager
@@ -76,23 +59,23 @@ def rewriting(engine: Engine, owner: Owner, event: Event | None = None) -> Itera
 
     The owner's other writes wait throughout. Their recall waits only while the outcome is written.
     """
-    database = engine.database
+    repository = engine.repository
     event = event or Event(engine.now(), "rebuilt", "erasure", "some of its words were erased")
-    with database.leases.hold(write_lease(owner), timeout=_TIMEOUT):
-        with database.reading(owner) as cache:
+    with repository.write_lease(owner, _TIMEOUT):
+        with repository.read(owner) as stored:
             pass  # brings it up to date; under the lease, its records then stay as they are
-        erasure = ErasurePlan(cache.all(), event)
+        erasure = ErasurePlan(stored.all(), event)
         yield erasure
         changed = erasure.outcome()
         reworded = {old: new for old, new in changed.items() if new.id != old}
         vectors = engine.embedder.by_text([new.text for new in reworded.values() if not new.level])
-        with engine.transaction(owner) as transaction:
+        with repository.transaction(owner) as transaction:
             for old, record in changed.items():
                 if old not in reworded:
                     transaction.update(record)
-                elif record.level and (below := list(transaction.vectors(record.sources).values())):
-                    transaction.add(record, unit(np.mean(below, axis=0)))
+                elif record.level:
+                    transaction.add(record, centroid(list(transaction.vectors(record.sources).values())))
                 else:
                     transaction.add(record, vectors.get(record.text))
             transaction.erase([*sorted(erasure.gone), *reworded])
-            transaction.cache.index.link_turns()
+            transaction.relink_turns()

@@ -1,21 +1,23 @@
 """What an erasure takes: the records asked for, the words they came from, and all that came from them."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import dropwhile, takewhile
 
 from langgraph_souvenir.core.compaction.extractive import extract_summary
+from langgraph_souvenir.core.compaction.lines import role_in
 from langgraph_souvenir.core.compaction.summaries import THREAD_TAG, summary_of, thread_tag
 from langgraph_souvenir.core.extraction.episodes import message_key
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.extraction.verify import check_grounding
-from langgraph_souvenir.core.passages import Span, Statement, cut
+from langgraph_souvenir.core.passages import Span, Statement, cut, without
 from langgraph_souvenir.core.records import Event, Record, digest, revised
+from langgraph_souvenir.core.text.sentences import sentence_spans
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
-from langgraph_souvenir.core.text.terms import fold
-from langgraph_souvenir.engine.erasure.remains import stated_in, still_stands, unlabelled
+from langgraph_souvenir.core.text.terms import fold, terms
+from langgraph_souvenir.engine.write.outdate import LEAST_OCCASIONS, is_anothers_line, voice_at
 
 
 class ErasurePlan:
@@ -39,7 +41,7 @@ class ErasurePlan:
         targets = list(targets)
         for record in self._with_earlier_wordings(targets) if echoes else targets:
             self._remove(record)
-            if echoes and _is_fact(record):
+            if echoes and record.is_fact:
                 self._remove_words_of(record)
 
     def remove_thread(self, thread_id: str, user_id: str | None) -> None:
@@ -142,7 +144,7 @@ class ErasurePlan:
             else:
                 self.gone.add(episode.id)
         for other in self._where(lambda r: not r.level and statement.may_be_in(self._folded[r.id])):
-            find = partial(statement.in_any, least=1.0) if _is_fact(other) else statement.in_any
+            find = partial(statement.in_any, least=1.0) if other.is_fact else statement.in_any
             if statement.concerns(other) and self._cut(other, find) and other.kind == "episodic":
                 said += [other] if other.origin == "user" else []
         for episode in said:
@@ -183,7 +185,7 @@ class ErasurePlan:
     def _follow_facts(self) -> None:
         """A fact goes with its evidence, unless what is left of that still supports it."""
         moved = self.gone | self._asked | self._rewritten.keys()
-        for fact in self._where(lambda r: _is_fact(r) and not moved.isdisjoint(r.sources)):
+        for fact in self._where(lambda r: r.is_fact and not moved.isdisjoint(r.sources)):
             # That its sentence was cut for the sake of another fact is no reason to lose this one.
             at_stake = not self._asked.isdisjoint(fact.sources) or any(
                 statement.in_context(fact.text) for statement in self._statements
@@ -227,7 +229,7 @@ class ErasurePlan:
         sources = self._sources(record)
         lost = {i for source in sources if source.id in self.gone for i in source.message_ids}
         left = [source for source in sources if source.id not in self.gone]
-        if _is_fact(record) and left and len(left) < len(sources):
+        if record.is_fact and left and len(left) < len(sources):
             record = replace(record, thread_id=left[-1].thread_id)
         lost.difference_update(i for source in left for i in source.message_ids)
         links = (link for link in record.links if link.target not in self.gone)
@@ -239,13 +241,50 @@ class ErasurePlan:
         )
 
 
-def _is_fact(record: Record) -> bool:
-    return record.kind != "episodic" and not record.level
-
-
 def _was_corrected(record: Record) -> bool:
     return any(event.action == "corrected" for event in record.trace)
 
 
 def _same_message(one: Record, other: Record) -> bool:
     return message_key(one) == message_key(other) or () != one.message_ids == other.message_ids
+
+
+def still_stands(fact: Record, erased: Sequence[Record], left: Sequence[Record]) -> bool:
+    """Whether the evidence that is left supports the fact without that which is erased."""
+    if not left:
+        return False
+    if fact.origin == "user":
+        return not check_grounding(fact.text, left, participants=[fact.speaker] if fact.speaker else [])
+    # A lesson or a guess has words of its own, so only those that it took from its evidence count.
+    if not (_terms_of(erased) - _terms_of(left)).isdisjoint(terms(fact.text)):
+        return False
+    if fact.origin == "inferred":
+        return len(left) >= LEAST_OCCASIONS
+    return bool({source.thread_id for source in left} - {source.thread_id for source in erased})
+
+
+def unlabelled(fact: Record, erased: Sequence[Record], left: Sequence[Record]) -> Record:
+    """A model may label a fact with a word from elsewhere in its message."""
+    lost = _terms_of(erased) - _terms_of([fact, *left])
+    return replace(
+        fact,
+        themes=tuple(theme for theme in fact.themes if lost.isdisjoint(terms(theme))),
+        entities=tuple(name for name in fact.entities if lost.isdisjoint(terms(name))),
+    )
+
+
+def stated_in(summary: Record, statement: Statement, expired: Collection[str]) -> list[Span]:
+    """Where retention has deleted its episodes, a summary's lines stand for the message and its reply."""
+    text, fact = summary.text, statement.fact
+    is_evidence = any(source in expired for source in fact.sources)
+    spans = statement.in_evidence(text) if is_evidence else statement.in_any(text)
+    spans = [span for span in spans if not is_anothers_line(summary, span, fact)]
+    if expired and (spans or is_evidence):
+        replies = [span for span in sentence_spans(text) if role_in(voice_at(summary, span)) != "user"]
+        rest = without(text, spans + replies)
+        spans += [span for span in statement.in_reply(text, rest) if span in replies]
+    return spans
+
+
+def _terms_of(records: Sequence[Record]) -> set[str]:
+    return {term for record in records for term in terms(record.text)}

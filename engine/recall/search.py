@@ -1,8 +1,7 @@
 """Recall: a pool by relevance, then the four-part score."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -22,14 +21,13 @@ from langgraph_souvenir.engine.recall.selection import Contender, pool, shown
 from langgraph_souvenir.engine.recall.spread import spread
 from langgraph_souvenir.engine.recall.unfold import unfolded
 from langgraph_souvenir.engine.recall.view import Part, SearchView
-from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.index.index import message_hash
 from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 _TOKENS_PER_HIT = 200
 _REST_FLOOR = 0.3
-_WHILE_WARMING = 200  # nearest records asked of Chroma
 
 
 @dataclass(slots=True, kw_only=True)
@@ -40,33 +38,25 @@ class Search:
     unfold: bool = True
     reach: float = 0.0  # how far activation spreads along links
     track: bool = True
-    window: Sequence[int] = ()  # the `message_hash` of each message that the model sees anyway
+    window: Sequence[
+        tuple[str | None, str]
+    ] = ()  # the thread and id of each message that the model sees anyway
 
 
 def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -> list[Hit]:
     if is_small_talk(text):
         return []
-    database, now = engine.database, engine.now()
-    caches, warming, speakers = [], [], set[str | None]()
-    for owner in sorted(set(owners)):  # every thread takes their locks in one order
-        if (cache := database.ready(owner)) is None:
-            warming.append(owner)
-            continue
-        with cache.lock:
-            if cache.index.rows:
-                caches.append(cache)
-                speakers.update(cache.index.speakers)
-    if not caches and not warming:
+    now = engine.now()
+    if (speakers := engine.repository.speakers(owners)) is None:
         return []
     query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
     vector = engine.embedder.query(query.text)
     if query.question:
         vector = unit(vector + engine.embedder.query(query.question))
-    caches += [_nearest(engine, owner, vector) for owner in warming]
     mode = affect_state_of(engine, owners).mode if engine.affect else "neutral"
     if mode != "neutral":
         search = replace(search, reach=affect.reach(mode))
-    with caches[0].lock if len(caches) == 1 else _locked(caches):
+    with engine.repository.searchable(owners, vector) as caches:
         contenders = _contenders(engine, caches, query, vector, search)
     hits = [
         _scored(engine, each, mode, search.as_of or now)
@@ -85,23 +75,15 @@ def token_budget(k: int, max_tokens: int | None) -> int:
 
 def standing_rules(engine: Engine, owner: Owner) -> list[Record]:
     """The rules in force, oldest first."""
-    with engine.database.reading(owner) as cache:
-        rules = cache.get(cache.index.ids_at(cache.index.having(traits.RULE)))
+    with engine.repository.read(owner) as stored:
+        rules = stored.get(stored.ids("rule"))
     return in_order(rule for rule in rules.values() if rule.status == "active")
-
-
-@contextmanager
-def _locked(caches: list[OwnerCache]) -> Iterator[None]:
-    with ExitStack() as locks:
-        for cache in caches:
-            locks.enter_context(cache.lock)
-        yield
 
 
 def _contenders(
     engine: Engine, caches: list[OwnerCache], query: Query, vector: Vector, search: Search
 ) -> list[Contender]:
-    profile = engine.database.manifest.embedder
+    profile = engine.repository.embedder_profile
     as_of = search.as_of.timestamp() if search.as_of else math.inf
     parts = [Part.measure(cache, cache.index, query, vector, profile) for cache in caches if cache.index.ids]
     if not parts:
@@ -117,7 +99,7 @@ def _contenders(
     else:
         visible &= columns["until"] == math.inf
     if search.window:
-        visible &= ~np.isin(columns["message"], search.window)
+        visible &= ~np.isin(columns["message"], [message_hash(*each) for each in search.window])
     scores = relevance(view, query, visible, by_words_alone=not profile.informative)
     if search.reach:
         spread(view, scores, search.reach, visible)
@@ -133,7 +115,7 @@ def _still_bears(
     if not set(terms(rest)).isdisjoint(form for forms in query.terms for form in forms):
         return True
     cosines = np.array(engine.embedder.documents([rest or "."])) @ vector
-    return bool(engine.database.manifest.embedder.similarity(cosines)[0] >= _REST_FLOOR)
+    return bool(engine.repository.embedder_profile.similarity(cosines)[0] >= _REST_FLOOR)
 
 
 def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:
@@ -144,12 +126,3 @@ def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: dateti
     if contender.repetition:
         parts["repetition"] = -sum(parts.values()) * contender.repetition
     return Hit(record, sum(parts.values()), parts)
-
-
-def _nearest(engine: Engine, owner: Owner, vector: Vector) -> OwnerCache:
-    """A stand-in for a cache that is still loading, from Chroma's own query."""
-    table = engine.database.table
-    cache = OwnerCache(owner, table)
-    cache.load_erasures()
-    cache.index = cache.index_of(list(table.nearest(vector, rows.in_tiers(owner, "hot"), _WHILE_WARMING)))
-    return cache

@@ -47,9 +47,9 @@ def note(
 def remember(engine: Engine, owner: Owner, notes: Sequence[Record]) -> list[Record]:
     vectors = engine.embedder.by_text([record.text for record in notes])
     stored = []
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         for record in notes:
-            record = replace(record, position=transaction.cache.index.last_position + 1)
+            record = replace(record, position=transaction.last_position + 1)
             if record.kind == "episodic":
                 stored.append(
                     transaction.add(
@@ -73,12 +73,12 @@ def correct(
     vouched: bool = False,
 ) -> Record:
     """Supersedes a record with new words. The old one stays, for its history."""
-    with engine.database.reading(owner) as cache:
-        old = _found(cache.get([record_id]), record_id)
+    with engine.repository.read(owner) as stored:
+        old = _found(stored.get([record_id]), record_id)
     kind: Kind = "procedural" if old.kind == "procedural" else "semantic"
     new = note(engine, text, user_id=old.user_id, space=old.space, kind=kind, agent=agent, vouched=vouched)
     [vector] = engine.embedder.documents([new.text])
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         old = find(transaction, record_id)
         if new.text == old.text:
             return old
@@ -97,7 +97,7 @@ def correct(
 
 def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
     """Lets a quarantined record in, where it may then reinforce or supersede another."""
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         record = find(transaction, record_id)
         if record.status != "quarantined":
             raise ValueError(f"Record {record_id} is {record.status}; only a quarantined one needs approval.")
@@ -114,7 +114,7 @@ def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
 
 
 def change(engine: Engine, owner: Owner, record_id: str, action: str, **changes: Any) -> Record:
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         record = find(transaction, record_id)
         if changes.get("pinned") and record.status == "archived":
             changes["status"] = "active"
@@ -127,7 +127,7 @@ def link(engine: Engine, owner: Owner, ids: tuple[str, str], link_type: LinkType
     """Joins two records both ways, in place of any link of that type between them."""
     if ids[0] == ids[1]:
         raise ValueError("A record cannot be linked to itself.")
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         pair = [find(transaction, record_id) for record_id in ids]
         for record, other in zip(pair, pair[::-1], strict=True):
             kept = tuple(old for old in record.links if (old.type, old.target) != (link_type, other.id))
@@ -138,12 +138,12 @@ def link(engine: Engine, owner: Owner, ids: tuple[str, str], link_type: LinkType
 
 def expand(engine: Engine, owner: Owner, record_id: str) -> list[Record]:
     """The episodes behind a record, through summaries of any depth."""
-    with engine.database.reading(owner) as cache:
-        layer = [_found(cache.get([record_id]), record_id)]
+    with engine.repository.read(owner) as stored:
+        layer = [_found(stored.get([record_id]), record_id)]
         episodes: dict[str, Record] = {}
         while layer:
             episodes |= {record.id: record for record in layer if record.kind == "episodic"}
-            layer = list(cache.get(source for record in layer for source in record.sources).values())
+            layer = list(stored.get(source for record in layer for source in record.sources).values())
     return in_order(episodes.values())
 
 

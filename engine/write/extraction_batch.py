@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
-
 from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.episodes import Utterance
 from langgraph_souvenir.core.extraction.rules import describe
@@ -14,8 +12,7 @@ from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_choice, check_share, check_text
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.engine.write import learn
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.queries import OwnerRecords
 
 # From new episodes, the turns before them, and stored facts that they may change.
 Extractor = Callable[[Sequence[Record], Sequence[Record], Sequence[Record]], list[Candidate]]
@@ -34,25 +31,20 @@ class Batch:
     speakers: list[str]
 
     @classmethod
-    def of(cls, cache: OwnerCache, messages: Sequence[Utterance]) -> Self:
-        index, user_id = cache.index, messages[0].episodes[0].user_id
-        stored = cache.get(episode.id for message in messages for episode in message.episodes)
-        episodes = [episode for episode in stored.values() if episode.pending]
-        rows = np.array([index.rows[episode.id] for episode in episodes if episode.id in index.rows], int)
-        before = index.columns["previous"][rows]
-        facts = index.having(traits.FACT)
-        facts = facts[index.columns["until"][facts] == np.inf]
-        nearest = [
-            facts[np.argsort(-index.cosines(v)[facts])[:_KNOWN_PER_EPISODE]] for v in index.vectors(rows)
-        ]
-        context = cache.get(index.ids_at(before[before >= 0])).values()
-        known = cache.get(record_id for found in nearest for record_id in index.ids_at(found)).values()
+    def of(cls, stored: OwnerRecords, messages: Sequence[Utterance]) -> Self:
+        user_id = messages[0].episodes[0].user_id
+        found = stored.get(episode.id for message in messages for episode in message.episodes)
+        episodes = [episode for episode in found.values() if episode.pending]
+        hot = [episode.id for episode in episodes if stored.is_hot(episode.id)]
+        context = stored.get(filter(None, (stored.neighbour(i, "previous") for i in hot))).values()
+        nearest = (stored.nearest_facts(v, _KNOWN_PER_EPISODE, current=True) for v in stored.hot_vectors(hot))
+        known = {fact.id: fact for facts in nearest for fact in facts}.values()
         return cls(
             messages,
             episodes,
             [turn for turn in context if turn.origin == "agent" and turn.user_id == user_id],
             [fact for fact in known if fact.user_id == user_id],
-            [name for name in index.speakers if name],
+            stored.speakers,
         )
 
     def rejection_reason(self, candidate: Candidate) -> str | None:

@@ -1,6 +1,5 @@
 """From episodes to stored facts."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -13,8 +12,6 @@ from langgraph_souvenir.core.text.terms import spellings
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write.reconcile import fact_from, reconcile
 from langgraph_souvenir.stores.embedding.embedder import Vector
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import key_tag
 from langgraph_souvenir.stores.transaction import Transaction
 
 _EARLIER_REQUESTS = 40
@@ -101,15 +98,5 @@ def of_kind(candidate: Candidate, kind: Kind) -> Candidate:
 def _requests_with(transaction: Transaction, made: frozenset[str]) -> list[Record]:
     """The user's episodes that share the most words with these choices, archived ones included."""
     wanted = [form for forms in spellings(" ".join(sorted(made))) for form in forms]
-    shared: Counter[str] = Counter()
-    indexes = [transaction.cache.index]
-    while indexes:
-        summaries: Counter[str] = Counter()
-        for index in indexes:
-            for rows in index.postings.find(wanted):
-                requests = index.having(traits.BY_USER, index.having(traits.EPISODE, rows))
-                shared.update(index.ids_at(requests[-500:][::-1]))
-            for rows in index.postings.find([key_tag(form) for form in wanted]) if index.top_level else ():
-                summaries.update(index.ids_at(index.having(traits.SUMMARY, rows)[-500:]))
-        indexes = transaction.cache.chains([summary for summary, _ in summaries.most_common(8)])
+    shared = transaction.user_episodes_like(wanted)
     return list(transaction.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())

@@ -1,12 +1,12 @@
 """Storing what is new in a run of messages, and what follows from it."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from langchain_core.messages import BaseMessage
 
 from langgraph_souvenir.core.affect import weighed
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.extraction.actions import Action
 from langgraph_souvenir.core.extraction.episodes import Calls, Setting, Utterance, utterances
 from langgraph_souvenir.core.extraction.lessons import find_lessons
@@ -19,12 +19,9 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.engine.write.outdate import retire
 from langgraph_souvenir.engine.write.reconcile import fact_from
-from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.index.index import message_hash, message_tag
 from langgraph_souvenir.stores.transaction import Transaction
 
 _ACTIONS_KEPT = 40
-_THREADS_KEPT = 16
 
 
 @dataclass(slots=True)
@@ -34,31 +31,37 @@ class _Work:
     calls: Calls = field(default_factory=Calls)
     actions: dict[str, Action] = field(default_factory=dict)  # by the id of the episode
 
+    @property
+    def nbytes(self) -> int:
+        outputs = sum(len(action.output) for action in self.actions.values())
+        return 1_000 + outputs + len(repr(self.calls))
+
 
 def observe(
     engine: Engine, messages: Sequence[BaseMessage], setting: Setting, *, defer: bool
 ) -> list[Record]:
     """Returns the records that were added or reinforced. With `defer`, facts are left to the outbox."""
     clean = [redact_message(engine.redactor, message) for message in messages if role_of(message)]
-    with engine.database.reading(setting.owner) as cache:
-        work = _work(cache.scratch.setdefault("work", OrderedDict()), setting.thread_id)
+    with engine.repository.read(setting.owner):  # so that another worker's erasure drops the work
+        work = engine.repository.scratch.get(setting.owner, ("work", setting.thread_id)) or _Work()
     heard = list(utterances(clean, setting, work.calls))
     if engine.affect:
         mode = update_affect(engine, clean, setting).mode
         heard = [replace(each, episodes=[weighed(mode, e) for e in each.episodes]) for each in heard]
-    stored: list[Record] = []
+    written: list[Record] = []
     # A batch and its facts fit one request, which is atomic.
-    for batch in batches(heard, min(500, engine.database.connection.batch_size // 4)):
-        stored += _store(engine, batch, setting, work, defer)
-    return stored
+    for batch in batches(heard, min(500, engine.repository.batch_size // 4)):
+        written += _store(engine, batch, setting, work, defer)
+    engine.repository.scratch.put(setting.owner, ("work", setting.thread_id), work, work.nbytes)
+    return written
 
 
 def _store(
     engine: Engine, heard: Sequence[Utterance], setting: Setting, work: _Work, defer: bool
 ) -> list[Record]:
-    with engine.database.reading(setting.owner) as cache:
-        known = cache.known([episode.id for utterance in heard for episode in utterance.episodes])
-        version = cache.changes
+    with engine.repository.read(setting.owner) as stored:
+        known = stored.known([episode.id for utterance in heard for episode in utterance.episodes])
+        revision = stored.revision
     new = [each for each in heard if any(episode.id not in known for episode in each.episodes)]
     runs = {each.episodes[0].id: each.action for each in heard if each.action}
     work.actions = dict(list((work.actions | runs).items())[-_ACTIONS_KEPT - len(runs) :])
@@ -69,18 +72,16 @@ def _store(
     proposals = [] if defer else [proposal for each in new for proposal in learn.by_rules(each)]
     texts = [episode.text for each in new for episode in each.episodes if episode.id not in known]
     vectors = engine.embedder.by_text([*texts, *(candidate.text for candidate in proposals)])
-    with engine.writing(setting.owner) as transaction:
-        if transaction.cache is not cache or cache.changes != version:
-            known = transaction.cache.known([episode.id for each in new for episode in each.episodes])
+    with engine.repository.write(setting.owner) as transaction:
+        if transaction.revision != revision:
+            known = transaction.known([episode.id for each in new for episode in each.episodes])
         added: dict[str, Record] = {}
         for utterance in [*new, *silenced]:
             _retire_earlier_wording(transaction, utterance, setting)
             for episode in utterance.episodes:
                 if episode.id not in known and episode.id not in added:
                     pending = defer and episode.origin == "user"
-                    placed = replace(
-                        episode, position=transaction.cache.index.last_position + 1, pending=pending
-                    )
+                    placed = replace(episode, position=transaction.last_position + 1, pending=pending)
                     added[episode.id] = transaction.add(placed, vectors.get(episode.text))
         facts = learn.store(engine, transaction, proposals, added, vectors, actor="rules")
         facts += learn.store_habits(engine, transaction, list(added.values()))
@@ -89,14 +90,6 @@ def _store(
         for secret in placeholder_types(episode.text):
             engine.usage.tally(f"redacted:{secret}")
     return [*added.values(), *facts]
-
-
-def _work(threads: OrderedDict[str | None, _Work], thread_id: str | None) -> _Work:
-    threads[thread_id] = threads.get(thread_id) or _Work()
-    threads.move_to_end(thread_id)
-    if len(threads) > _THREADS_KEPT:
-        threads.popitem(last=False)
-    return threads[thread_id]
 
 
 def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, setting: Setting) -> None:
@@ -124,12 +117,7 @@ def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, sett
 
 def _citing(transaction: Transaction, thread_id: str, message_id: str) -> list[Record]:
     """A message's episodes, archived ones too, and the records that cite it first."""
-    wanted, indexes, ids = message_hash(thread_id, message_id), [transaction.cache.index], []
-    while indexes:
-        ids += [i for each in indexes for i in each.ids_at((each.columns["message"] == wanted).nonzero()[0])]
-        above = [i for each in indexes if each.top_level for i in each.tagged(message_tag(message_id))]
-        indexes = transaction.cache.chains(above) if above else []
-    found = transaction.get(ids)
+    found = transaction.get(transaction.of_message(thread_id, message_id))
     # A high summary names only its first messages, but a fact names its own evidence.
     evidence = transaction.get(s for fact in found.values() if not fact.level for s in fact.sources).values()
     found |= {e.id: e for e in evidence if (e.thread_id, e.message_ids) == (thread_id, (message_id,))}

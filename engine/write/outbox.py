@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.episodes import Utterance, message_key
@@ -14,8 +15,6 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.engine.write.extraction_batch import Batch, Extractor
 from langgraph_souvenir.engine.write.reconcile import fact_from
-from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.table import batches
 
 logger = logging.getLogger("langgraph_souvenir")
 BATCH = 20  # episodes a request
@@ -24,12 +23,12 @@ BATCH = 20  # episodes a request
 def drain(engine: Engine, extractor: Extractor | None, *, wait: bool, stopping: Callable[[], bool]) -> None:
     """Extracts from every pending episode. Without `wait`, it skips owners that another worker is on."""
     waiting = defaultdict(list)
-    for record in map(rows.record_of, engine.database.table.scan(rows.PENDING)):
-        waiting[rows.owner_of(record), record.user_id].append(record)
+    for record in engine.repository.pending():
+        waiting[record.owner, record.user_id].append(record)
     for (owner, _), episodes in waiting.items():
         grouped = (list(pieces) for _, pieces in groupby(in_order(episodes), key=message_key))
         messages = [Utterance("\n".join(piece.text for piece in pieces), pieces) for pieces in grouped]
-        with engine.database.leases.hold(f"outbox:{owner.key}", wait=wait) as held:
+        with engine.repository.leases.hold(f"outbox:{owner.key}", wait=wait) as held:
             for some in _batched(messages) if held else []:
                 if stopping():
                     return
@@ -47,8 +46,8 @@ def _batched(messages: list[Utterance]) -> Iterator[list[Utterance]]:
 
 
 def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, messages: list[Utterance]) -> None:
-    with engine.database.reading(owner) as cache:
-        batch = Batch.of(cache, messages)
+    with engine.repository.read(owner) as stored:
+        batch = Batch.of(stored, messages)
     if not batch.episodes:
         return
     proposed = _proposed(engine, extractor, batch) if extractor else None
@@ -58,7 +57,7 @@ def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, messages
     proposed = [replace(each, text=engine.redactor.redact(each.text)) for each in proposed]
     rejection_reasons = [batch.rejection_reason(each) if actor == "model" else None for each in proposed]
     vectors = engine.embedder.by_text([candidate.text for candidate in proposed])
-    with engine.writing(owner) as transaction:
+    with engine.repository.write(owner) as transaction:
         # Whatever was erased or edited meanwhile yields nothing.
         still = {e.id: e for e in transaction.get(e.id for e in batch.episodes).values() if e.pending}
         for episode in still.values():

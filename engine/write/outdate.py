@@ -1,18 +1,16 @@
 """When a fact ends, so do the words that stated it, or it would come back through them."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 
 from langgraph_souvenir.core.compaction.lines import Line, role_in
-from langgraph_souvenir.core.passages import Forms, Span, Statement, text_at
+from langgraph_souvenir.core.passages import Span, Statement, text_at
 from langgraph_souvenir.core.records import Event, Link, Outdated, Record, revised
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
-from langgraph_souvenir.core.text.terms import terms, words
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import Index, key_tag
+from langgraph_souvenir.core.text.terms import words
 from langgraph_souvenir.stores.transaction import Transaction
 
 LEAST_OCCASIONS = 3  # on which an inferred fact must rest
@@ -28,7 +26,8 @@ def supersede(transaction: Transaction, old: Record, new: Record, since: datetim
         _mark(transaction, episode.id, statement, statement.in_evidence, since, event)
     for reply in _replies(transaction, list(evidence)):
         _mark(transaction, reply.id, statement, statement.in_context, since, event)
-    for echo in transaction.get(_echoes(transaction, statement)).values():
+    echoes = chain.from_iterable(transaction.containing(statement.words, "episode", "summary"))
+    for echo in transaction.get(echoes).values():
         if echo.id not in new.sources and statement.concerns(echo):
             _mark(transaction, echo.id, statement, statement.in_any, since, event)
     _end_inferences(transaction, old, since, event, spared=new.id)
@@ -81,11 +80,7 @@ def _end_inferences(
     transaction: Transaction, ended: Record, since: datetime, event: Event, spared: str = ""
 ) -> None:
     """What was inferred from several episodes ends when too few of them still hold."""
-    index = transaction.cache.index
-    shared: Counter[str] = Counter()
-    for rows in index.postings.find(list(dict.fromkeys(terms(ended.text)))):
-        facts = index.having(traits.FACT, rows)
-        shared.update(set(index.ids_at(facts[index.columns["traits"][facts] & traits.BY_USER == 0])))
+    shared = transaction.derived_facts_like(ended.text)
     nearest = sorted(shared.keys() - {spared}, key=lambda i: (-shared[i], i))[:_INFERENCES_READ]
     for fact in transaction.get(nearest).values():
         if fact.origin != "inferred" or fact.status != "active":
@@ -118,29 +113,10 @@ def _outdated(record: Record, spans: list[Span], since: datetime, event: Event) 
 
 def _replies(transaction: Transaction, episodes: list[Record]) -> list[Record]:
     """The assistant's answers to these episodes, which tend to repeat them."""
-    index, replies = transaction.cache.index, []
+    replies = []
     for episode in episodes:
-        if episode.id in index.rows and (row := index.columns["next"][index.rows[episode.id]]) >= 0:
-            replies.append(index.ids[row])
+        if following := transaction.neighbour(episode.id, "next"):
+            replies.append(following)
         elif episode.parent and (summary := transaction.get([episode.parent]).get(episode.parent)):
             replies += summary.sources[summary.sources.index(episode.id) + 1 :][:1]
     return [reply for reply in transaction.get(replies).values() if reply.origin == "agent"]
-
-
-def _echoes(transaction: Transaction, statement: Statement) -> list[str]:
-    """Episodes and summaries that hold every word of the statement, archived ones included."""
-    echoes: list[str] = []
-    indexes = [transaction.cache.index] if statement.words else []
-    under = [tuple(map(key_tag, forms)) for forms in statement.words]
-    while indexes:
-        for index in indexes:
-            echoes += _holding(index, statement.words, traits.EPISODE | traits.SUMMARY)
-        indexes = transaction.cache.chains(
-            [i for index in indexes for i in _holding(index, under, traits.SUMMARY)]
-        )
-    return echoes
-
-
-def _holding(index: Index, wanted: Forms, trait: int) -> list[str]:
-    holders = [{found for form in forms for found in index.tagged(form, trait)} for forms in wanted]
-    return sorted(set.intersection(*holders))

@@ -5,8 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.compare import compare
 from langgraph_souvenir.core.extraction.exclusions import attributes_excluded_by
@@ -14,8 +12,6 @@ from langgraph_souvenir.core.records import Event, Link, Origin, Record, citing,
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.write.outdate import supersede, with_link
 from langgraph_souvenir.stores.embedding.embedder import Vector
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import attribute_tag
 from langgraph_souvenir.stores.transaction import Transaction
 
 _NEAREST = 8
@@ -99,22 +95,18 @@ def _new_id(transaction: Transaction, fact: Record) -> str:
 
 
 def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: Sequence[str]) -> list[Record]:
-    """Stored facts of the same speaker that may bear on this one, newest first."""
-    index = transaction.cache.index
-    facts = index.having(traits.FACT)
-    if not len(facts):
-        return []
-    nearness = index.cosines(vector)
-    groups = [facts]
-    if fact.claim:
-        for attribute in {fact.claim.attribute, *attributes_excluded_by(fact.claim)}:
-            groups.append(np.unique(index.having(traits.FACT, index.postings.rows(attribute_tag(attribute)))))
-    worded = index.postings.find(terms(fact.claim.value if fact.claim else fact.text)[:12])
-    groups += sorted(filter(len, (index.having(traits.FACT, rows) for rows in worded)), key=len)[:2]
-    ids = [i for rows in groups for i in index.ids_at(rows[np.argsort(-nearness[rows])[:_NEAREST]])]
-    found = transaction.get([*ids, *(i for i in named if i in index.rows)]).values()
+    """Return the stored facts of the same speaker that may bear on this one, newest first."""
+    claim = fact.claim
+    attributes = {claim.attribute, *attributes_excluded_by(claim)} if claim else ()
+    words = terms(claim.value if claim else fact.text)[:12]
+    nearest = transaction.nearest_facts(vector, _NEAREST, attributes=attributes, words=words)
+    found = {record.id: record for record in nearest} | transaction.get(filter(transaction.is_hot, named))
     settled = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
-    own = (r for r in found if r.id not in settled and r.user_id == fact.user_id and _same_voice(r, fact))
+    own = (
+        r
+        for r in found.values()
+        if r.id not in settled and r.user_id == fact.user_id and _same_voice(r, fact)
+    )
     return in_order(own)[::-1]
 
 

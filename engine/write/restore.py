@@ -7,14 +7,13 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction.cards import cards_of
 from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.engine.erasure.scan import Cleaning
+from langgraph_souvenir.engine.common.secrets import Cleaning
 from langgraph_souvenir.engine.write.reconcile import reconcile
-from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.table import batches
-from langgraph_souvenir.stores.embedding.embedder import Vector, unit
+from langgraph_souvenir.stores.embedding.embedder import Vector, centroid, unit
 from langgraph_souvenir.stores.transaction import Transaction
 
 _BATCH = 250
@@ -32,8 +31,8 @@ class Centroids:
 def lone_centroids(engine: Engine, owner: Owner, records: Sequence[Record]) -> Centroids:
     ids = {record.id for record in records}
     lone = [r.id for r in records if r.level and not (r.sources and ids.issuperset(r.sources))]
-    with engine.database.reading(owner) as cache:
-        vectors = {record_id: vector.tolist() for record_id, vector in cache.vectors(lone).items()}
+    with engine.repository.read(owner) as stored:
+        vectors = {record_id: vector.tolist() for record_id, vector in stored.vectors(lone).items()}
     return Centroids(engine.embedder.name, vectors)
 
 
@@ -54,8 +53,8 @@ def restore(
         given = {_moved_id(record_id, owner): vector for record_id, vector in given.items()}
     by_id = {record.id: record for record in records}
     order = TopologicalSorter({record.id: record.sources for record in records}).static_order()
-    with engine.database.reading(owner) as cache:
-        known, barred = cache.known(list(by_id)), cache.erased.intersection(by_id)
+    with engine.repository.read(owner) as stored:
+        known, barred = stored.known(list(by_id)), stored.erased.intersection(by_id)
     wanted = []
     for record in (by_id[record_id] for record_id in order if record_id in by_id and record_id not in known):
         if barred.isdisjoint(record.sources):
@@ -68,39 +67,37 @@ def restore(
     levels = [[r for r in wanted if r.level == level] for level in sorted({r.level for r in wanted})]
     for batch in (batch for level in levels for batch in batches(level, _BATCH)):
         vectors = engine.embedder.by_text([record.text for record in batch if not record.level])
-        with engine.writing(owner) as transaction:
-            known = transaction.cache.known([record.id for record in batch])
+        with engine.repository.write(owner) as transaction:
+            known = transaction.known([record.id for record in batch])
             for record in (_without(record, barred) for record in batch if record.id not in known):
                 vector = _centroid(transaction, record, given) if record.level else vectors[record.text]
                 added.append(transaction.add(record, vector))
-            transaction.cache.index.link_turns()
+            transaction.relink_turns()
         advance(len(batch))
     return added, len(barred)
 
 
 def adopt(engine: Engine, owner: Owner, facts: Sequence[Record]) -> list[Record]:
     """Settles facts that come with ids of their own among the stored ones, each only once."""
-    with engine.database.reading(owner) as cache:
-        known = cache.known([fact.id for fact in facts])
+    with engine.repository.read(owner) as stored:
+        known = stored.known([fact.id for fact in facts])
     new = {fact.id: fact for fact in facts if fact.id not in known}
     vectors = engine.embedder.by_text([fact.text for fact in new.values()])
-    stored = []
-    with engine.writing(owner) as transaction:
-        known = transaction.cache.known(list(new))
+    adopted = []
+    with engine.repository.write(owner) as transaction:
+        known = transaction.known(list(new))
         for fact in (fact for fact in new.values() if fact.id not in known):
-            placed = replace(fact, position=transaction.cache.index.last_position + 1)
-            stored.append(reconcile(transaction, placed, vectors[fact.text]))
-            if stored[-1].id != fact.id:  # it reinforced another, which a second import must not do again
+            placed = replace(fact, position=transaction.last_position + 1)
+            adopted.append(reconcile(transaction, placed, vectors[fact.text]))
+            if adopted[-1].id != fact.id:  # it reinforced another, which a second import must not do again
                 transaction.erase([fact.id])
-    return stored
+    return adopted
 
 
 def _need_new_ids(engine: Engine, owner: Owner, records: Sequence[Record]) -> bool:
     """All owners share one table, so an id that is another's, or could become so, must not be written."""
-    if any(rows.owner_of(record) != owner for record in records):
-        return True
-    stored = engine.database.table.get(record.id for record in records)
-    return any(not row.keys["shelf"].startswith(f"{owner.key}:") for row in stored)
+    ids = [record.id for record in records]
+    return any(record.owner != owner for record in records) or engine.repository.any_taken(owner, ids)
 
 
 def _moved_id(record_id: str, owner: Owner) -> str:
@@ -140,7 +137,6 @@ def _without(record: Record, barred: Collection[str]) -> Record:
 
 def _centroid(transaction: Transaction, summary: Record, given: Mapping[str, list[float]]) -> Vector | None:
     kept = np.array(given.get(summary.id, ()), dtype=np.float32)
-    if len(kept) == transaction.cache.index.vectors([]).shape[1] and np.isfinite(kept).all():
+    if len(kept) == transaction.hot_vectors([]).shape[1] and np.isfinite(kept).all():
         return unit(kept)
-    vectors = list(transaction.vectors(list(transaction.get(summary.sources))).values())
-    return unit(np.mean(vectors, axis=0)) if vectors else None
+    return centroid(list(transaction.vectors(list(transaction.get(summary.sources))).values()))

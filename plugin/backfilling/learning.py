@@ -9,6 +9,7 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from langgraph_souvenir.backfilling.history import History, Listing, Thread, history_of, threads_in
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.common import threads
@@ -17,7 +18,6 @@ from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.failures import logger
 from langgraph_souvenir.nodes.identity import checked_user
 from langgraph_souvenir.nodes.recorder import storable
-from langgraph_souvenir.stores.chroma.table import batches
 from langgraph_souvenir.stores.saver import RedactingSaver
 
 Whose = str | Callable[[str, Mapping[str, Any]], str | None]
@@ -85,7 +85,7 @@ async def abackfill(
 def _learn(
     memory: Memory, saver: object, listing: Listing, whose: Whose, progress: Progress | None, key: str
 ) -> int:
-    metadata, written = engine_of(memory).database.metadata, 0
+    metadata, written = engine_of(memory).repository.metadata, 0
     # Postgres savers load all that is asked for at once. Others stream, and may not page across threads.
     found = threads_in(listing, paged=any("postgres" in base.__module__ for base in type(saver).__mro__))
     for done, thread in enumerate(found, 1):
@@ -121,7 +121,7 @@ def _learn_thread(
         threads.register(engine, thread.id, owner.name, None)
         logger.warning("Thread %r could not be read, and was skipped: %s", thread.id, type(error).__name__)
     else:
-        engine.database.metadata.put(_DONE, [key, thread.latest], thread.id, owner)
+        engine.repository.metadata.put(_DONE, [key, thread.latest], thread.id, owner)
     return len(written)
 
 
@@ -129,7 +129,7 @@ def _is_anothers(engine: Engine, thread: Thread, history: History, owner: Owner)
     """The thread's id alone proves nothing: two checkpointers may both have a thread "1"."""
     ids = {message.id for message in history.messages}
     for other in threads.users_of(engine, thread.id).keys() - {owner.name}:
-        theirs = engine.database.cache(Owner.of(other)).all()
+        theirs = engine.repository.scan(Owner.of(other), "hot", "cold")
         if any(each.thread_id == thread.id and not ids.isdisjoint(each.message_ids) for each in theirs):
             return True
     return False

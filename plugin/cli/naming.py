@@ -51,11 +51,10 @@ def short_id(record_id: str) -> str:
 def record_named(memory: "Memory", who: Whose, name: str) -> Record:
     """By its id, its short id, or a start of at least four characters that no other id has."""
     from langgraph_souvenir.engine.memory import engine_of
-    from langgraph_souvenir.stores.chroma.rows import in_tiers
 
     owner, ids = Owner.of(**who), [name]
     if name and not memory.get(name, **who):
-        every = engine_of(memory).database.table.ids(in_tiers(owner, "hot", "cold"))
+        every = engine_of(memory).repository.ids(owner)
         ids = [i for i in every if short_id(i) == name]
         ids = ids or [i for i in every if len(name) >= 4 and i.startswith(name)]
     if len(ids) > 1:

@@ -16,7 +16,7 @@ from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 
 if TYPE_CHECKING:
     from langgraph_souvenir.engine.memory import Memory
-    from langgraph_souvenir.stores.chroma.location import Access
+    from langgraph_souvenir.stores.repository import Access
 
 DEFAULT = "./memory"
 LOCAL = "local"  # the name of the default embedder
@@ -63,7 +63,7 @@ class Location:
 
     @property
     def access(self) -> "Access":
-        from langgraph_souvenir.stores.chroma.location import Access
+        from langgraph_souvenir.stores.repository import Access
 
         return Access(**self.server_options)
 

@@ -17,7 +17,7 @@ from langgraph_souvenir.core.serial import to_json
 from langgraph_souvenir.engine.write.restore import Centroids
 from langgraph_souvenir.files.display import UNSAFE
 from langgraph_souvenir.files.readers.found import Place
-from langgraph_souvenir.stores.chroma.rows import owner_of, record_row
+from langgraph_souvenir.stores.repository import check_storable
 
 FORMAT = "souvenir"
 VERSION = 1
@@ -88,7 +88,7 @@ def _record(item: object, owner: Owner, place: Place) -> Record:
             f"unknown field {place.quoted(min(unknown))}. A later Souvenir may have written it."
         )
     try:
-        record_row(record, None, with_usage=False)
+        check_storable(record)
         problem = next(_problems(record, owner), None)
     except ValueError as error:
         problem = str(error)
@@ -105,7 +105,7 @@ def _problems(record: Record, owner: Owner) -> Iterator[str]:
     counts = [record.level, record.uses, record.mentions - 1, record.position]
     if not _ID.fullmatch(record.id):
         yield "an id is made of up to 100 letters, digits, dashes and underscores."
-    if owner_of(record) != owner:
+    if record.owner != owner:
         yield "it belongs to another owner than the file names. To change the owner, import with --user."
     if not record.text.strip() or not record.trace:
         yield "a record needs a text and a trace."

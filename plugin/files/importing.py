@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.messages import time_of
 from langgraph_souvenir.core.records import Event, Owner, Record, digest
 from langgraph_souvenir.engine.common.engine import Engine
@@ -12,7 +13,6 @@ from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.engine.write import curate, restore
 from langgraph_souvenir.files.readers.found import Conversation, Fact, FileError
 from langgraph_souvenir.files.reading import Contents
-from langgraph_souvenir.stores.chroma.table import batches
 
 _BATCH = 100
 

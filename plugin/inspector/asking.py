@@ -7,9 +7,9 @@ from typing import Any, TypedDict
 
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_choice, check_text
 from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.engine.catalogue import Catalogue, kind_of
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.memory import Memory, engine_of
-from langgraph_souvenir.inspector.catalogue import Catalogue, kind_of
 from langgraph_souvenir.inspector.consulting import consulting, read
 
 Json = dict[str, Any]

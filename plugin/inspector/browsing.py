@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from langgraph_souvenir.engine.catalogue import KINDS, STATUSES, Catalogue, Mask, Rows
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.inspector.catalogue import KINDS, STATUSES, Catalogue, Mask
-from langgraph_souvenir.stores.index.postings import Rows
 
 PAGE = 40
 _OWNERS = 200
@@ -12,7 +11,7 @@ _THEMES = 40
 
 
 def owners(request: Request) -> Json:
-    wanted, everyone = request.text("query").casefold(), request.engine.database.owners()
+    wanted, everyone = request.text("query").casefold(), request.engine.repository.owners()
     found = [owner for owner in everyone if wanted in owner.name.casefold()]
     found.sort(key=lambda owner: len(owner.name) > len(wanted))  # an exact match is never left off
     return {

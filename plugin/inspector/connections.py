@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 
 from langgraph_souvenir.core.records import Record, in_order
+from langgraph_souvenir.engine.catalogue import Catalogue
 from langgraph_souvenir.inspector.asking import Json, Request, brief
 from langgraph_souvenir.inspector.browsing import newest_first, page
-from langgraph_souvenir.inspector.catalogue import Catalogue
 from langgraph_souvenir.inspector.retaining import strength
 
 _LISTED = 30

@@ -4,7 +4,7 @@ from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.inspector.asking import Json, Request, brief
 from langgraph_souvenir.nodes.identity import RunIdentity
-from langgraph_souvenir.nodes.turns import Recaller
+from langgraph_souvenir.nodes.recaller import Recaller
 
 _NOBODY = "\0nobody"  # a space is shown as to a user who has no memory of their own
 
@@ -17,7 +17,7 @@ def explain(request: Request) -> Json:
         if owner.type == "user"
         else RunIdentity(_NOBODY, (owner.name,), None)
     )
-    if any([engine.database.is_warming(each) for each in identity.owners]):  # noqa: C419 - starts them all
+    if any([engine.repository.is_warming(each) for each in identity.owners]):  # noqa: C419 - starts them all
         return {"waiting": True}
     message = request.text("message")
     hits = request.memory.recall(message, user_id=identity.user_id, spaces=identity.spaces, k=k, track=False)

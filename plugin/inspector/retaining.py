@@ -5,11 +5,11 @@ from datetime import datetime
 
 import numpy as np
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction import forgetting
 from langgraph_souvenir.core.compaction.cards import cards_of
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.stores.chroma.table import batches
 
 _DAY = 86_400
 _CURVES = 8

@@ -20,11 +20,12 @@ from langgraph.types import Command
 
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.middleware.sections import InjectedSections, sections_for
+from langgraph_souvenir.nodes.cleaning import Cleaner, guard_call
 from langgraph_souvenir.nodes.identity import IdentityResolver, RunIdentity, SpacesOf, UserOf
 from langgraph_souvenir.nodes.provenance import placed
+from langgraph_souvenir.nodes.recaller import Recaller
 from langgraph_souvenir.nodes.recorder import Recorder
 from langgraph_souvenir.nodes.state import messages_in, update_to
-from langgraph_souvenir.nodes.turns import Cleaner, Recaller, guard_call
 
 Update = dict[str, Any] | None
 ToolResult = ToolMessage | Command[Any]

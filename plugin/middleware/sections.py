@@ -10,8 +10,8 @@ from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.nodes import provenance
 from langgraph_souvenir.nodes.identity import RunIdentity
+from langgraph_souvenir.nodes.recaller import Recaller
 from langgraph_souvenir.nodes.state import latest_user_message
-from langgraph_souvenir.nodes.turns import Recaller
 
 
 class InjectedSections(TypedDict):

@@ -16,8 +16,8 @@ from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.engine.write import curate
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.provenance import SHOWS, WROTE, provenance_of
+from langgraph_souvenir.nodes.recaller import settled
 from langgraph_souvenir.nodes.state import latest_user_message
-from langgraph_souvenir.nodes.turns import settled
 from langgraph_souvenir.tools.consent import UserWords
 from langgraph_souvenir.tools.privacy import repeats_private_memory
 
@@ -119,7 +119,7 @@ class Actions:
     def is_own_note(self, record: Record) -> bool:
         """A rule in force was stated or approved by the user, whoever wrote it down."""
         is_in_force = record.kind == "procedural" and record.status != "quarantined"
-        is_note = record.origin == "agent" and record.kind != "episodic" and not record.level
+        is_note = record.origin == "agent" and record.is_fact
         return is_note and record.speaker == self.agent and not is_in_force and not record.pinned
 
     @property
@@ -155,7 +155,7 @@ class Actions:
         """For a correction, and for a hypothesis that its author now repeats as a finding."""
         is_mine = record.origin == "agent" and record.speaker == self.agent
         if is_mine and self._labelled(record, category) != record:
-            with self.engine.writing(owner) as transaction:
+            with self.engine.repository.write(owner) as transaction:
                 for current in transaction.get([record.id]).values():
                     transaction.update(self._labelled(current, category))
         return record
@@ -165,22 +165,22 @@ class Actions:
 
         The metadata store's note has no owner, since it must outlast `forget_all`. It holds two digests.
         """
-        database = self.engine.database
+        repository = self.engine.repository
         key = digest(owner.key, self.identity.user_id, self._message_ids, self.call_id, arguments)
-        if (record_id := database.metadata.get(_CALLS, key)) is None:
+        if (record_id := repository.metadata.get(_CALLS, key)) is None:
             record: Record | None = (written := write())
-            database.metadata.put(_CALLS, record_id := written.id, key)
+            repository.metadata.put(_CALLS, record_id := written.id, key)
         else:
-            with database.reading(owner) as cache:
-                record = cache.get([record_id]).get(record_id)
+            with repository.read(owner) as stored:
+                record = stored.get([record_id]).get(record_id)
         outcome = _OUTCOMES.get(record.status, _OUTCOMES["active"]) if record else "That has been erased."
         return Answer(outcome.format(id=record_id), {WROTE: provenance_of([(owner, record_id)])})
 
     def _own_record(self, record_id: str) -> tuple[Owner, Record]:
         record_id = record_id.strip()
         for owner in self.identity.owners if record_id.isascii() and record_id.isalnum() else ():
-            with self.engine.database.reading(owner) as cache:
-                record = cache.get([record_id[:64]]).get(record_id)
+            with self.engine.repository.read(owner) as stored:
+                record = stored.get([record_id[:64]]).get(record_id)
             if record and record.user_id != self.identity.user_id:
                 raise RefusedError("That was written for someone else. Leave a note of your own beside it.")
             if record:

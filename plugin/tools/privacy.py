@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-import numpy as np
-
 from langgraph_souvenir.core.passages import Statement
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.text.sentences import sentences
@@ -12,7 +10,6 @@ from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.nodes.identity import RunIdentity
-from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.tools.consent import UserWords
 
 _NEAREST = 16
@@ -42,7 +39,7 @@ def repeats_private_memory(engine: Engine, identity: RunIdentity, note: Record, 
 
 def _statements(record: Record) -> list[Record]:
     """A fact is one. Of a message, only what the user says of themselves: the rest is requests."""
-    if record.kind != "episodic" and not record.level:
+    if record.is_fact:
         return [record]
     own = (each for each in sentences(record.text) if _OF_ONESELF.search(each) and not each.endswith("?"))
     return [replace(record, text=sentence) for sentence in own]
@@ -63,7 +60,5 @@ def _nearest(engine: Engine, owner: Owner, text: str) -> list[Record]:
     """Recall may show an episode in place of its fact, so the nearest facts are added."""
     hits = search.recall(engine, text, [owner], search.Search(k=_NEAREST, track=False))
     [vector] = engine.embedder.documents([text])
-    with engine.database.reading(owner) as cache:
-        rows = cache.index.having(traits.FACT)
-        best = rows[np.argsort(-cache.index.cosines(vector)[rows])[:_NEAREST]] if len(rows) else rows
-        return [*cache.get(cache.index.ids_at(best)).values(), *(hit.record for hit in hits)]
+    with engine.repository.read(owner) as stored:
+        return [*stored.nearest_facts(vector, _NEAREST), *(hit.record for hit in hits)]

@@ -4,13 +4,14 @@ import logging
 from contextlib import closing
 from functools import partial
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.connection import Connection
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.metadata import MetadataStore
-from langgraph_souvenir.stores.chroma.table import Table, batches
+from langgraph_souvenir.stores.chroma.table import Table
 
 logger = logging.getLogger("langgraph_souvenir")
 

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -13,7 +13,7 @@ from langgraph_souvenir.stores.chroma.table import Row, Table, Where, matching, 
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
 Tier = Literal["hot", "cold", "erased"]
-HEADS = matching(cache="heads")
+HEADS = matching(shelf="heads")
 PENDING = matching(queue="pending")
 ERASING = matching(queue="erasing")
 IDS_PER_TOMBSTONE = 2_000
@@ -27,7 +27,7 @@ def tier_of(record: Record) -> Tier:
 
 
 def in_tiers(owner: Owner, *tiers: Tier) -> Where:
-    return matching(cache=[f"{owner.key}:{tier}" for tier in tiers])
+    return matching(shelf=[f"{owner.key}:{tier}" for tier in tiers])
 
 
 def changed_in(owner: Owner, versions: Sequence[int]) -> Where:
@@ -39,15 +39,15 @@ def written_for(user: Owner) -> Where:
     return matching(subject=user.key)
 
 
-def owner_of(record: Record) -> Owner:
-    return Owner.of(record.user_id, record.space)
+def belongs_to(row: Row, owner: Owner) -> bool:
+    return bool(row.keys["shelf"].startswith(f"{owner.key}:"))
 
 
 def record_row(record: Record, vector: Vector | None, *, with_usage: bool) -> Row:
     """Usage has a key of its own, which other writes leave alone, so that the two never race."""
     body = {name: value for name, value in to_json(record).items() if name not in _USAGE}
     keys = {
-        "shelf": f"{owner_of(record).key}:{tier_of(record)}",
+        "shelf": f"{record.owner.key}:{tier_of(record)}",
         "queue": "pending" if record.pending else "",
     }
     if record.space is not None and record.user_id is not None:
@@ -92,6 +92,10 @@ def is_record(row: Row) -> bool:
 def tombstone_row(owner: Owner, ids: Sequence[str]) -> Row:
     """The ids of erased records, and no text. It stays queued until their rows are gone."""
     return Row(f"erased:{digest(*ids)}", {"shelf": f"{owner.key}:erased", "queue": "erasing", **packed(ids)})
+
+
+def erased_ids(tombstones: Iterable[Row]) -> set[str]:
+    return {erased for tombstone in tombstones for erased in tombstone.body}
 
 
 def finish_erasures(table: Table, tombstones: Sequence[Row] | None = None) -> None:

@@ -7,16 +7,16 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma.connection import Connection
 from langgraph_souvenir.stores.chroma.files import Scope
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 
-T = TypeVar("T")
 Where = Mapping[str, Any]
 _VALUE_BYTES = 8_000  # Chroma Cloud allows 8,182 bytes a value
 _MAX_PARTS = 24  # and 32 keys a row
@@ -54,10 +54,6 @@ def packed(body: Any) -> dict[str, Any]:
         raise ValueError(f"A record of {len(text):,} bytes; the limit is {_VALUE_BYTES * _MAX_PARTS:,}.")
     parts = [text[start : start + _VALUE_BYTES] for start in range(0, len(text), _VALUE_BYTES)]
     return {"parts": len(parts), **{f"body{n}": part for n, part in enumerate(parts)}}
-
-
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def matching(**keys: Any) -> Where:

@@ -10,10 +10,11 @@ from typing import Any
 
 from langgraph.store.base import PutOp
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.stores.chroma.manifest import ITEMS
-from langgraph_souvenir.stores.chroma.table import Row, batches, packed
+from langgraph_souvenir.stores.chroma.table import Row, packed
 from langgraph_souvenir.stores.chroma_store import layout, values
 from langgraph_souvenir.stores.chroma_store.layout import Entry, Namespace
 from langgraph_souvenir.stores.database import Database

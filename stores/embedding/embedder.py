@@ -110,3 +110,8 @@ def _resolved(embeddings: Embeddings | str | None) -> Embeddings:
     if not hasattr(embeddings, "embed_documents") or not hasattr(embeddings, "embed_query"):
         raise TypeError(f"embeddings must be a LangChain Embeddings, not {type(embeddings).__name__}.")
     return embeddings
+
+
+def centroid(vectors: Sequence[Vector]) -> Vector | None:
+    """Return the direction of the vectors' mean, which is a summary's vector. None if there are none."""
+    return unit(np.mean(vectors, axis=0)) if vectors else None

@@ -23,7 +23,7 @@ from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.table import Table
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.maintenance.opening import looked_at, opened, snapshot, stored_folder
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.replica import Replica
 from langgraph_souvenir.stores.transaction import write_lease
 
 _REPAIR = "Run `souvenir doctor --repair`."
@@ -120,12 +120,12 @@ def _in_records(table: Table, leases: Leases) -> Iterator[_Fault]:
         if rows.is_head(row) and row.body:
             listed.add(Owner(*row.body))
         elif rows.is_record(row) and (record := rows.readable(row)):
-            parents[rows.owner_of(record)][record.id] = record.parent if record.status == "archived" else None
+            parents[record.owner][record.id] = record.parent if record.status == "archived" else None
         elif rows.is_record(row):
             yield Problem(f"The record {row.id} is unreadable.", _RESTORE), None
     for owner, records in parents.items():
         orphans = [record_id for record_id, parent in records.items() if parent and parent not in records]
-        mend = partial(_reactivate, OwnerCache(owner, table), leases, orphans)
+        mend = partial(_reactivate, Replica(owner, table), leases, orphans)
         if owner not in listed:
             yield (
                 Problem(f"Records of a {owner.type} who is missing from the directory: {len(records)}."),
@@ -135,14 +135,15 @@ def _in_records(table: Table, leases: Leases) -> Iterator[_Fault]:
             yield Problem(f"Archived records whose summary is missing: {len(orphans)}."), mend
 
 
-def _reactivate(cache: OwnerCache, leases: Leases, orphans: list[str]) -> None:
+def _reactivate(replica: Replica, leases: Leases, orphans: list[str]) -> None:
     """Lists the owner, and makes active again what recall could no longer reach."""
-    with leases.hold(write_lease(cache.owner)):
-        cache.unload()
-        cache.refresh()
+    with leases.hold(write_lease(replica.owner)):
+        replica.unload()
+        replica.refresh()
+        cache = replica.cache
         found = cache.get(orphans).values()
         summaries = cache.get(record.parent for record in found if record.parent)
         lost = [record for record in found if record.parent and record.parent not in summaries]
         revived = [replace(record, status="active", parent=None) for record in lost]
         vectors = cache.vectors(record.id for record in revived)
-        cache.write([rows.record_row(record, vectors[record.id], with_usage=False) for record in revived])
+        replica.publish([rows.record_row(record, vectors[record.id], with_usage=False) for record in revived])

@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 
-import numpy as np
 from langchain_core.embeddings import Embeddings
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.stores.chroma import rows
@@ -15,9 +15,9 @@ from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest, drop_copies
 from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.migrations import migrated
-from langgraph_souvenir.stores.chroma.table import Row, Table, batches
+from langgraph_souvenir.stores.chroma.table import Row, Table
 from langgraph_souvenir.stores.chroma_store import layout
-from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector, unit
+from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector, centroid
 from langgraph_souvenir.stores.maintenance.opening import opened
 
 _BATCH = 100
@@ -129,8 +129,9 @@ class _Copy:
     def _centroid(self, row: Row) -> Vector | None:
         if not (record := _record(row)) or not record.level:
             return None
-        vectors = [source.vector for source in self._target.rounded(record.sources)]
-        return unit(np.mean(vectors, axis=0)) if vectors else None  # type: ignore[arg-type]
+        return centroid(
+            [row.vector for row in self._target.rounded(record.sources) if row.vector is not None]
+        )
 
 
 def _record(row: Row) -> Record | None:

@@ -211,7 +211,7 @@ def test_a_question_is_heard_after_other_words(memory):
 
 def test_recall_does_not_wait_while_use_counts_are_written(memory, monkeypatch):
     memory.remember("I live in Lyon.", user_id="ann")
-    table, during = engine_of(memory).database.table, []
+    table, during = engine_of(memory).repository.database.table, []
 
     def update(rows, update=table.update):
         with ThreadPoolExecutor() as other:

@@ -177,7 +177,7 @@ def test_one_owners_failure_leaves_the_others_and_no_name_is_kept(memory, clock,
 def test_an_owner_that_another_worker_is_compacting_is_skipped(memory, clock):
     chat(memory)
     clock.now = day(10)
-    with engine_of(memory).database.leases.hold(f"compact:{Owner.of('ann').key}"):
+    with engine_of(memory).repository.database.leases.hold(f"compact:{Owner.of('ann').key}"):
         report = compact(memory)
     assert (report["busy"], report["summaries"]) == (1, 0)
 

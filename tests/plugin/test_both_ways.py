@@ -309,7 +309,7 @@ async def test_nothing_blocks_the_event_loop(way, memory, monkeypatch, caplog):
 
         monkeypatch.setattr(type(part), name, visible)
 
-    made_visible(engine.database.connection, "call")
+    made_visible(engine.repository.database.connection, "call")
     made_visible(engine.embedder, "query")
     made_visible(engine.redactor, "scan")
     agent.next = [calling("read_settings"), calling("remember", text="Ann cycles."), "Noted."]

@@ -271,11 +271,11 @@ def test_items_can_be_redacted_again_and_their_vectors_explained(folder, memory)
         store.put(DOCS, "a", {"text": "Order ACME-77 is late.", "n": 1}, index=["text"])
         store.put(DOCS, "b", {"text": "Nothing here."}, index=False)
         before = store.get(DOCS, "a")
-        assert keys(maintenance.redact_again(engine.database, engine.embedder, redactor, dry_run=True)) == [
-            "a"
-        ]
+        assert keys(
+            maintenance.redact_again(engine.repository.database, engine.embedder, redactor, dry_run=True)
+        ) == ["a"]
         assert store.get(DOCS, "a") == before
-        maintenance.redact_again(engine.database, engine.embedder, redactor, dry_run=False)
+        maintenance.redact_again(engine.repository.database, engine.embedder, redactor, dry_run=False)
         after = store.get(DOCS, "a")
         assert "ACME" not in after.value["text"] and after.updated_at == before.updated_at
         assert list(filter(None, map(layout.text_of, store._open().table.scan()))) == [after.value["text"]]

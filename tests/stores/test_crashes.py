@@ -53,7 +53,7 @@ def flushed(tmp_path_factory):
         memory.observe(crates(120), user_id="ann")
         for n in range(20):
             store.put(("docs",), str(n), {"text": f"Note N-{n}"})
-            engine_of(memory).database.metadata.put("note", n, str(n))
+            engine_of(memory).repository.database.metadata.put("note", n, str(n))
         memory.forget([memory.remember(SECRET, user_id="ann").id], user_id="ann")
     with open_(folder) as memory:
         memory.observe(crates(3, start=120), user_id="ann")
@@ -64,10 +64,12 @@ def check_whole(folder):
     with open_(folder) as memory, ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
         engine = engine_of(memory)
         assert len(memory.records(user_id="ann")) == 123
-        assert len(engine.database.metadata.find("note")) == 20
+        assert len(engine.repository.database.metadata.find("note")) == 20
         assert store.search(("docs",), query="Note N-7")[0].key == "7"
         for text in ("Crate C-7 left the harbour.", "Crate C-121 left the harbour."):
-            [nearest] = engine.database.table.nearest(engine.embedder.query(text), matching(queue=""), 1)
+            [nearest] = engine.repository.database.table.nearest(
+                engine.embedder.query(text), matching(queue=""), 1
+            )
             assert nearest.body["text"] == text
 
 

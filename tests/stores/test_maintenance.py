@@ -170,7 +170,7 @@ def test_reembedding_keeps_every_record_and_gives_summaries_their_centroid(folde
         open_(folder)
     with open_(folder, OTHER) as memory:
         assert contents(memory) == expected
-        database = engine_of(memory).database
+        database = engine_of(memory).repository.database
         assert len(database.connection.collections()) == 3
         summary = next(record for record in memory.records(user_id="ann") if record.level)
         [own] = database.table.get([summary.id], vectors=True)
@@ -224,7 +224,7 @@ def test_erasure_reaches_an_unfinished_reembedding(folder, expected):
 
 def test_the_doctor_reports_first_and_repairs_when_asked(folder, expected, monkeypatch):
     with open_(folder) as memory:
-        table = engine_of(memory).database.table
+        table = engine_of(memory).repository.database.table
         summary = next(record for record in memory.records(user_id="ann") if record.level)
         secret = memory.remember("I breed wombats.", user_id="cy")
         with monkeypatch.context() as patch, pytest.raises(InterruptionError):
@@ -249,7 +249,7 @@ def test_an_unreadable_record_costs_its_owner_nothing_else(folder):
     with open_(folder) as memory:
         memory.remember("I keep bees.", user_id="ann")
         spoilt = memory.remember("I play the oboe.", user_id="ann")
-        engine_of(memory).database.table.update([Row(spoilt.id, {"body0": "{"})])
+        engine_of(memory).repository.database.table.update([Row(spoilt.id, {"body0": "{"})])
     with open_(folder) as memory:
         assert texts(memory.recall("bees", user_id="ann")) == ["I keep bees."]
     assert [spoilt.id in finding.problem for finding in doctor(folder)] == [True]

@@ -59,7 +59,7 @@ def parcels(count, start=0):
 
 
 def library_of(memory):
-    return engine_of(memory).database
+    return engine_of(memory).repository.database
 
 
 def test_workers_see_each_others_writes_and_erasures(worker):

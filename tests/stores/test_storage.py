@@ -52,7 +52,7 @@ def test_another_embedder_of_the_same_size_is_refused_and_nothing_changes(folder
 def test_a_newer_format_is_refused_and_not_even_repaired(folder, damaged):
     with open_(folder) as memory:
         memory.observe(crates(120), user_id="ann")
-        database = engine_of(memory).database
+        database = engine_of(memory).repository.database
         replace(database.manifest, format=99).write(database.metadata)
     [names] = folder.glob("*/index_metadata.pickle")
     if damaged:
@@ -87,7 +87,7 @@ def test_forget_all_takes_more_than_a_page_and_a_request_and_spares_others(folde
     monkeypatch.setattr(table, "_ID_PAGE", 100)
     monkeypatch.setattr(files, "_TOLERATED_DELETIONS", 100)
     with open_(folder) as memory:
-        engine_of(memory).database.connection.batch_size = 120
+        engine_of(memory).repository.database.connection.batch_size = 120
         memory.observe(crates(450), user_id="ann")
         memory.remember("I keep bees.", user_id="bob")
         assert memory.forget_all(user_id="ann") == 450
@@ -140,7 +140,10 @@ def test_the_cache_keeps_to_its_budget(folder):
     with open_(folder, cache_mb=1) as memory:
         for number in range(6):
             memory.observe(crates(150), user_id=f"user-{number}")
-        assert sum(cache.nbytes for cache in engine_of(memory).database._caches.values()) <= 2**20
+        assert (
+            sum(each.cache.nbytes for each in engine_of(memory).repository.database._replicas.values())
+            <= 2**20
+        )
         assert "C-7 " in texts(memory.recall("C-7", user_id="user-0"))[0]
 
 

@@ -44,7 +44,7 @@ def test_scan_reports_and_fix_cleans_everything(souvenir, folder):
         records = {record.id: record for record in memory.records(user_id="ann", status=None)}
         assert all(link.target in records for record in records.values() for link in record.links)
         engine = engine_of(memory)
-        with engine.database.reading(Owner.of("ann")) as cache:
+        with engine.repository.read(Owner.of("ann")) as cache:
             vectors = cache.vectors(records)
         for record in records.values():
             made_of = [records[source] for source in record.sources] if record.level else [record]

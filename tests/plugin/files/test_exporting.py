@@ -28,7 +28,7 @@ def everything(memory, user_id="ann"):
 
 
 def recalled(memory, user_id="ann"):
-    engine_of(memory).database.cache(Owner.of(user_id)).unload()  # as after a restart
+    engine_of(memory).repository.database.replica(Owner.of(user_id)).unload()  # as after a restart
     found = (memory.recall(query, user_id=user_id, track=False) for query in QUERIES)
     return [[(hit.record.text, round(hit.score, 5)) for hit in hits] for hits in found]
 

@@ -11,7 +11,7 @@ from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.inspector import consulting
 from langgraph_souvenir.nodes.identity import RunIdentity
-from langgraph_souvenir.nodes.turns import Recaller
+from langgraph_souvenir.nodes.recaller import Recaller
 from langgraph_souvenir.stores.chroma.table import Table
 from tests.support.basics import START, user
 from tests.support.compaction import chat
@@ -51,9 +51,9 @@ def test_a_request_reads_what_changed_and_what_it_shows(ask, memory, monkeypatch
 
 
 def test_a_large_memory_shows_its_newest_records_before_its_index_has_loaded(http, ask, memory, large):
-    cache = engine_of(memory).database.cache(Owner.of("ann"))
-    with cache.lock:  # which holds up the loading
-        cache.unload()
+    replica = engine_of(memory).repository.database.replica(Owner.of("ann"))
+    with replica.lock:  # which holds up the loading
+        replica.unload()
         first = http.post("api/records", json={"user_id": "ann"}).json()
         assert [record["id"] for record in first["records"]] == [record.id for record in large[:-3:-1]]
         assert 0 < first["progress"] < 1

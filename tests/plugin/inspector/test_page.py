@@ -199,9 +199,9 @@ def test_empty_and_error_states(visit, inspector, memory):
 
 
 def test_a_large_memory_says_that_it_is_still_being_read_and_then_shows_all(visit, inspector, memory, large):
-    cache = engine_of(memory).database.cache(Owner.of("ann"))
-    with cache.lock:  # which holds up the loading
-        cache.unload()
+    replica = engine_of(memory).repository.database.replica(Owner.of("ann"))
+    with replica.lock:  # which holds up the loading
+        replica.unload()
         page = visit(inspector, "memories")
         expect(page.get_by_text("Still reading")).to_be_visible()
         expect(page.locator("main .row")).to_have_count(2)

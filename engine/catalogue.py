@@ -16,9 +16,10 @@ from langgraph_souvenir.core.compaction import forgetting
 from langgraph_souvenir.core.compaction.cards import cards_of, has_cards
 from langgraph_souvenir.core.records import Record, Status
 from langgraph_souvenir.core.text.terms import spellings, terms
-from langgraph_souvenir.stores.index.postings import Postings, Rows
+from langgraph_souvenir.stores.index.postings import Postings
 
 Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
 KINDS = ("episode", "fact", "summary", "rule")
 STATUSES: tuple[str, ...] = get_args(Status)
 _THEMES = 6

@@ -1,17 +1,13 @@
-"""The work of a turn, shared by the nodes and the middleware: cleaning and recalling."""
+"""Finding and wording what a turn should be reminded of, for the node and the middleware."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
-from langchain_core.messages import BaseMessage, ToolCall
-from langgraph.config import get_config
+from langchain_core.messages import BaseMessage
 
-from langgraph_souvenir.core.extraction.episodes import MEMORY_TOOLS
-from langgraph_souvenir.core.limits import MAX_K, MAX_MESSAGE_CHARACTERS, check_count, check_names, check_text
+from langgraph_souvenir.core.limits import MAX_K, MAX_MESSAGE_CHARACTERS, check_count, check_text
 from langgraph_souvenir.core.messages import role_of, text_of
 from langgraph_souvenir.core.records import Record
-from langgraph_souvenir.core.redaction.structures import has_placeholder, redact_value
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.section import Section
 from langgraph_souvenir.core.text.followups import leans_on_earlier, with_subject
@@ -23,51 +19,10 @@ from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.nodes.failures import turn_goes_on
 from langgraph_souvenir.nodes.identity import RunIdentity
-from langgraph_souvenir.nodes.provenance import purged
 from langgraph_souvenir.nodes.state import latest_user_message
-from langgraph_souvenir.stores.index.index import message_hash
 
-T = TypeVar("T")
 _RULE_TOKENS = 400
 _LOOK_BACK = 12
-_CLEAN_MESSAGES = 100_000
-
-
-class Cleaner:
-    """Takes secrets and erased memories out of a thread."""
-
-    def __init__(self, memory: Memory, exempt_tools: Iterable[str]) -> None:
-        self._engine = engine_of(memory)
-        self.exempt_tools = check_names("exempt_tools", exempt_tools)
-        self._clean: set[int] = set()  # fingerprints, so that a long thread is not scanned at every step
-
-    def redacted(self, value: T) -> T:
-        return redact_value(self._engine.redactor, value, exempt_tools=self.exempt_tools)
-
-    def cleaned(self, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
-        return purged(self._engine, [*map(self._redacted_once, messages)], reader)
-
-    def _redacted_once(self, message: BaseMessage) -> BaseMessage:
-        fields = vars(message)
-        if fields.get("artifact") is not None or message.model_extra:  # their repr may not show everything
-            return self.redacted(message)
-        fingerprint = hash(tuple([v if type(v) is str else repr(v) if v else "" for v in fields.values()]))
-        if fingerprint in self._clean:
-            return message
-        clean = self.redacted(message)
-        if clean is message:
-            if len(self._clean) >= _CLEAN_MESSAGES:
-                self._clean.clear()
-            self._clean.add(fingerprint)
-        return clean
-
-
-def guard_call(call: ToolCall) -> None:
-    """Keeps the call from running with a placeholder for a secret. A reviewer can still edit it."""
-    if call["name"] not in MEMORY_TOOLS and has_placeholder(call["args"]):
-        from langgraph_souvenir.stores.saver import guard  # Imports the prebuilt agents, which is slow.
-
-        guard.watch_call(get_config(), {"id": call["id"]} if call["id"] else call)
 
 
 def settled(engine: Engine, section: Section) -> Section:
@@ -107,7 +62,7 @@ class Recaller:
 
     @traced("recall")
     def _memories(self, identity: RunIdentity, messages: Sequence[BaseMessage], at: int) -> list[Record]:
-        hidden = [message_hash(identity.thread_id, message.id) for message in messages if message.id]
+        hidden = [(identity.thread_id, message.id) for message in messages if message.id]
         options = search.Search(k=self._k, max_tokens=self._max_tokens, track=False, window=hidden)
         hits = search.recall(self._engine, self._query(messages, at), identity.owners, options)
         texts = list(map(text_of, messages))
@@ -125,7 +80,7 @@ class Recaller:
 
     def rules(self, identity: RunIdentity) -> list[Record]:
         """As many as fit their budget: the pinned, then the most important, then the newest."""
-        ready = [owner for owner in identity.owners if not self._engine.database.is_warming(owner)]
+        ready = [owner for owner in identity.owners if not self._engine.repository.is_warming(owner)]
         rules = [rule for owner in ready for rule in search.standing_rules(self._engine, owner)]
         budget, kept = _RULE_TOKENS, set()
         for rule in sorted(
