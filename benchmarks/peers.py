@@ -1,4 +1,4 @@
-"""Other memories behind one face, all with the same embedder and the same text."""
+"""Other memories with one interface, `add` and `search`. All get the same embedder and the same text."""
 
 import math
 import os
@@ -12,13 +12,11 @@ from langgraph.store.memory import InMemoryStore
 from benchmarks.locomo import Found
 from langgraph_souvenir.core.text.terms import terms
 
-DIMENSIONS = 384
-
 
 class LangGraphStore:
     def __init__(self, embeddings: Embeddings, path: Path | None = None):
         """`InMemoryStore`, or with a path `SqliteStore`."""
-        index = {"embed": embeddings, "dims": DIMENSIONS, "fields": ["text"]}
+        index = {"embed": embeddings, "dims": len(embeddings.embed_query("size")), "fields": ["text"]}
         self._store = _sqlite_store(path, index) if path else InMemoryStore(index=index)
 
     def add(self, user: str, key: str, text: str) -> None:
