@@ -1,11 +1,17 @@
 """What Souvenir accepts, checked before any work is done."""
 
+import math
+from collections.abc import Mapping
 from datetime import UTC, date, datetime, time
+
+from langgraph_souvenir.core.records import Metadata
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
 MAX_FACT_CHARACTERS = 10_000
 MAX_MESSAGES = 100_000
 MAX_K = 1_000
+MAX_NAME_CHARACTERS = 512
+MAX_METADATA_KEYS, MAX_METADATA_CHARACTERS = 64, 8_000
 
 
 def check_count(name: str, value: object, most: int) -> int:
@@ -45,6 +51,31 @@ def check_names(name: str, values: object) -> list[str]:
     if not all(isinstance(each, str) for each in names):
         raise TypeError(f"{name} must be a list of strings.")
     return list(dict.fromkeys(names))
+
+
+def check_scope(scope: object) -> str | None:
+    if scope is not None and not check_text("scope", scope, MAX_NAME_CHARACTERS).strip():
+        raise ValueError("scope must not be blank. Leave it out for what holds everywhere.")
+    return None if scope is None else str(scope)
+
+
+def check_metadata(name: str, value: object) -> Metadata:
+    """Return a flat mapping of strings to strings, finite numbers and booleans. None is an empty one."""
+    if value is None:
+        return Metadata()
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise TypeError(f'{name} must be a mapping with string keys, such as {{"source": "crm"}}.')
+    for item in value.values():
+        if not isinstance(item, str | int | float) or (isinstance(item, float) and not math.isfinite(item)):
+            kind = type(item).__name__
+            raise TypeError(f"The values of {name} must be strings, finite numbers or booleans, not {kind}.")
+    size = sum(len(key) + len(str(item)) for key, item in value.items())
+    if len(value) > MAX_METADATA_KEYS or size > MAX_METADATA_CHARACTERS:
+        raise ValueError(
+            f"{name} has {len(value):,} keys and {size:,} characters; the limits are "
+            f"{MAX_METADATA_KEYS} and {MAX_METADATA_CHARACTERS:,}."
+        )
+    return Metadata(value)
 
 
 def instant(name: str, value: object) -> datetime:

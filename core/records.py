@@ -11,12 +11,27 @@ Origin = Literal["user", "tool", "agent", "inferred"]
 Status = Literal["active", "archived", "superseded", "quarantined"]
 LinkType = Literal["related", "supersedes", "derived_from", "contradicts"]
 
+Scalar = str | int | float | bool
+
+FILTER_FIELDS = ("kind", "category", "origin", "speaker", "thread_id")
 _MAX_EVENTS = 12
 
 
 def digest(*parts: object) -> str:
     """A stable id, so that doing the same work twice writes the same record."""
     return blake2b(ascii(parts).encode(), digest_size=10).hexdigest()
+
+
+class Metadata(dict[str, Scalar]):
+    """A dictionary that cannot be changed, since records are shared between callers."""
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("A record's metadata cannot be changed. Copy it with dict(record.metadata).")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Metadata, (dict(self),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +115,9 @@ class Record:
     mentions: int = 1
     uses: int = 0
     last_used_at: datetime | None = None
+    scope: str | None = None  # None: recalled in every scope
+    expires_at: datetime | None = None
+    metadata: Mapping[str, Scalar] = field(default_factory=Metadata, hash=False)
 
     # The rest is bookkeeping, outside the public API.
     position: int = field(default=0, repr=False)  # orders records that were said at one instant
@@ -120,6 +138,19 @@ class Record:
     def is_fact(self) -> bool:
         """Whether this is a fact, a rule or a lesson, and neither an episode nor a summary."""
         return self.kind != "episodic" and not self.level
+
+    def is_visible_in(self, scope: str | None) -> bool:
+        return self.scope in (None, scope)
+
+    def matches(self, where: Mapping[str, Scalar]) -> bool:
+        """Whether each of these fields, or else keys of the metadata, has the value given."""
+        return all(
+            (getattr(self, key) if key in FILTER_FIELDS else self.metadata.get(key)) == value
+            for key, value in where.items()
+        )
+
+    def is_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
 
     @property
     def sources(self) -> tuple[str, ...]:

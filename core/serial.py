@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from langgraph_souvenir.core.records import Claim, Event, Link, Outdated, Record, Schedule
+from langgraph_souvenir.core.records import Claim, Event, Link, Metadata, Outdated, Record, Schedule
 
 _time = datetime.fromisoformat
 
@@ -36,7 +36,7 @@ def _plain(value: Any) -> Any:
 
 @cache
 def _defaults(cls: Any) -> list[tuple[str, Any]]:
-    return [(field.name, field.default) for field in fields(cls)]
+    return [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls)]
 
 
 def _each(cls: type, time_field: str) -> Callable[[Any], tuple[Any, ...]]:
@@ -45,6 +45,8 @@ def _each(cls: type, time_field: str) -> Callable[[Any], tuple[Any, ...]]:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("occurred_at", "said_at", "last_said_at", "valid_until", "last_used_at"), _time),
+    "expires_at": _time,
+    "metadata": Metadata,
     **dict.fromkeys(("message_ids", "themes", "entities", "key_terms", "used_with"), tuple),
     "links": lambda items: tuple(Link(**item) for item in items),
     "claim": lambda item: Claim(**item),

@@ -22,7 +22,7 @@ from langgraph_souvenir.core.extraction.model import ModelExtractor
 from langgraph_souvenir.core.extraction.rule_files import format_rules, parse_rules
 from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.messages import as_messages
-from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Status
+from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Scalar, Status
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
 from langgraph_souvenir.core.text.files import read_text
@@ -129,6 +129,7 @@ class Memory:
         space: str | None = None,
         thread_id: str | None = None,
         at: datetime | None = None,
+        scope: str | None = None,
     ) -> list[Record]:
         """Stores what is new in these messages, durably, and returns the records that it wrote."""
         Owner.of(user_id, space)
@@ -138,6 +139,7 @@ class Memory:
             thread_id=None if thread_id is None else str(thread_id),
             at=None if at is None else limits.instant("at", at),
             now=self._engine.now(),
+            scope=limits.check_scope(scope),
         )
         defer = self._background.extractor is not None
         stored = observe.observe(self._engine, as_messages(messages), setting, defer=defer)
@@ -156,6 +158,9 @@ class Memory:
         importance: float | None = None,
         at: datetime | None = None,
         agent: str | None = None,
+        scope: str | None = None,
+        expires_at: datetime | None = None,
+        metadata: Mapping[str, Scalar] | None = None,
     ) -> Record:
         """Stores one fact, or with `kind="procedural"` one rule. Saying it again reinforces it.
 
@@ -165,6 +170,11 @@ class Memory:
         limits.check_choice("kind", kind, get_args(Kind))
         at = None if at is None else limits.instant("at", at)
         note = curate.note(self._engine, text, user_id=user_id, space=space, kind=kind, at=at, agent=agent)
+        note = replace(
+            note, scope=limits.check_scope(scope), metadata=limits.check_metadata("metadata", metadata)
+        )
+        if expires_at is not None:
+            note = replace(note, expires_at=limits.instant("expires_at", expires_at))
         if importance is not None:
             note = replace(note, importance=limits.check_share("importance", importance))
         return curate.remember(self._engine, owner, [note])[0]
@@ -183,6 +193,8 @@ class Memory:
         unfold: bool = True,
         spread: int = False,
         track: bool = True,
+        scope: str | None = None,
+        where: Mapping[str, Scalar] | None = None,
     ) -> list[Hit]:
         """At most `k` relevant memories, best first, from the user's own and from `spaces`.
 
@@ -201,6 +213,8 @@ class Memory:
             unfold=unfold,
             reach=float(spread),
             track=track,
+            scope=limits.check_scope(scope),
+            where=limits.check_metadata("where", where),
         )
         query = limits.check_text("query", query, limits.MAX_MESSAGE_CHARACTERS)
         return search.recall(self._engine, query, owners, options)
@@ -212,16 +226,21 @@ class Memory:
         space: str | None = None,
         kind: Kind | None = None,
         status: Status | None = "active",
+        scope: str | None = None,
+        where: Mapping[str, Scalar] | None = None,
     ) -> list[Record]:
         """Every record that matches, oldest first. `status=None` means any."""
         if kind is not None:
             limits.check_choice("kind", kind, get_args(Kind))
         if status is not None:
             limits.check_choice("status", status, get_args(Status))
+        scope, where = limits.check_scope(scope), limits.check_metadata("where", where)
         with self._engine.repository.read(Owner.of(user_id, space), with_uses=True) as stored:
             found = stored.all("hot") if status == "active" else stored.all()
             wanted = (r for r in found if kind in (None, r.kind) and status in (None, r.status))
-            return [self._engine.usage.current(record) for record in wanted]
+            return [
+                self._engine.usage.current(r) for r in wanted if scope in (None, r.scope) and r.matches(where)
+            ]
 
     def get(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record | None:
         """One record of this owner, whatever its status."""

@@ -13,7 +13,14 @@ from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.chroma.rows import Tier
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import Index, attribute_tag, key_tag, message_hash, message_tag
+from langgraph_souvenir.stores.index.index import (
+    Index,
+    attribute_tag,
+    key_tag,
+    message_hash,
+    message_tag,
+    name_hash,
+)
 from langgraph_souvenir.stores.index.postings import Rows
 from langgraph_souvenir.stores.replica import Replica
 
@@ -105,27 +112,44 @@ class OwnerRecords:
         vector: Vector,
         count: int,
         *,
+        peers_of: Record | None = None,
         current: bool = False,
+        form: Form = "fact",
         attributes: Iterable[str] = (),
         words: Sequence[str] = (),
     ) -> list[Record]:
-        """Return the `count` facts nearest to a vector; with `current`, of those that have not ended.
+        """Return the `count` facts nearest to a vector, and then those that share an attribute or words.
 
-        As many again come from the facts with each of `attributes`, and with the two rarest of `words`.
+        Args:
+            peers_of: Only facts of this record's user and scope.
+            current: Only facts that have not ended.
+            form: "rule" for rules alone.
+            attributes: Adds every current fact with one of these attributes, and the nearest ended ones.
+            words: Adds the nearest facts that hold one of the two rarest of these terms.
         """
-        index = self._index
-        facts = index.having(traits.FACT)
+        index, columns = self._index, self._index.columns
+        is_current = columns["until"] == np.inf
+        wanted = columns["traits"] & _TRAITS[form] > 0
         if current:
-            facts = facts[index.columns["until"][facts] == np.inf]
-        if not len(facts):
+            wanted &= is_current
+        if peers_of is not None:
+            wanted &= columns["user"] == name_hash(peers_of.user_id)
+            wanted &= columns["scope"] == name_hash(peers_of.scope)
+        if not wanted.any():
             return []
         nearness = index.cosines(vector)
-        tagged = index.postings.find([attribute_tag(attribute) for attribute in attributes])
-        groups = [facts, *(np.unique(index.having(traits.FACT, rows)) for rows in tagged)]
-        worded = (index.having(traits.FACT, rows) for rows in index.postings.find(words))
-        groups += sorted(filter(len, worded), key=len)[:2]
-        ids = [i for rows in groups for i in index.ids_at(rows[np.argsort(-nearness[rows])[:count]])]
-        return list(self.get(ids).values())
+
+        def nearest(rows: Rows) -> Rows:
+            return rows[np.argsort(-nearness[rows])[:count]]
+
+        groups = [nearest(wanted.nonzero()[0])]
+        for rows in index.postings.find([attribute_tag(attribute) for attribute in attributes]):
+            rows = np.unique(rows[wanted[rows]])
+            current_ones = rows[is_current[rows]]
+            groups += [nearest(rows), current_ones[np.argsort(-nearness[current_ones])[:_LATEST]]]
+        worded = (rows[wanted[rows]] for rows in index.postings.find(words))
+        groups += map(nearest, sorted(filter(len, worded), key=len)[:2])
+        return list(self.get(index.ids_at(np.concatenate(groups))).values())
 
     def derived_facts_like(self, text: str) -> Counter[str]:
         """Count the terms that each fact shares with a text, for the facts that the user did not state."""

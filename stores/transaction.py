@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import count
 
 from langgraph_souvenir.core.batches import batches
-from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.records import Metadata, Owner, Record, Scalar, digest
 from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.core.redaction.structures import redact_value
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector
@@ -127,5 +128,13 @@ def redacted(record: Record, redactor: Redactor) -> Record:
         category=redact(record.category),
         themes=tuple(map(redact, record.themes)),
         entities=tuple(map(redact, record.entities)),
+        metadata=Metadata(
+            {redact(key): _redacted_value(key, value, redactor) for key, value in record.metadata.items()}
+        ),
         claim=claim and replace(claim, subject=redact(claim.subject), value=redact(claim.value)),
     )
+
+
+def _redacted_value(key: str, value: Scalar, redactor: Redactor) -> Scalar:
+    """Redact a value of metadata. Its key may be the only sign of a secret, as in {"password": ...}."""
+    return redact_value(redactor, {key: value}).popitem()[1]

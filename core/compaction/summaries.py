@@ -33,6 +33,7 @@ def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
         last_said_at=max(source.last_said_at for source in sources),
         user_id=first.user_id,
         space=first.space,
+        scope=first.scope,
         thread_id=first.thread_id if len({source.thread_id for source in sources}) == 1 else None,
         message_ids=_within(dict.fromkeys(i for s in sources for i in s.message_ids), _MESSAGE_ID_BYTES),
         entities=tuple(name for name, _ in entities.most_common(_MOST_ENTITIES)),

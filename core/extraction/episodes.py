@@ -33,6 +33,7 @@ class Setting:
     thread_id: str | None
     at: datetime | None
     now: datetime
+    scope: str | None = None
 
     @property
     def owner(self) -> Owner:
@@ -47,6 +48,7 @@ class Utterance:
     episodes: list[Record]
     message_id: str | None = None
     action: Action | None = None
+    question: str = ""  # the assistant's, if the text is a short answer to it
 
 
 @dataclass(slots=True)
@@ -103,7 +105,9 @@ def _episodes(
     at = given_time or setting.now
     # A fork copies messages to another thread, so an id alone names a message. Without one, its
     # thread does; without that, its time.
-    place = message.id or (setting.thread_id, given_time and not setting.thread_id and at.timestamp())
+    place: object = message.id or (setting.thread_id, given_time and not setting.thread_id and at.timestamp())
+    if setting.scope is not None and not message.id:
+        place = (setting.scope, place)
     name = digest(setting.owner.key, setting.user_id, place, role, message.name, text)
     return [
         Record(
@@ -118,6 +122,7 @@ def _episodes(
             last_said_at=at,
             user_id=setting.user_id,
             space=setting.space,
+            scope=setting.scope,
             speaker=message.name or None,
             thread_id=setting.thread_id,
             message_ids=(message.id,) if message.id else (),

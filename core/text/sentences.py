@@ -2,15 +2,18 @@
 
 import re
 
+from langgraph_souvenir.core.text.exchanges import split_exchange
+
 _BOUNDARY = re.compile(r"""(?<![.!?…])[.!?…]++["'”»)\]]*+(?=\s)|[。！？]++|\n""")
 _ABBREVIATION = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mme|Mlle|Jr|vs|cf|e\.g|i\.e|[A-HJ-Z]))\.$")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """Where each sentence or line starts and ends, without the space around it."""
+    asked = len(text) - len(split_exchange(text)[1])  # a question and its answer are one sentence
     ends = [
         match.end()
-        for match in _BOUNDARY.finditer(text)
+        for match in _BOUNDARY.finditer(text, asked)
         if not _ABBREVIATION.search(text, max(0, match.end() - 6), match.end())
     ]
     spans = []

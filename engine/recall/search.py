@@ -1,16 +1,16 @@
 """Recall: a pool by relevance, then the four-part score."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, tzinfo
 
 import numpy as np
 
 from langgraph_souvenir.core import affect
 from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.passages import text_at
-from langgraph_souvenir.core.records import Hit, Owner, Record, in_order
+from langgraph_souvenir.core.records import Hit, Owner, Record, Scalar, in_order
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.affect_state import affect_state_of
@@ -23,7 +23,7 @@ from langgraph_souvenir.engine.recall.unfold import unfolded
 from langgraph_souvenir.engine.recall.view import Part, SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import message_hash
+from langgraph_souvenir.stores.index.index import field_tag, message_hash, name_hash
 from langgraph_souvenir.stores.owner_cache import OwnerCache
 
 _TOKENS_PER_HIT = 200
@@ -38,6 +38,9 @@ class Search:
     unfold: bool = True
     reach: float = 0.0  # how far activation spreads along links
     track: bool = True
+    scope: str | None = None
+    where: Mapping[str, Scalar] = field(default_factory=dict)
+    timezone: tzinfo | None = None  # the user's calendar; by default the clock's
     window: Sequence[
         tuple[str | None, str]
     ] = ()  # the thread and id of each message that the model sees anyway
@@ -46,7 +49,7 @@ class Search:
 def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -> list[Hit]:
     if is_small_talk(text):
         return []
-    now = engine.now()
+    now = engine.now().astimezone(search.timezone) if search.timezone else engine.now()
     if (speakers := engine.repository.speakers(owners)) is None:
         return []
     query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
@@ -73,11 +76,13 @@ def token_budget(k: int, max_tokens: int | None) -> int:
     return _TOKENS_PER_HIT * k if max_tokens is None else check_count("max_tokens", max_tokens, 10_000_000)
 
 
-def standing_rules(engine: Engine, owner: Owner) -> list[Record]:
+def standing_rules(engine: Engine, owner: Owner, scope: str | None = None) -> list[Record]:
     """The rules in force, oldest first."""
     with engine.repository.read(owner) as stored:
         rules = stored.get(stored.ids("rule"))
-    return in_order(rule for rule in rules.values() if rule.status == "active")
+    now = engine.now()
+    active = (rule for rule in rules.values() if rule.status == "active" and not rule.is_expired(now))
+    return in_order(rule for rule in active if rule.is_visible_in(scope))
 
 
 def _contenders(
@@ -98,6 +103,10 @@ def _contenders(
         visible &= (known <= as_of) & (as_of < columns["until"])
     else:
         visible &= columns["until"] == math.inf
+    visible &= (columns["scope"] == 0) | (columns["scope"] == name_hash(search.scope))
+    visible &= columns["expires"] > (search.as_of or engine.now()).timestamp()
+    for name, value in search.where.items():
+        visible &= view.holding(field_tag(name, value))
     if search.window:
         visible &= ~np.isin(columns["message"], [message_hash(*each) for each in search.window])
     scores = relevance(view, query, visible, by_words_alone=not profile.informative)

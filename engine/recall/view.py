@@ -49,6 +49,12 @@ class SearchView:
         each = [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
         return each[0] if len(each) == 1 else np.concatenate(each)
 
+    def holding(self, term: str) -> NDArray[np.bool_]:
+        held = np.zeros(self.size, bool)
+        for part, start in zip(self._parts, self._starts, strict=False):
+            held[start + part.index.postings.rows(term)] = True
+        return held
+
     def place(self, row: int) -> tuple[OwnerCache, str]:
         """The cache and the id of the record at a row."""
         n = bisect_right(self._starts, row) - 1

@@ -26,6 +26,7 @@ def note(
     at: datetime | None = None,
     agent: str | None = None,
     vouched: bool = False,
+    scope: str | None = None,
 ) -> Record:
     """A record for words that are given as they should be kept, not stored yet.
 
@@ -40,7 +41,12 @@ def note(
     event = Event(now, "remembered", agent or "user", "a rule that the user did not state" if waits else "")
     record = stated(candidate, "user" if agent is None else "agent", at or now, event)
     return replace(
-        record, user_id=user_id, space=space, speaker=agent, status="quarantined" if waits else "active"
+        record,
+        user_id=user_id,
+        space=space,
+        scope=scope,
+        speaker=agent,
+        status="quarantined" if waits else "active",
     )
 
 

@@ -29,7 +29,10 @@ def fact_from(candidate: Candidate, evidence: Sequence[Record], origin: Origin, 
 def _where_said(evidence: Sequence[Record]) -> dict[str, Any]:
     last = evidence[-1]
     return {
-        **{name: getattr(last, name) for name in ("user_id", "space", "speaker", "thread_id", "position")},
+        **{
+            name: getattr(last, name)
+            for name in ("user_id", "space", "scope", "speaker", "thread_id", "position")
+        },
         "said_at": evidence[0].said_at,
         "last_said_at": last.said_at,
         "message_ids": tuple(dict.fromkeys(i for episode in evidence for i in episode.message_ids)),
@@ -99,7 +102,7 @@ def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: S
     claim = fact.claim
     attributes = {claim.attribute, *attributes_excluded_by(claim)} if claim else ()
     words = terms(claim.value if claim else fact.text)[:12]
-    nearest = transaction.nearest_facts(vector, _NEAREST, attributes=attributes, words=words)
+    nearest = transaction.nearest_facts(vector, _NEAREST, peers_of=fact, attributes=attributes, words=words)
     found = {record.id: record for record in nearest} | transaction.get(filter(transaction.is_hot, named))
     settled = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
     own = (

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG
-from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.records import FILTER_FIELDS, Record, Scalar
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.postings import Postings, Rows
@@ -26,12 +26,16 @@ _COLUMNS = {
     "position": np.int32,
     "thread": np.intp,
     "speaker": np.int32,
+    "user": np.int64,  # a `name_hash`, as is the scope
+    "scope": np.int64,
+    "fields": np.int64,  # a hash of the values that `where` can ask for
     "previous": np.intp,  # the row of the turn before, or -1
     "next": np.intp,
     "said": np.float64,
     "last_said": np.float64,
     "occurred": np.float64,
     "until": np.float64,
+    "expires": np.float64,
 }
 _BYTES_PER_ROW = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
 _BYTES_PER_ID = 140
@@ -75,16 +79,22 @@ class Index:
 
     def put(self, record: Record, vector: Vector | None = None) -> None:
         """Adds a record, or notes the changes to one. The words of a record never change."""
-        row = self.rows.get(record.id)
+        row, tags = self.rows.get(record.id), _field_tags(record)
+        if row is not None and self._columns["fields"][row] != hash(tags):  # postings cannot be taken back
+            vector, row = self.vectors([row])[0], None
+            self.remove([record.id])
         if row is None:
             assert vector is not None
             row = self._append(record, vector)
+            self.postings.add(row, tags)
+            self._columns["fields"][row] = hash(tags)
         columns = self._columns
         columns["traits"][row] = traits(record)
         columns["said"][row] = record.said_at.timestamp()
         columns["last_said"][row] = record.last_said_at.timestamp()
         columns["occurred"][row] = record.occurred_at.timestamp()
         columns["until"][row] = record.valid_until.timestamp() if record.valid_until else math.inf
+        columns["expires"][row] = record.expires_at.timestamp() if record.expires_at else math.inf
 
     def link_turns(self) -> None:
         """Tells each episode its neighbours, whatever order they were added in."""
@@ -97,7 +107,7 @@ class Index:
 
     def link_turn(self, record: Record) -> None:
         """The same for one new episode, at a cost that does not grow with its thread."""
-        row, thread = self.rows[record.id], self.threads[record.thread_id]
+        row, thread = self.rows[record.id], self.threads[_thread_of(record)]
         if thread in self._last_turn:
             self._join(np.array([self._last_turn[thread]]), np.array([row]))
         self._last_turn[thread] = row
@@ -157,7 +167,8 @@ class Index:
         columns["position"][row] = record.position
         if record.message_ids:
             columns["message"][row] = message_hash(record.thread_id, record.message_ids[0])
-        columns["thread"][row] = self.threads[record.thread_id]
+        columns["thread"][row] = self.threads[_thread_of(record)]
+        columns["user"][row], columns["scope"][row] = name_hash(record.user_id), name_hash(record.scope)
         columns["speaker"][row] = self.speakers[record.speaker]
         columns["previous"][row] = columns["next"][row] = -1
         return row
@@ -202,6 +213,10 @@ def message_hash(thread_id: str | None, message_id: str) -> int:
     return hash((thread_id, message_id))
 
 
+def name_hash(name: str | None) -> int:
+    return 0 if name is None else hash(name) or 1
+
+
 def key_tag(term: str) -> str:
     return f"\0under {term}"
 
@@ -210,5 +225,20 @@ def message_tag(message_id: str) -> str:
     return f"\0over message {message_id}"
 
 
+def field_tag(name: str, value: Scalar | None) -> str:
+    """The term under which `where` finds a value. As in Python, 1 equals 1.0."""
+    return f"\0{name} is {int(value) if isinstance(value, float) and value.is_integer() else value!r}"
+
+
 def attribute_tag(attribute: str) -> str:
     return f"\0attribute {attribute}"
+
+
+def _thread_of(record: Record) -> str | None:
+    """Name the thread within its scope, so that turns of two scopes are never neighbours."""
+    return record.thread_id if record.scope is None else f"{record.scope}\0{record.thread_id}"
+
+
+def _field_tags(record: Record) -> tuple[str, ...]:
+    fields = {**record.metadata, **{name: getattr(record, name) for name in FILTER_FIELDS}}
+    return tuple(field_tag(name, value) for name, value in fields.items() if value is not None)
