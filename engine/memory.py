@@ -1,6 +1,5 @@
 """`Memory`: checks its arguments, and hands each job to the part that does it."""
 
-import asyncio
 import atexit
 import logging
 import os
@@ -30,6 +29,7 @@ from langgraph_souvenir.engine import review
 from langgraph_souvenir.engine.background import Background
 from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.recall import search
@@ -44,11 +44,12 @@ T = TypeVar("T")
 
 
 def _twin(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The async form of a method. Chroma and the embedder block, so it runs in a thread."""
+    """Return the async form of a method. Chroma and the embedder block, so it runs in a thread."""
 
     @wraps(method)
     async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.to_thread(method, *args, **kwargs)
+        key = (method, id(args[0]), str(kwargs.get("space") or kwargs.get("user_id")))
+        return await offload(key, method, *args, **kwargs)
 
     return twin
 
@@ -102,6 +103,9 @@ class Memory:
         chat = None if model is None else Model(model)
         embedder, scoring = Embedder(embeddings), Weights.of(weights)
         redactor = redactor or Redactor()
+        by_model = ModelExtractor(chat, instructions) if chat else None
+        extract = extraction_batch.adapted(extractor) if extractor else by_model
+        # Nothing may raise after this line: a store that is never closed is never scrubbed.
         repository = Repository(location, access, redactor, embedder, cache_mb)
         self._engine = Engine(
             repository=repository,
@@ -113,10 +117,7 @@ class Memory:
             usage=UsageCounter(repository.database),
             affect=affect,
         )
-        by_model = ModelExtractor(chat, instructions) if chat else None
-        self._background = Background(
-            self._engine, extraction_batch.adapted(extractor) if extractor else by_model
-        )
+        self._background = Background(self._engine, extract)
         self._process: int | None = os.getpid()
         atexit.register(self._close_at_exit)
 
