@@ -43,6 +43,8 @@ class Manifest:
             raise StoreError(f"The store at {store} is only partly restored. Run `souvenir restore` again.")
 
     def check(self, embedder: Embedder, store: str) -> None:
+        """Refuse an embedder that gives other vectors. One that nobody chose becomes the store's own."""
+        embedder.adopt(self.embedder)
         if not embedder.matches(self.embedder):
             raise StoreError(
                 f"The store at {store} was built with the embedder {self.embedder.name}, and "

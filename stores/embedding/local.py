@@ -1,92 +1,123 @@
-"""The default embedder: MiniLM on the CPU, downloaded once."""
+"""The two built-in embedders, English and multilingual. Both run on the CPU, in ONNX Runtime."""
 
 import math
 import os
 import threading
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 
-from langgraph_souvenir.core.errors import SouvenirError
+from langgraph_souvenir.stores.embedding.hub import HubModel
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-# Pinned, because stored vectors are only comparable with those of the very same weights.
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_MAX_TOKENS = 256
+_MAX_TOKENS = 256  # enough for one piece of a message
 _MAX_CHARACTERS = 4_000
-_loading = threading.Lock()
+
+_Tokenizer = Callable[[str], list[int]]
+_Encoder = Callable[[list[int]], NDArray[np.float32]]  # token ids to a vector for each token
+_Part = TypeVar("_Part")
+
+_parts: dict[object, Any] = {}
+_loading: dict[object, threading.Lock] = {}
 
 
 class LocalEmbeddings(Embeddings):
-    """English sentence vectors of 384 dimensions."""
+    """The default embedder: English sentence vectors of 384 dimensions."""
 
-    model = MODEL
+    source: ClassVar = HubModel(MODEL, "751bff37182d3f1213fa05d7196b954e230abad9", megabytes=23)
+
+    @property
+    def model(self) -> str:
+        return self.source.name
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        # One at a time: a quantised model gives a text other numbers in another batch.
         return [self.embed_query(text) for text in texts]
 
     def embed_query(self, text: str) -> list[float]:
         return self.vector(text).tolist()  # type: ignore[no-any-return]
 
     def vector(self, text: str) -> NDArray[np.float32]:
-        with _loading:
-            tokenize, session = _load(os.getpid())
-        tokens = tokenize(text[:_MAX_CHARACTERS])
-        if len(tokens) > _MAX_TOKENS:
-            tokens = tokens[: _MAX_TOKENS - 1] + tokens[-1:]
-        ids, mask, types = np.array([[tokens], [[1] * len(tokens)], [[0] * len(tokens)]], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
-        pooled: NDArray[np.float32] = session.run(None, inputs)[0][0].sum(axis=0)
+        """Return the unit vector of a text. Threads may call this at once, and none waits for another.
+
+        There are no batches, because a quantised model gives a text other numbers in another batch.
+        """
+        ids = self.tokens(text)
+        if len(ids) > _MAX_TOKENS:
+            ids = ids[: _MAX_TOKENS - 1] + ids[-1:]
+        pooled: NDArray[np.float32] = _loaded(self._encoder)(ids).sum(axis=0)
         return pooled / math.sqrt(pooled.dot(pooled))
 
+    def tokens(self, text: str) -> list[int]:
+        """Return the token ids of a text, between the model's start and end marks."""
+        return _loaded(self._tokenizer)(text[:_MAX_CHARACTERS])
 
-@cache
-def _load(process: int) -> tuple[Callable[[str], list[int]], Any]:
-    """Keyed by process, since the runtime's threads do not survive a fork."""
+    @classmethod
+    def _tokenizer(cls) -> _Tokenizer:
+        from tokenizers import Tokenizer
+
+        tokenizer: Any = Tokenizer.from_file(cls.source.file("tokenizer.json"))
+        if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
+            tokenizer.padding = tokenizer.truncation = None
+            tokenizer = tokenizer.compile()
+        else:
+            tokenizer.no_padding()
+            tokenizer.no_truncation()
+        return lambda text: list(tokenizer.encode(text).ids)
+
+    @classmethod
+    def _encoder(cls) -> _Encoder:
+        session = _session(cls.source.file("onnx/model_quantized.onnx"))
+
+        def encode(ids: list[int]) -> Any:
+            tokens, mask, types = np.array([[ids], [[1] * len(ids)], [[0] * len(ids)]], np.int64)
+            inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": types}
+            return session.run(None, inputs)[0][0]
+
+        return encode
+
+
+class MultilingualEmbeddings(LocalEmbeddings):
+    """Sentence vectors of 384 dimensions for about 50 languages."""
+
+    source: ClassVar = HubModel(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        megabytes=480,
+    )
+
+    @classmethod
+    def _encoder(cls) -> _Encoder:
+        from langgraph_souvenir.stores.embedding.bert import INPUT, Bert
+
+        # Built from the safetensors, since not every mirror of the hub has this model as ONNX.
+        bert = Bert(cls.source.file("model.safetensors"), layers=12, heads=12)
+        session = _session(bert.graph())
+        return lambda ids: session.run(None, {INPUT: bert.token_vectors(ids)})[0][0]
+
+
+BUILT_IN: dict[str, LocalEmbeddings] = {"local": LocalEmbeddings(), "multilingual": MultilingualEmbeddings()}
+
+
+def _session(model: str | bytes) -> Any:
+    """Start ONNX Runtime on a model, given as a path or serialised, with its telemetry off."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the runtime loads
     import onnxruntime
-    from tokenizers import Tokenizer
 
-    tokenizer: Any = Tokenizer.from_file(_fetch("tokenizer.json"))
-    if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
-        tokenizer.padding = tokenizer.truncation = None
-        tokenizer = tokenizer.compile()
-    else:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
+    onnxruntime.disable_telemetry_events()  # for Windows, and for a runtime that was loaded before us
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a second helps a little on an idle machine, and hurts on a busy one
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        _fetch("onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
-    )
-    return lambda text: list(tokenizer.encode(text).ids), session
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def _fetch(filename: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(MODEL, filename, revision=_REVISION)
-    if isinstance(cached, str):
-        return cached
-    try:
-        return hf_hub_download(MODEL, filename, revision=_REVISION)
-    except Exception as error:  # the hub's client raises many unrelated types
-        raise SouvenirError(
-            f"The embedder {MODEL} (23 MB) could not be downloaded from huggingface.co "
-            f"({type(error).__name__}). Run once with network access, point HF_HOME at a cache that "
-            "holds it, or pass your own with Memory(embeddings=...)."
-        ) from error
-
-
-def _unlock_after_fork() -> None:
-    global _loading
-    _loading = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_unlock_after_fork)
+def _loaded(load: Callable[[], _Part]) -> _Part:
+    """Return what `load` gives, calling it once in each process: the runtime does not survive a fork."""
+    key = (os.getpid(), load)
+    if key not in _parts:
+        with _loading.setdefault(key, threading.Lock()):
+            if key not in _parts:
+                _parts[key] = load()
+    return _parts[key]  # type: ignore[no-any-return]
