@@ -66,8 +66,8 @@ class Recorder:
     def _share_outcomes(self, identity: RunIdentity, messages: Sequence[BaseMessage]) -> None:
         """A team has one mode, so its spaces learn how the work went. They get numbers, and no words."""
         engine, thread_id = self._engine, identity.thread_id
-        on_record = threads.users_of(engine, thread_id).get(identity.user_id, []) if thread_id else []
-        for space in identity.spaces or on_record:
+        on_record = threads.users_of(engine, thread_id).get(identity.user_id) if thread_id else None
+        for space in identity.spaces or (on_record.spaces if on_record else ()):
             setting = Setting(user_id=None, space=space, thread_id=thread_id, at=None, now=engine.now())
             update_affect(engine, messages, setting)
 

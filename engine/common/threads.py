@@ -3,29 +3,50 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.core.turns import TurnSettings
 from langgraph_souvenir.engine.common.engine import Engine
 
 logger = logging.getLogger("langgraph_souvenir")
 _TOPIC = "thread"
 
 
-def register(engine: Engine, thread_id: str, user_id: str, spaces: Sequence[str] | None) -> None:
-    """Costs a write only the first time. With `spaces=None`, those on record stay."""
+@dataclass(frozen=True, slots=True)
+class Registration:
+    """The spaces and settings of a user's latest run in a thread."""
+
+    spaces: list[str]
+    settings: TurnSettings
+
+
+def register(
+    engine: Engine,
+    thread_id: str,
+    user_id: str,
+    spaces: Sequence[str] | None,
+    settings: TurnSettings | None = None,
+) -> None:
+    """Record that a user speaks in a thread. Only a change costs a write. What is None stays as it was."""
     owner, metadata = Owner.of(user_id), engine.repository.metadata
-    note = engine.repository.scratch.get(owner, (_TOPIC, thread_id)) or metadata.get(_TOPIC, thread_id, owner)
-    if note is None or (spaces is not None and note["spaces"] != list(spaces)):
-        note = {"thread_id": thread_id, "user_id": user_id, "spaces": list(spaces or ())}
+    old = engine.repository.scratch.get(owner, (_TOPIC, thread_id)) or metadata.get(_TOPIC, thread_id, owner)
+    note = {"thread_id": thread_id, "user_id": user_id, "spaces": [], **(old or {})}
+    if spaces is not None:
+        note["spaces"] = list(spaces)
+    if settings is not None:
+        note["settings"] = settings.to_json()
+    if note != old:
         metadata.put(_TOPIC, note, thread_id, owner)
     engine.repository.scratch.put(owner, (_TOPIC, thread_id), note)
 
 
-def users_of(engine: Engine, thread_id: str) -> dict[str, list[str]]:
-    """Each user who has spoken in the thread, with the spaces of their latest run."""
+def users_of(engine: Engine, thread_id: str) -> dict[str, Registration]:
+    """Return each user who has spoken in the thread."""
     return {
-        note["user_id"]: note["spaces"] for note in engine.repository.metadata.find(_TOPIC, key=thread_id)
+        note["user_id"]: Registration(note["spaces"], TurnSettings.from_json(note.get("settings")))
+        for note in engine.repository.metadata.find(_TOPIC, key=thread_id)
     }
 
 
