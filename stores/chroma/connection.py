@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Any, TypeVar
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import embedded
-from langgraph_souvenir.stores.chroma.embedded import SYNC_THRESHOLD, Embedded
-from langgraph_souvenir.stores.chroma.files import PREFIX, Scope
 from langgraph_souvenir.stores.chroma.folder import Folder, Ticket, enter
+from langgraph_souvenir.stores.chroma.internals import embedded
+from langgraph_souvenir.stores.chroma.internals.embedded import SYNC_THRESHOLD, Embedded
+from langgraph_souvenir.stores.chroma.internals.files import PREFIX, Scope
 from langgraph_souvenir.stores.chroma.location import (
     Access,
     Location,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import archive, formats
+from langgraph_souvenir.stores.chroma import backup_file, formats
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 
@@ -31,7 +31,7 @@ def migrated(metadata: MetadataStore, manifest: Manifest, *, alone: bool = False
         backup = str(
             _unused(connection.folder.path if connection.folder else Path.cwd() / "souvenir", manifest)
         )
-        archive.dump(metadata, manifest, Path(backup))
+        backup_file.dump(metadata, manifest, Path(backup))
         metadata.put("migration", backup, str(formats.FORMAT))
     logger.warning(
         "Migrating the store. Its backup is %s: erasure does not reach it, so delete it soon.", backup

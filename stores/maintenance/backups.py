@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma.archive import BackupFile, dump
+from langgraph_souvenir.stores.chroma.backup_file import BackupFile, dump
 from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.chroma.metadata import MetadataStore
 from langgraph_souvenir.stores.chroma.repair import connect

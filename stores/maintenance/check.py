@@ -13,8 +13,8 @@ from langchain_core.embeddings import Embeddings
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.chroma import formats, rows
-from langgraph_souvenir.stores.chroma.files import RESTORE, Files
 from langgraph_souvenir.stores.chroma.folder import Folder
+from langgraph_souvenir.stores.chroma.internals.files import RESTORE, Files
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import REEMBEDDING, Manifest

@@ -7,13 +7,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import files, sql
-from langgraph_souvenir.stores.chroma.embedded import explain
+from langgraph_souvenir.stores.chroma.internals import files, sql
+from langgraph_souvenir.stores.chroma.internals.embedded import explain
 from langgraph_souvenir.stores.chroma.location import Access, Location, folder_of, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.metadata import METADATA, MetadataStore
 from langgraph_souvenir.stores.chroma.repair import connect
-from langgraph_souvenir.stores.chroma.scratch import scratch_folder
+from langgraph_souvenir.stores.chroma.temporary import scratch_folder
 
 FolderName = str | os.PathLike[str]
 

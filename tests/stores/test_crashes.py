@@ -18,7 +18,7 @@ from benchmarks import crashes
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import ChromaStore, Memory, StoreError
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.chroma import files, index_files, sql
+from langgraph_souvenir.stores.chroma.internals import files, index_files, sql
 from langgraph_souvenir.stores.chroma.table import Table, _kept, matching
 from langgraph_souvenir.stores.maintenance import backup, doctor, snapshot
 from tests.support.basics import files_holding, texts, user

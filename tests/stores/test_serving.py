@@ -10,8 +10,8 @@ import pytest
 from benchmarks.workload import Journal, WordEmbeddings, audit, in_files, processes, work_until
 from langgraph_souvenir import ChromaStore, Memory, StoreError
 from langgraph_souvenir.core.errors import StoreLockedError
-from langgraph_souvenir.stores.chroma.files import Files
 from langgraph_souvenir.stores.chroma.folder import Address
+from langgraph_souvenir.stores.chroma.internals.files import Files
 from langgraph_souvenir.stores.maintenance import doctor, ensure_served, serve
 from tests.support.basics import files_holding, texts
 from tests.support.servers import Server, eventually

@@ -18,7 +18,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory, StoreError
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.chroma import files, table
+from langgraph_souvenir.stores.chroma import table
+from langgraph_souvenir.stores.chroma.internals import files
 from tests.support.basics import fake_key, files_holding, texts, user
 from tests.support.servers import Server, in_child
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import index_files, sql
-from langgraph_souvenir.stores.chroma.index_files import DamagedIndexError
+from langgraph_souvenir.stores.chroma.internals import index_files, sql
+from langgraph_souvenir.stores.chroma.internals.index_files import DamagedIndexError
 
 PREFIX = "souvenir-"  # of our collections; a caller's own are left alone
 RESTORE = "Restore a backup into a new folder with `souvenir restore`"

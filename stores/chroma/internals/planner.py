@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from langgraph_souvenir.stores.chroma import sql
+from langgraph_souvenir.stores.chroma.internals import sql
 
 _INDEX = "sqlite_autoindex_embeddings_1"  # by segment, then id
 _STATISTICS = "1000000 500000 1"  # rows in all, in a segment, and with one id

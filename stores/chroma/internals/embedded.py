@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import files, formats, planner
-from langgraph_souvenir.stores.chroma.files import Files, Scope, Unfit
+from langgraph_souvenir.stores.chroma import formats
+from langgraph_souvenir.stores.chroma.internals import files, planner
+from langgraph_souvenir.stores.chroma.internals.files import Files, Scope, Unfit
 
 SYNC_THRESHOLD = 100
 _PRIMER = "primer:"

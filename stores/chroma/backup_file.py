@@ -14,8 +14,8 @@ from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest
 from langgraph_souvenir.stores.chroma.metadata import METADATA, MetadataStore
-from langgraph_souvenir.stores.chroma.scratch import scratch_folder
 from langgraph_souvenir.stores.chroma.table import Row, Table
+from langgraph_souvenir.stores.chroma.temporary import scratch_folder
 
 _PASSES = 5
 _BATCH = 1_000

@@ -1,0 +1,1 @@
+"""All that knows the private files or attributes of Chroma."""
