@@ -1,56 +1,36 @@
 """Records as plain JSON values: the stored format, and that of exports."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, fields, is_dataclass
+from collections.abc import Mapping
 from datetime import datetime
-from functools import cache
-from typing import Any
+from typing import Any, get_args, get_origin
 
-from langgraph_souvenir.core.records import Claim, Event, Link, Metadata, Outdated, Record, Schedule
+from cattrs import Converter
 
-_time = datetime.fromisoformat
+from langgraph_souvenir.core.records import Metadata, Record, Scalar
 
 
 def to_json(record: Record) -> dict[str, Any]:
-    """Fields at their default are left out, so a later field needs no migration."""
-    return _plain(record)  # type: ignore[no-any-return]
+    """Write a record. Fields at their default are left out, so a new field needs no migration."""
+    return _converter.unstructure(record)  # type: ignore[no-any-return]
 
 
 def from_json(data: Mapping[str, Any]) -> Record:
-    return Record(**{key: _READERS[key](value) if key in _READERS else value for key, value in data.items()})
+    """Read a record. Raise ValueError, LookupError or TypeError if the data is not one."""
+    return _converter.structure(data, Record)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, str | int | float):
-        return value
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if is_dataclass(value):
-        cls: Any = type(value)
-        pairs = ((name, getattr(value, name), default) for name, default in _defaults(cls))
-        return {name: _plain(item) for name, item, default in pairs if default is MISSING or item != default}
-    return value
+def _tuple_reader(cls: Any) -> Any:
+    item = get_args(cls)[0]
+    read = _converter.get_structure_hook(item)
+    return lambda items, _: tuple([read(each, item) for each in items])
 
 
-@cache
-def _defaults(cls: Any) -> list[tuple[str, Any]]:
-    return [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls)]
-
-
-def _each(cls: type, time_field: str) -> Callable[[Any], tuple[Any, ...]]:
-    return lambda items: tuple(cls(**{**item, time_field: _time(item[time_field])}) for item in items)
-
-
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("occurred_at", "said_at", "last_said_at", "valid_until", "last_used_at"), _time),
-    "expires_at": _time,
-    "metadata": Metadata,
-    **dict.fromkeys(("message_ids", "themes", "entities", "key_terms", "used_with"), tuple),
-    "links": lambda items: tuple(Link(**item) for item in items),
-    "claim": lambda item: Claim(**item),
-    "trace": _each(Event, "at"),
-    "outdated": _each(Outdated, "since"),
-    "schedules": _each(Schedule, "due_at"),
-}
+_converter = Converter(
+    omit_if_default=True, detailed_validation=False, unstruct_collection_overrides={tuple: list}
+)
+_converter.register_unstructure_hook(datetime, datetime.isoformat)
+_converter.register_structure_hook(datetime, lambda text, _: datetime.fromisoformat(text))
+_converter.register_structure_hook_func(lambda cls: cls == Mapping[str, Scalar], lambda v, _: Metadata(v))
+# cattrs would look up the item's type for each value of these, which doubles the time to read a record.
+_converter.register_structure_hook(str | None, lambda text, _: text)
+_converter.register_structure_hook_factory(lambda cls: get_origin(cls) is tuple, _tuple_reader)
