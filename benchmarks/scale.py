@@ -25,7 +25,7 @@ from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import rows
-from langgraph_souvenir.stores.chroma.internals.embedded import SYNC_THRESHOLD
+from langgraph_souvenir.stores.chroma.internals import SYNC_THRESHOLD
 from langgraph_souvenir.stores.chroma.table import Row
 from langgraph_souvenir.stores.embedding.embedder import unit
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings

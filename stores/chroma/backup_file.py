@@ -27,9 +27,9 @@ def dump(metadata: MetadataStore, manifest: Manifest, target: Path) -> int:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(target.parent) as scratch:
-            transaction = scratch / target.name
-            transaction.touch(0o600)
-            with transaction.open("wb") as file:
+            draft = scratch / target.name
+            draft.touch(0o600)
+            with draft.open("wb") as file:
                 with gzip.open(file, "wt", compresslevel=4) as lines:
                     print(json.dumps({"souvenir": asdict(manifest)}), file=lines)
                     for collection, row in _rows(metadata, manifest):
@@ -37,7 +37,7 @@ def dump(metadata: MetadataStore, manifest: Manifest, target: Path) -> int:
                         count += 1
                 file.flush()
                 os.fsync(file.fileno())
-            transaction.replace(target)
+            draft.replace(target)
     except OSError as error:
         raise StoreError(f"Cannot write the backup {target}: {error.strerror}.") from error
     return count

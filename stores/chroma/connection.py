@@ -1,16 +1,17 @@
-"""One face for Chroma in this process and on a server, behind one error type."""
+"""A connection to Chroma, in this process or on a server. Every failure becomes a StoreError."""
 
 import os
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from langgraph_souvenir.core.errors import StoreError
+from langgraph_souvenir.stores.chroma import formats, internals
+from langgraph_souvenir.stores.chroma.failures import explain
 from langgraph_souvenir.stores.chroma.folder import Folder, Ticket, enter
-from langgraph_souvenir.stores.chroma.internals import embedded
-from langgraph_souvenir.stores.chroma.internals.embedded import SYNC_THRESHOLD, Embedded
-from langgraph_souvenir.stores.chroma.internals.files import PREFIX, Scope
+from langgraph_souvenir.stores.chroma.internals import PREFIX, SYNC_THRESHOLD, EmbeddedChroma, Scope
 from langgraph_souvenir.stores.chroma.location import (
     Access,
     Location,
@@ -29,7 +30,7 @@ class Connection:
 
     def __init__(self, location: Location, access: Access) -> None:
         self.folder: Folder | None = None
-        self.embedded: Embedded | None = None
+        self.embedded: EmbeddedChroma | None = None
         self.shared = False  # whether other processes write too
         self.scrubs_vectors = False  # whether deleted vectors are overwritten in the files later
         self.batch_size = _CLOUD_BATCH
@@ -40,6 +41,7 @@ class Connection:
         self._process = os.getpid()
         self.closed = threading.Event()
         self._turn: AbstractContextManager[object] = nullcontext()
+        self._remote: Any = None
         self._failed = self._recovering = False
         self._cleanup = ExitStack()
         try:
@@ -53,10 +55,10 @@ class Connection:
     @property
     def run(self) -> str:
         """Changes when a folder's server restarts. Meanwhile, a process may have written unannounced."""
-        return self._client.run if self.shared else ""
+        return self._remote.run if self._remote else ""
 
     def check_usable(self) -> None:
-        """Called before any lock is taken: a lock that was held during a fork is never released."""
+        """Raise after a close or a fork. Call it before taking a lock, which a fork may have left held."""
         if os.getpid() != self._process:
             raise StoreError("This memory was opened before a fork. Open it in each worker, after the fork.")
         if self.closed.is_set():
@@ -75,7 +77,7 @@ class Connection:
                 raise
 
     def collection(self, name: str, dimensions: int, scope: Scope | None = None) -> Any:
-        """With `scope`, one that exists in another database of the folder."""
+        """Open or create a collection. With `scope`, open one in another database of the folder."""
         configuration = {"hnsw": {"space": "cosine", "sync_threshold": SYNC_THRESHOLD}}
         opener = self._client.get_or_create_collection
         if scope and self.embedded:
@@ -96,7 +98,7 @@ class Connection:
             self.call(self._client.delete_collection, name)
 
     def note_erasure(self) -> None:
-        """Called before anything is erased."""
+        """Prepare for an erasure: mark the folder for a scrub, and call `before_erasure`."""
         self._ask_for_scrub()
         if self.before_erasure:
             self.before_erasure()
@@ -123,7 +125,7 @@ class Connection:
         if is_url(location) or is_http_client(location):
             return self._reach(location, access)
         if (path := folder_of(location)) is None:
-            embedded.refuse_after_fork()
+            internals.refuse_after_fork()
             return location
         entry = enter(path) if is_path(location) else Folder(path)
         if isinstance(entry, Ticket):
@@ -135,16 +137,17 @@ class Connection:
     def _reach(self, server: Any, access: Access) -> Any:
         from langgraph_souvenir.stores.chroma.remote import Remote
 
-        remote = Remote(server, access)
+        self._remote = remote = Remote(server, access)
         self._cleanup.callback(remote.close)
         self.name, self.shared = remote.name, True
-        return remote
+        return remote.api
 
     def _embed(self, folder: Folder, client: Any) -> Any:
-        embedded.refuse_after_fork()
+        internals.refuse_after_fork()
         self.folder, self.name = folder, str(folder.path)
         self._turn = threading.RLock()  # a call must not start while another's failure is being mended
-        self.embedded = opened = self._guarded(Embedded, folder.path, client)
+        check_format = partial(formats.refuse_newer, store=self.name)
+        self.embedded = opened = self._guarded(EmbeddedChroma, folder.path, client, check_format)
         self.scrubs_vectors = not opened.in_use  # a client that stays open could write them back
 
         def close() -> None:
@@ -173,8 +176,8 @@ class Connection:
             raise
         except BaseException as error:
             # Chroma raises its own errors, built-in ones, and for a panic one that is no Exception.
-            if not isinstance(error, Exception) and not embedded.is_engine_failure(error):
+            if not isinstance(error, Exception) and not internals.is_engine_failure(error):
                 raise
-            self._failed |= embedded.is_engine_failure(error)
-            cause = embedded.explain(error, self.folder.path if self.folder else None)
+            self._failed |= internals.is_engine_failure(error)
+            cause = explain(error, self.folder.path if self.folder else None)
         raise StoreError(f"The store at {self.name} failed: {cause}.")

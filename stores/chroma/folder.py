@@ -73,9 +73,9 @@ class Folder:
     def announce(self, address: Address | None) -> None:
         if address is None:
             return (self.path / _ADDRESS).unlink(missing_ok=True)
-        transaction = self.path / f"{_ADDRESS}.new"
-        transaction.write_text(json.dumps(asdict(address)))
-        transaction.replace(self.path / _ADDRESS)
+        draft = self.path / f"{_ADDRESS}.new"
+        draft.write_text(json.dumps(asdict(address)))
+        draft.replace(self.path / _ADDRESS)
         return None
 
     def has_clients(self) -> bool:

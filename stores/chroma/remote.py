@@ -1,6 +1,5 @@
 """A Chroma server: at a URL, behind a caller's own client, or serving a folder."""
 
-import copy
 import os
 import ssl
 from collections.abc import Callable
@@ -9,11 +8,10 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 import httpx
-from chromadb.api import ServerAPI
-from chromadb.api.models.Collection import Collection
-from chromadb.config import DEFAULT_DATABASE, DEFAULT_TENANT, Settings, System
+from chromadb.config import DEFAULT_DATABASE, DEFAULT_TENANT
 
 from langgraph_souvenir.stores.chroma.folder import Address, Ticket
+from langgraph_souvenir.stores.chroma.internals.http_api import HttpApi
 from langgraph_souvenir.stores.chroma.location import Access, is_url
 from langgraph_souvenir.stores.chroma.session import Session
 
@@ -21,66 +19,45 @@ _API = "/api/v2"
 
 
 class Remote:
-    """The part of a Chroma client that we use. Chroma's own makes requests that never time out."""
+    """Finds the server, and gives `api` a session with timeouts and retries."""
 
     def __init__(self, server: Any, access: Access) -> None:
         self.run = ""
         self._cleanup = ExitStack()
-        scope = {"tenant": access.tenant or DEFAULT_TENANT, "database": access.database or DEFAULT_DATABASE}
+        client = None if isinstance(server, Ticket) or is_url(server) else server
+        tenant = (client or access).tenant or DEFAULT_TENANT
+        database = (client or access).database or DEFAULT_DATABASE
+        self.api = api = HttpApi(tenant, database, client)
         base: Callable[[], str | None]
         if isinstance(server, Ticket):
             self._cleanup.callback(server.close)
             self.name, base = str(server.path), lambda: self._follow(server)
-            self._api, http = self._own(verify=False, trust_env=False)  # plain HTTP, and never by a proxy
+            http = self._own_client(verify=False, trust_env=False)  # plain HTTP, and never by a proxy
         elif is_url(server):
             self.name, url, credentials = _parsed(server)
-            self._api, http = self._own(verify=_trust(access.verify), auth=credentials)
+            http, base = self._own_client(verify=_trust(access.verify), auth=credentials), lambda: url
             http.headers.update(access.headers or {})
-            base = lambda: url  # noqa: E731
-        else:  # a copy that shares the caller's connections, so that their client stays as it is
-            self._api, http = copy.copy(server._server), server._server._session
-            scope = {"tenant": server.tenant, "database": server.database}
-            self.name, base = _parsed(server._server.get_api_url())[0], server._server.get_api_url
-        self._scope = scope
-        self._api._api_url = ""
-        self._api._session = Session(
+        else:
+            self.name, http, base = _parsed(api.url)[0], api.http, lambda: api.url
+        session = Session(
             http,
             name=self.name,
             timeout=access.timeout,
             base=base,
-            probe=quote("/tenants/{tenant}/databases/{database}/collections_count".format_map(scope)),
+            probe=quote(f"/tenants/{tenant}/databases/{database}/collections_count"),
             revive=server.revive if isinstance(server, Ticket) else None,
         )
-        self._cleanup.callback(self._api._session.close)
-
-    def get_or_create_collection(self, name: str, configuration: Any, embedding_function: None) -> Collection:
-        model = self._api.get_or_create_collection(name, configuration=configuration, **self._scope)
-        return Collection(self._api, model, embedding_function)
-
-    def list_collections(self) -> Any:
-        return self._api.list_collections(**self._scope)
-
-    def delete_collection(self, name: str) -> None:
-        self._api.delete_collection(name, **self._scope)
+        api.send_through(session)
+        self._cleanup.callback(session.close)
 
     def close(self) -> None:
         self._cleanup.close()
 
-    def _own(self, **options: Any) -> tuple[Any, httpx.Client]:
-        settings = Settings(
-            chroma_api_impl="chromadb.api.fastapi.FastAPI",
-            chroma_server_host="unused",
-            chroma_server_http_port=1,
-            chroma_server_ssl_verify=False,  # of the session that is replaced; it spares loading certificates
-            chroma_client_auth_provider=None,
-            anonymized_telemetry=False,
-        )
-        api: Any = System(settings).instance(ServerAPI)  # type: ignore[type-abstract]
-        api._session.close()
-        return api, self._cleanup.enter_context(httpx.Client(headers=api._session.headers, **options))
+    def _own_client(self, **options: Any) -> httpx.Client:
+        return self._cleanup.enter_context(httpx.Client(headers=self.api.http.headers, **options))
 
     def _follow(self, ticket: Ticket) -> str | None:
-        """Read for each request, since another program may have the old port after a restart."""
+        """Read the server's address. After a restart, another program may have the old port."""
         address = Address.of(ticket.path)
         if not address or not address.url:
             return None
@@ -89,7 +66,7 @@ class Remote:
 
 
 def _parsed(url: str) -> tuple[str, str, tuple[str, str] | None]:
-    """A name that is safe to show, the address of the API, and the credentials."""
+    """Return a name that is safe to show, the address of the API, and the credentials."""
     try:
         parts = urlsplit(url)
         # An unescaped "/", "?" or "#" in a password would make a part of it pass for the host.

@@ -14,7 +14,7 @@ import numpy as np
 from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma.connection import Connection
-from langgraph_souvenir.stores.chroma.internals.files import Scope
+from langgraph_souvenir.stores.chroma.internals import Scope
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
 
 Where = Mapping[str, Any]

@@ -14,7 +14,7 @@ from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.folder import Folder
-from langgraph_souvenir.stores.chroma.internals.files import RESTORE, Files
+from langgraph_souvenir.stores.chroma.internals import RESTORE, check_database, check_indexes
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import REEMBEDDING, Manifest
@@ -75,7 +75,7 @@ def _database_fault(path: Path) -> str | None:
     """On a copy, since the check is slow and would hold up whoever is writing."""
     try:
         with snapshot(path) as copy:
-            return Files(copy).database_fault()
+            return check_database(copy)
     except sqlite3.DatabaseError as error:
         return str(error)
     except StoreError as error:
@@ -91,7 +91,7 @@ def _in_files(path: Path) -> list[Problem]:
     except StoreLockedError:
         return []
     with closing(folder):
-        unfit = [index for index in Files(path, in_use=True).unfit_indexes() if index.fault]
+        unfit = check_indexes(path)
         found = [
             Problem(f"The vector index of {index.collection} is damaged: {index.fault}.") for index in unfit
         ]

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma.internals import files, sql
-from langgraph_souvenir.stores.chroma.internals.embedded import explain
+from langgraph_souvenir.stores.chroma import internals
+from langgraph_souvenir.stores.chroma.failures import explain
 from langgraph_souvenir.stores.chroma.location import Access, Location, folder_of, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.metadata import METADATA, MetadataStore
@@ -25,21 +25,19 @@ def path_of(folder: FolderName) -> Path:
 
 
 def stored_folder(location: Location) -> Path | None:
-    """None for a store that has no folder on this machine."""
-    if path := folder_of(location):
-        files.refuse_lost_database(path)
-        if not (path / sql.DATABASE).is_file():
-            raise StoreError(f"There is no store at {path}.")
+    """Return the folder of a store that exists. None for a store that has no folder on this machine."""
+    if (path := folder_of(location)) and not internals.has_store(path):
+        raise StoreError(f"There is no store at {path}.")
     return path
 
 
 @contextmanager
 def snapshot(folder: FolderName) -> Iterator[Path]:
-    """A private copy of the folder as of one instant, whoever holds it. It is removed afterwards."""
+    """Yield a private copy of the folder as of one instant, whoever holds it. It is removed afterwards."""
     stored_folder(path := path_of(folder))
     with scratch_folder() as copy:
         try:
-            files.copy(path, copy)
+            internals.snapshot(path, copy)
         except (OSError, sqlite3.Error) as error:
             raise StoreError(f"The store at {path} could not be copied: {explain(error, copy)}.") from None
         yield copy
@@ -59,7 +57,7 @@ def opened(location: Location, access: Access | None = None) -> Iterator[tuple[M
 
 @contextmanager
 def looked_at(location: Location, access: Access | None = None) -> Iterator[tuple[MetadataStore, Manifest]]:
-    """For reading: of a folder, a snapshot."""
+    """Open a store for reading. Of a folder, open a snapshot."""
     if path := stored_folder(location):
         with snapshot(path) as copy:
             try:

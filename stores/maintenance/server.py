@@ -18,8 +18,8 @@ from pathlib import Path
 import httpx
 
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
+from langgraph_souvenir.stores.chroma.failures import explain, is_nearly_full
 from langgraph_souvenir.stores.chroma.folder import SERVER_LOCK, Address, Folder
-from langgraph_souvenir.stores.chroma.internals.embedded import explain, is_nearly_full
 from langgraph_souvenir.stores.chroma.repair import connect, tidy
 from langgraph_souvenir.stores.maintenance.opening import FolderName, path_of
 

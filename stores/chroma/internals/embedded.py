@@ -1,39 +1,45 @@
 """Chroma inside this process, on a folder that it has locked."""
 
 import os
-import shutil
 import sys
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import formats
-from langgraph_souvenir.stores.chroma.internals import files, planner
-from langgraph_souvenir.stores.chroma.internals.files import Files, Scope, Unfit
+from langgraph_souvenir.stores.chroma.internals import files
+from langgraph_souvenir.stores.chroma.internals.files import Files, Scope, UnfitIndex
 
 SYNC_THRESHOLD = 100
 _PRIMER = "primer:"
-_LITTLE_ROOM = 8 * 2**20
 _forked_after_use = False
 
 
-class Embedded:
-    """Opening discards unfit vector indexes, before Chroma can load them. `repair.connect` rebuilds them."""
+class EmbeddedChroma:
+    """A Chroma client on a folder. Opening discards unfit vector indexes, before Chroma can crash on them.
 
-    def __init__(self, path: Path, client: Any = None) -> None:
+    Args:
+        client: A caller's own client, which stays open.
+        check_format: Called with the store's format before anything is discarded. It may raise.
+
+    Attributes:
+        discarded: The indexes that the caller must rebuild from the rows.
+    """
+
+    def __init__(self, path: Path, client: Any, check_format: Callable[[int], None]) -> None:
         import chromadb
 
-        files.refuse_lost_database(path)
+        files.has_store(path)  # raises if the database is lost
+        self._check_format = check_format
         running = _settings_in_use(path)
         self.in_use = client is not None or running is not None  # by a client that is not ours to close
         self._files = Files(path, in_use=self.in_use)
-        self.discarded: list[Unfit] = []
+        self.discarded: list[UnfitIndex] = []
         self._path = path
         self._discard_unfit(self._files)
         self._prepared: dict[object, tuple[Any, int]] = {}
         self._owns_client = client is None
-        needs_hint = not self.in_use and not planner.has_hint(path)
+        needs_hint = not self.in_use and not self._files.has_statistics()
         if running:
             self.client: Any = client or chromadb.Client(running)
         else:
@@ -42,7 +48,7 @@ class Embedded:
             )
             self.client = client or _new_client(path, settings)
         if needs_hint:
-            planner.add_hint(path)
+            self._files.add_statistics()
 
     def collections_in(self, scope: Scope) -> dict[str, Any]:
         from chromadb.api.models.Collection import Collection
@@ -58,7 +64,7 @@ class Embedded:
             self._load(collection, dimensions)
 
     def restart(self) -> None:
-        """A failed write can leave Chroma inside a transaction, where later ones hang or never commit."""
+        """Restart the engine. A failed write can leave it in a transaction, where later ones hang."""
         engine = self.client._server
         if hasattr(engine, "bindings"):
             engine.stop()
@@ -71,6 +77,7 @@ class Embedded:
                 self._load(*self._prepared[collection.id])
 
     def close(self, *, scrub: bool) -> None:
+        """Close the client. With `scrub`, also remove every trace of deleted rows from the files."""
         try:
             if scrub:
                 self._flush_logs()
@@ -82,7 +89,7 @@ class Embedded:
             self._files.scrub()
 
     def _load(self, collection: Any, dimensions: int) -> None:
-        """Makes Chroma create or load the index now, so that what it leaks into the files can be blanked."""
+        """Make Chroma create or load the index now, so that what it leaks into the files can be blanked."""
         if collection.get_model().dimension is None:
             collection.add(ids=[_PRIMER], embeddings=[[dimensions**-0.5] * dimensions])
         if collection.get(ids=[_PRIMER], include=[])["ids"]:
@@ -93,12 +100,12 @@ class Embedded:
     def _discard_unfit(self, stored: Files) -> None:
         self.discarded = stored.unfit_indexes()
         if self.discarded:
-            formats.refuse_newer(stored.stored_format(), str(self._path))
+            self._check_format(stored.stored_format())
         for index in self.discarded:
             files.discard(index.folder)
 
     def _flush_logs(self) -> None:
-        """Chroma drops its log, which holds every text, only once enough operations have piled up."""
+        """Make Chroma drop its log, which holds every text. It does once enough operations have piled up."""
         for scope in self._files.scopes | {(self.client.tenant, self.client.database)}:
             for collection in self.collections_in(scope).values():
                 collection.delete(ids=[f"none-{n}" for n in range(SYNC_THRESHOLD + 1)])
@@ -116,36 +123,6 @@ def is_engine_failure(error: BaseException) -> bool:
     return type(error).__name__ in ("InternalError", "PanicException")
 
 
-def is_nearly_full(path: Path) -> bool:
-    return shutil.disk_usage(path).free < _LITTLE_ROOM
-
-
-def explain(error: BaseException, path: Path | None) -> str:
-    """The cause of a failure. Chroma's checks of its arguments quote them, so those go by their type."""
-    text = str(error)
-    if path and _lacks_room(path, text):
-        return "the disk is full, or a limit on file size is reached. All that was stored is safe"
-    if "malformed" in text or "not a database" in text:
-        return f"its database file is damaged. {files.RESTORE}"
-    quotable = isinstance(error, OSError) or type(error).__name__ in ("InternalError", "OperationalError")
-    return text if quotable else type(error).__name__
-
-
-def _lacks_room(path: Path, message: str) -> bool:
-    if any(sign in message for sign in ("disk is full", "No space left", "File too large", "quota exceeded")):
-        return True
-    with suppress(OSError):
-        if is_nearly_full(path):
-            return True
-        if sys.platform != "win32":
-            import resource
-
-            most = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
-            largest = max((each.stat().st_size for each in path.rglob("*")), default=0)
-            return most != resource.RLIM_INFINITY and most - largest < _LITTLE_ROOM
-    return False
-
-
 def _new_client(path: Path, settings: Any) -> Any:
     import chromadb
 
@@ -158,7 +135,7 @@ def _new_client(path: Path, settings: Any) -> Any:
 
 
 def _settings_in_use(path: Path) -> Any:
-    """Those of a client that the application has opened on this folder, however it spelt the path."""
+    """Return the settings of a client that the application has open on this folder, if there is one."""
     known = (system.settings for system in list(_systems().values()))
     return next((s for s in known if s.is_persistent and Path(s.persist_directory).resolve() == path), None)
 
@@ -170,7 +147,7 @@ def _systems() -> dict[str, Any]:
 
 
 def _note_fork() -> None:
-    """The threads of Chroma's engine do not survive a fork, even if its client was closed."""
+    """Note whether Chroma was used. Its threads do not survive a fork, even if its client was closed."""
     global _forked_after_use
     _forked_after_use = "chromadb.api.rust" in sys.modules
 

@@ -42,7 +42,7 @@ class _PlainData(pickle.Unpickler):
 
 
 def check(folder: Path, dimensions: int) -> tuple[set[str], int]:
-    """The ids that a sound index holds, and the number of deleted vectors that it still carries."""
+    """Return the ids in an index and the number of its deleted vectors, or raise DamagedIndexError."""
     labels = _labels(folder)
     if not labels:  # Chroma then starts afresh, whatever the other files hold
         return set(), 0
@@ -63,7 +63,7 @@ def check(folder: Path, dimensions: int) -> tuple[set[str], int]:
 
 
 def wipe(folder: Path, dimensions: int) -> None:
-    """Overwrites the vectors that were deleted."""
+    """Overwrite the vectors that were deleted."""
     header = _header(folder, dimensions)
     if header.size:
         elements = _elements(folder, header, "r+")
@@ -78,7 +78,7 @@ def wipe(folder: Path, dimensions: int) -> None:
 
 
 def blank_unused(folder: Path, dimensions: int) -> None:
-    """Chroma fills a new index's files from the heap, with whatever lay there, unredacted input included."""
+    """Zero the unused part of the files. Chroma fills it from the heap, which may hold unredacted input."""
     header = _header(folder, dimensions)
     for name, width in (("data_level0.bin", header.element_bytes), ("length.bin", 4)):
         with (folder / name).open("r+b") as file:
@@ -153,7 +153,7 @@ def _check_elements(elements: NDArray[Any], first: int, lengths: NDArray[Any], s
 
 
 def _check_links(counts: NDArray[Any], links: NDArray[Any], origins: NDArray[Any], size: int) -> None:
-    """Each link leads to another element, and no two to the same."""
+    """Check that each link leads to another element, and no two to the same."""
     slots = np.arange(links.shape[1])
     used = slots < counts[:, None]
     targets = np.sort(np.where(used, links, -1 - slots), axis=1)

@@ -12,7 +12,7 @@ DATABASE = "chroma.sqlite3"
 
 
 def run(folder: Path, *statements: str, apart: bool, copy_to: Path | None = None) -> list[list[Any]]:
-    """The rows of each statement. With `copy_to`, also a consistent copy of the database in that folder.
+    """Return the rows of each statement. With `copy_to`, also copy the database to that folder.
 
     Pass `apart` if a Chroma client of this process may have the file open. It has its own copy of
     SQLite, and two copies see each other's locks only from different processes.
