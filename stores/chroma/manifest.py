@@ -11,7 +11,7 @@ from langgraph_souvenir.stores.embedding.embedder import Embedder, Profile
 
 RECORDS = "souvenir-records"
 ITEMS = "souvenir-items"
-REEMBEDDING = "reembedding"  # a note with the manifest to come, and the lease of whoever works on it
+REEMBEDDING = "reembedding"  # names a re-embedding's planned manifest, and its lease
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Manifest:
         metadata.put("manifest", asdict(self))
 
     def named(self, collection: str) -> str:
-        """The live collection of this kind. Each re-embedding gives the names another ending."""
+        """Return the current name of `RECORDS` or `ITEMS`. Each re-embedding gives both a new suffix."""
         return collection + self.collection.removeprefix(RECORDS)
 
     def check_whole(self, store: str) -> None:
@@ -54,7 +54,7 @@ class Manifest:
 
 
 def drop_copies(metadata: MetadataStore, *, but: Manifest | None = None) -> None:
-    """Removes the collections that a re-embedding has left. Hold the lease `REEMBEDDING`."""
+    """Drop the collections that a re-embedding has left. The caller holds the lease `REEMBEDDING`."""
     connection = metadata.table.connection
     kept = {each.named(kind) for each in (Manifest.read(metadata), but) if each for kind in (RECORDS, ITEMS)}
     for name in connection.collections():
@@ -65,7 +65,7 @@ def drop_copies(metadata: MetadataStore, *, but: Manifest | None = None) -> None
 
 
 def open_manifest(metadata: MetadataStore, embedder: Embedder) -> Manifest:
-    """The stored manifest, or a new one for a new store."""
+    """Read and check the store's manifest. A new store gets one for this embedder."""
     store, manifest = metadata.table.connection.name, Manifest.read(metadata)
     if manifest is None:
         new = asdict(Manifest(formats.FORMAT, embedder.profile()))

@@ -21,7 +21,8 @@ class Bert:
     """
 
     def __init__(self, path: str, *, layers: int, heads: int) -> None:
-        self._weights: Any = safe_open(path, framework="numpy")
+        weights: Any = safe_open(path, framework="numpy")
+        self._weights = weights
         self._layers = layers
         self._heads = heads
         self._words = self._weights.get_slice("embeddings.word_embeddings.weight")

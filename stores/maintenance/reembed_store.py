@@ -31,9 +31,25 @@ def reembed(
     progress: Callable[[int, int], None] | None = None,
     access: Access | None = None,
 ) -> int:
-    """Returns the number of rows that it wrote. `progress` is told how many are done, and of how many.
+    """Convert a store to another embedder.
 
-    Until it has finished, the store belongs to the old embedder. Run again, it goes on where it stopped.
+    The store keeps its old embedder until this has finished. After an interruption, a second call
+    continues where the first stopped.
+
+    Args:
+        location: The store's folder, URL or Chroma client.
+        embeddings: The new embedder, as `Memory` takes it. None is the default one.
+        progress: Called with the number of rows done and the total.
+        access: How to reach a server.
+
+    Returns:
+        The number of rows written, which is 0 if the store has this embedder already.
+
+    Raises:
+        StoreError: The store is missing or locked, or workers keep writing to it.
+
+    Example:
+        reembed("./memory", "multilingual")
     """
     embedder = Embedder(embeddings)
     with opened(location, access) as (metadata, old), Leases(metadata).hold(REEMBEDDING):
@@ -48,6 +64,7 @@ def reembed(
 
 
 def _planned(metadata: MetadataStore, old: Manifest, embedder: Embedder) -> Manifest:
+    """Return the manifest that the store will have. An interrupted run's is reused if it still fits."""
     begun = metadata.get(REEMBEDDING)
     new = begun and Manifest.of(begun, metadata.table.connection.name)
     if not new or not embedder.matches(new.embedder):
@@ -64,6 +81,7 @@ def _copy(
     embedder: Embedder,
     progress: Callable[[int, int], None] | None,
 ) -> int:
+    """Copy every row with a new vector. On a server, repeat until a pass finds nothing changed."""
     connection = metadata.table.connection
 
     def table(manifest: Manifest, kind: str) -> Table:
@@ -85,19 +103,21 @@ def _copy(
 
 
 def _state(copies: Sequence["_Copy"]) -> object:
-    """Changes with a write or an erasure, which a pass misses if it has gone by those rows already."""
+    """Return a value that any write or erasure changes, to detect those that a pass has missed."""
     records, *items = (copy.source for copy in copies)
     return {row.id: row.keys for row in records.scan(rows.HEADS)}, [set(table.ids()) for table in items]
 
 
 class _Copy:
+    """Copies one collection."""
+
     def __init__(self, source: Table, target: Table, embedder: Embedder) -> None:
         self.source = source
         self._target = target
         self._embedder = embedder
 
     def steps(self) -> Iterator[tuple[int, int]]:
-        """Makes the target like the source. For each batch: how many rows are settled, how many written."""
+        """Bring the target up to date. Yield, for each batch, the number of rows done and written."""
         ids = self.source.ids()
         self._target.erase(sorted(set(self._target.ids()) - set(ids)))
         summaries: dict[int, list[str]] = {}
