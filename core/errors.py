@@ -13,6 +13,10 @@ class StoreLockedError(StoreError):
     """Another process holds the folder."""
 
 
+class StalePreviewError(SouvenirError):
+    """An erasure would not remove exactly what its preview showed, so nothing was erased."""
+
+
 class RedactionError(SouvenirError):
     """A text could not be scanned, so it must go nowhere."""
 

@@ -11,6 +11,7 @@ _BASE_DAYS = 30
 _LASTING = 12  # how much longer a standing truth lasts than a passing event
 _IMPORTANT = 0.7
 _FAINT, _CONSOLIDATED = 0.1, 0.3
+_PROFILE_ATTRIBUTES = frozenset({"name", "language", "home", "employer", "job", "occupation"})
 _STANDING = frozenset({"preference", "constraint", "health", "habit", "lesson"})
 
 
@@ -42,12 +43,16 @@ def last_rehearsed(record: Record) -> datetime:
     return max(filter(None, times))
 
 
+def is_permanent(record: Record) -> bool:
+    """Tell whether compaction must leave a record active, since the profile may show it."""
+    in_profile = record.claim is not None and record.claim.attribute in _PROFILE_ATTRIBUTES
+    return record.pinned or record.vital or in_profile
+
+
 def can_fade(record: Record) -> bool:
-    """Only facts do. Episodes are summarised instead, and a summary is the one way to its episodes."""
+    """Tell whether a record could ever fade. Only facts do: episodes are summarised instead."""
     # A one-valued fact (home, employer) has to be at hand on the day that another value replaces it.
-    kept = (
-        record.pinned or record.vital or record.category == "rule" or (record.claim and record.claim.single)
-    )
+    kept = is_permanent(record) or record.category == "rule" or (record.claim and record.claim.single)
     return record.is_fact and not kept and record.importance < _IMPORTANT
 
 

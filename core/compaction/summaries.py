@@ -1,4 +1,4 @@
-"""The record that stands for a chain of others."""
+"""Builds a summary's record, with the key terms by which the records under it are found."""
 
 import json
 from collections import Counter
@@ -6,18 +6,20 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from langgraph_souvenir.core.compaction.extractive import NOTHING
-from langgraph_souvenir.core.records import Event, Outdated, Record, citing, digest
+from langgraph_souvenir.core.records import FILTER_FIELDS, Event, Outdated, Record, Scalar, citing, digest
 from langgraph_souvenir.core.text.terms import terms
 
 # A record's JSON is limited to 192 KB.
 _KEY_TERM_BYTES = 140_000
 _MESSAGE_ID_BYTES = 8_000
+_LONGEST_ITEM = 1_000  # a list with less room left than this may have been cut short
 _MOST_ENTITIES = 12
-THREAD_TAG, SPEAKER_TAG = "thread of ", "said by "  # no word holds a space
+THREAD_TAG, SPEAKER_TAG, FIELD_TAG = "thread of ", "said by ", "field "  # no word holds a space
+FIELDS_TAG = f"{FIELD_TAG}list"  # on a summary that has the `field_term` of every value under it
 
 
 def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
-    """Its id follows from its sources, which must be in order and of one owner and user."""
+    """Build the summary of these sources, which must be in order and of one owner, user and scope."""
     first = sources[0]
     entities = Counter(name for source in sources for name in source.entities if name in text)
     return Record(
@@ -46,16 +48,52 @@ def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
 
 
 def key_terms_of(sources: Sequence[Record]) -> tuple[str, ...]:
-    """Every term under a summary, outdated ones too, for `as_of`. If some must go, the common ones do."""
-    held = Counter(term for s in sources for term in dict.fromkeys([*s.key_terms, *terms(s.text)]))
+    """List every term and field under a summary, rarest first. If they do not all fit, common ones go."""
+    held = Counter(term for source in sources for term in dict.fromkeys(_terms_in(source)))
     held.update(sorted({SPEAKER_TAG + source.speaker for source in sources if source.speaker}))
-    words = (term for term in held if not term.startswith(THREAD_TAG))
-    return _within(sorted(words, key=held.__getitem__), _KEY_TERM_BYTES)
+    listed = sorted((t for t in held if not t.startswith((THREAD_TAG, FIELDS_TAG))), key=held.__getitem__)
+    if all(FIELDS_TAG in source.key_terms for source in sources if source.level):
+        listed.append(FIELDS_TAG)  # last, so that it is the first to go
+    return _within(listed, _KEY_TERM_BYTES)
+
+
+def lists_all_terms(summary: Record) -> bool:
+    """Tell whether a summary's key terms are sure to include every term under it."""
+    return FIELDS_TAG in summary.key_terms[-1:] or _has_room(summary.key_terms, _KEY_TERM_BYTES)
+
+
+def lists_all_messages(summary: Record) -> bool:
+    """Tell whether a summary's message ids are sure to include every message under it."""
+    return _has_room(summary.message_ids, _MESSAGE_ID_BYTES)
+
+
+def metadata_terms(record: Record) -> list[str]:
+    """Return the terms of the values in a record's metadata."""
+    return [term for value in record.metadata.values() for term in terms(str(value))]
+
+
+def field_term(name: str, value: Scalar) -> str:
+    """Return the key term which says that a record under a summary has this value, for `where`."""
+    return FIELD_TAG + _number(name, int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def thread_tag(thread_id: str | None) -> str:
-    """A key term that says: an episode of this thread was summarised here, and has been deleted since."""
-    return f"{THREAD_TAG}{int(digest(thread_id)[:10], 16)}"
+    """Return the key term which says that retention deleted an episode of this thread under a summary."""
+    return THREAD_TAG + _number(thread_id)
+
+
+def _terms_in(source: Record) -> list[str]:
+    fields = {**source.metadata, **{name: getattr(source, name) for name in FILTER_FIELDS}}
+    tags = [field_term(name, value) for name, value in fields.items() if value is not None]
+    return [*source.key_terms, *terms(source.text), *metadata_terms(source), *tags]
+
+
+def _number(*parts: object) -> str:
+    return str(int(digest(*parts)[:10], 16))
+
+
+def _has_room(items: Sequence[str], size: int) -> bool:
+    return len(json.dumps(items, separators=(",", ":"))) < size - _LONGEST_ITEM
 
 
 def _within(items: Iterable[str], size: int) -> tuple[str, ...]:

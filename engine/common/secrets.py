@@ -1,4 +1,4 @@
-"""Redacting stored records again, with every copy of a secret that they hold."""
+"""Redacts stored records again, with every copy of a secret that they hold."""
 
 import re
 from collections import defaultdict
@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from langgraph_souvenir.core.compaction.summaries import THREAD_TAG
-from langgraph_souvenir.core.records import Outdated, Record
+from langgraph_souvenir.core.compaction.summaries import FIELD_TAG, THREAD_TAG, metadata_terms
+from langgraph_souvenir.core.records import Metadata, Outdated, Record, Scalar
 from langgraph_souvenir.core.redaction import Finding, Redactor, findings
 from langgraph_souvenir.core.text.terms import fold, spellings, terms
 
@@ -17,7 +17,7 @@ _Secrets = dict[str, str]  # the type of each
 
 
 class Cleaning:
-    """`records` are those of one owner that hold a secret, without it and under the same ids.
+    """Finds the secrets in one owner's records. `records` holds a clean copy of each that had one, by id.
 
     A detector often knows a password only by the sentence around it. So what is found in one record is
     also looked for, bare, in what was made from that record and in the turn after it; and if it is no
@@ -55,6 +55,13 @@ class Cleaning:
         def clean(text: str) -> str:
             return findings.replace(text, self._findings(record, text)) if text else text
 
+        def in_metadata(key: str, value: Scalar) -> Scalar:
+            text = str(value)
+            named = self._redactor.scan(text, name=key)  # the key may be the only sign of a secret
+            self.types[record.id].update(each.type for each in named)
+            cleaned = clean(findings.replace(text, named))
+            return value if cleaned == text else cleaned
+
         found = self._findings(record, record.text)
         text = findings.replace(record.text, found)
 
@@ -75,6 +82,7 @@ class Cleaning:
             themes=tuple(filter(is_safe, record.themes)),
             entities=tuple(filter(is_safe, record.entities)),
             claim=claim,
+            metadata=Metadata({k: in_metadata(k, value) for k, value in record.metadata.items()}),
             trace=tuple(
                 replace(e, action=clean(e.action), actor=clean(e.actor), reason=clean(e.reason))
                 for e in record.trace
@@ -84,12 +92,14 @@ class Cleaning:
 
     @cached_property
     def _innocent_terms(self) -> set[str]:
-        return {term for record in self._reworded for term in terms(record.text)}
+        return {term for record in self._reworded for term in (*terms(record.text), *metadata_terms(record))}
 
     def _in_key_terms(self, record: Record) -> Record:
-        """Key terms are stems and pieces, which no detector knows. Those of no clean text are suspect."""
+        """Drop the key terms that are stems or pieces of a secret, and stand in no clean text."""
         suspects = [
-            t for t in record.key_terms if t not in self._innocent_terms and not t.startswith(THREAD_TAG)
+            t
+            for t in record.key_terms
+            if t not in self._innocent_terms and not t.startswith((THREAD_TAG, FIELD_TAG))
         ]
         if not suspects:
             return record
@@ -106,7 +116,7 @@ class Cleaning:
 
 
 def _spread(records: Sequence[Record], own: dict[str, _Secrets]) -> dict[str, _Secrets]:
-    """Each record's own secrets, with those of the turn before it and of all that it was made from."""
+    """Give each record its own secrets, those of the turn before it, and those of its sources."""
     secrets = dict(own)
     turns = sorted((r for r in records if r.kind == "episodic"), key=lambda r: r.thread_id or "")
     for turn, reply in pairwise(turns):
@@ -123,7 +133,7 @@ def _overlap(term: str, secret: str) -> bool:
 
 
 def _moved(old: Outdated, found: Iterable[Finding]) -> Outdated:
-    """The same stretch, in the text with placeholders."""
+    """Return where the stretch lies once the findings are placeholders."""
     start, end = old.start, old.end
     for each in found:
         length = len(findings.placeholder(each.type))
