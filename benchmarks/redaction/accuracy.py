@@ -3,6 +3,7 @@
     python -m benchmarks.redaction.accuracy [SET ...] [--no-peers] [--misses]
 
 Souvenir catches a case only if no character of the secret is left. A peer need only flag a part of it.
+The column "with contacts" is Souvenir with PHONE_NUMBER and EMAIL_ADDRESS on too.
 """
 
 import argparse
@@ -14,9 +15,11 @@ from pathlib import Path
 from benchmarks.redaction.cases import SETS, Case, load
 from langgraph_souvenir.core.redaction import DEFAULT_ENTITIES, Redactor
 
+CONTACTS = ("PHONE_NUMBER", "EMAIL_ADDRESS")
 
-def souvenir() -> Callable[[Case], bool]:
-    redactor = Redactor()
+
+def souvenir(*, contacts: bool = False) -> Callable[[Case], bool]:
+    redactor = Redactor(entities=(*DEFAULT_ENTITIES, *CONTACTS) if contacts else DEFAULT_ENTITIES)
 
     def flags(case: Case) -> bool:
         found = redactor.scan(case.text)
@@ -68,15 +71,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     makers = [souvenir] if options.no_peers else [souvenir, detect_secrets, presidio]
-    systems = {maker.__name__: maker() for maker in makers}
+    systems = {maker.__name__: maker() for maker in makers} | {"with contacts": souvenir(contacts=True)}
     for name in options.sets:
         rows = defaultdict(list)
         for case in load(name, seed=options.seed):
             flagged = [flags(case) for flags in systems.values()]
             rows[case.group, case.kind].append(flagged)
             rows[case.group, "ALL"].append(flagged)
-            if options.misses and flagged[0] == (case.group == "harmless"):
-                print(f"{case.group}: {Redactor().redact(case.text)!r}")
+            if options.misses and flagged[-1] == (case.group == "harmless"):
+                print(f"{case.group}: {case.text!r}")
         print(f"\n{name + ': share flagged':40}{'cases':>6}", *(f"{system:>15}" for system in systems))
         for (group, kind), results in sorted(rows.items()):
             shares = (f"{sum(column) / len(results):15.1%}" for column in zip(*results, strict=True))

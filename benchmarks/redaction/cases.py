@@ -14,8 +14,8 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-# The detectors are tuned on the development set only. The held-out set is written without sight of either.
-SETS = tuple(name for name in ("development", "held_out") if Path(__file__).with_name(f"{name}.txt").exists())
+# The detectors are tuned on `development` and `contacts`. `held_out` was written without sight of them.
+SETS = ("development", "held_out", "contacts")
 _LETTERS = string.ascii_letters + string.digits
 _ALPHABETS = {
     "b62": _LETTERS,

@@ -2,8 +2,11 @@
 
 import hashlib
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
 
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.redaction.detectors import (
@@ -12,13 +15,14 @@ from langgraph_souvenir.core.redaction.detectors import (
     foreign,
     nearby,
     personal,
+    phones,
     prose,
     protocols,
     tables,
     tokens,
     vendors,
 )
-from langgraph_souvenir.core.redaction.detectors.presidio import PresidioFinder
+from langgraph_souvenir.core.redaction.detectors.presidio import OWN_ENTITIES, PresidioFinder
 from langgraph_souvenir.core.redaction.findings import (
     TYPE_NAME,
     Finding,
@@ -28,7 +32,7 @@ from langgraph_souvenir.core.redaction.findings import (
     replace,
 )
 from langgraph_souvenir.core.redaction.screen import Screen
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 if TYPE_CHECKING:
     from presidio_analyzer import AnalyzerEngine
@@ -37,16 +41,17 @@ DEFAULT_ENTITIES = personal.ENTITIES
 MAX_CHARACTERS = 10_000_000
 
 _MAX_PASSES = 8
-_CACHED_TEXTS = 50_000
-_CACHED_FINDINGS = 16
+_CACHED_FINDINGS = 50_000  # A clean text counts as one.
+_PROSE_FIELDS = ("content", "text", "messages")  # Such a name says nothing, so one scan serves all copies.
 _SCREEN = Screen(
     trigger
     for detector in (protocols, cookies, personal, assignments, tables, prose, foreign, nearby)
     for trigger in detector.TRIGGERS
 )
+_cache_lock = threading.Lock()
 
 Pattern = str | re.Pattern[str]
-Detector = Callable[[View], Iterable[Finding]]
+Detector = Callable[[TextView], Iterable[Finding]]
 
 
 class Redactor:
@@ -92,11 +97,13 @@ class Redactor:
             tokens.find,
             nearby.find,
         ]
-        asks_presidio = analyzer is not None or not entities.issubset(DEFAULT_ENTITIES)
+        if "PHONE_NUMBER" in entities:
+            self._detectors.append(phones.find)
+        asks_presidio = analyzer is not None or not entities.issubset(OWN_ENTITIES)
         if asks_presidio:
             self._detectors.append(PresidioFinder(entities, analyzer))
         self._can_screen = not asks_presidio and not self._patterns  # Their triggers are unknown.
-        self._seen: dict[bytes, tuple[Finding, ...]] = {}
+        self._scanned: LRUCache[bytes, tuple[Finding, ...]] = LRUCache(_CACHED_FINDINGS, _cost)
 
     def redact(self, text: str, *, name: str = "") -> str:
         """The text with a placeholder for each finding. Redacting the result changes nothing."""
@@ -115,19 +122,27 @@ class Redactor:
                 f"A text of {len(text):,} characters is over the limit of {MAX_CHARACTERS:,} that can be "
                 "scanned for secrets. Split it or shorten it."
             )
+        name = "" if name in _PROSE_FIELDS else name
         if self._can_screen and not name and _SCREEN.clears(text):
             return []
         # A thread is scanned again at every step, so results are kept, under a digest of the text.
-        digest = hashlib.sha256(f"{len(name)}:{name}{text}".encode(errors="surrogatepass")).digest()
-        known = self._seen.get(digest)
+        digest = _digest(text, name)
+        with _cache_lock:
+            known = self._scanned.get(digest)
         if known is not None:
             return list(known)
         findings = self._scan_or_refuse(text, name)
-        if len(findings) <= _CACHED_FINDINGS:
-            if len(self._seen) >= _CACHED_TEXTS:
-                self._seen = {}
-            self._seen[digest] = tuple(findings)
+        results = {digest: tuple(findings)}
+        if findings:  # The redacted text is what comes next, and the scan has just shown that it is clean.
+            results[_digest(replace(text, findings), name)] = ()
+        if len(findings) < _CACHED_FINDINGS // 10:
+            with _cache_lock:
+                self._scanned.update(results)
         return findings
+
+    def allows(self, value: str) -> bool:
+        """Return whether the `allow` option keeps this value."""
+        return value in self._allowed_strings or any(p.fullmatch(value) for p in self._allowed_patterns)
 
     def _scan_or_refuse(self, text: str, name: str) -> list[Finding]:
         try:
@@ -150,14 +165,14 @@ class Redactor:
         raise RedactionError(f"A text still held secrets after {_MAX_PASSES} passes. Check custom patterns.")
 
     def _scan_once(self, text: str, name: str) -> list[Finding]:
-        view = View(text, name)
+        view = TextView(text, name)
         found = list(self._find_custom(text))
         for detector in self._detectors:
             if more := list(detector(view)):
                 found += more
                 view.taken.update((finding.start, finding.end) for finding in more)
         if self._allowed_strings or self._allowed_patterns:
-            found = [finding for finding in found if not self._is_allowed(text[finding.start : finding.end])]
+            found = [finding for finding in found if not self.allows(text[finding.start : finding.end])]
         found = merge(found) if found else found
         return list(outside_placeholders(text, found)) if found and MASK in view.text else found
 
@@ -168,8 +183,13 @@ class Redactor:
                 if start < end:
                     yield Finding(type, start, end)
 
-    def _is_allowed(self, value: str) -> bool:
-        return value in self._allowed_strings or any(p.fullmatch(value) for p in self._allowed_patterns)
+
+def _cost(findings: tuple[Finding, ...]) -> int:
+    return len(findings) + 1
+
+
+def _digest(text: str, name: str) -> bytes:
+    return hashlib.sha256(f"{len(name)}:{name}{text}".encode(errors="surrogatepass")).digest()
 
 
 def _compile(type: str, pattern: Pattern) -> tuple[str, re.Pattern[str]]:

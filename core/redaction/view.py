@@ -26,7 +26,7 @@ def normalise(text: str) -> str:
     return text
 
 
-class View:
+class TextView:
     __slots__ = ("_decided", "has_digits", "long_runs", "lower", "name", "taken", "text")
 
     def __init__(self, text: str, name: str = "") -> None:

@@ -1,1 +1,1 @@
-"""Each detector takes a `View` of a text and yields findings, in time linear in the text."""
+"""Each detector takes a `TextView` of a text and yields findings, in time linear in the text."""

@@ -7,9 +7,9 @@ from functools import partial
 
 from langgraph_souvenir.core.redaction.detectors import names, shapes, values
 from langgraph_souvenir.core.redaction.detectors.names import Holds
-from langgraph_souvenir.core.redaction.detectors.values import IDENTIFIER, NAMES_A_SECRET, SAMPLE
+from langgraph_souvenir.core.redaction.detectors.values import IDENTIFIER, SAMPLE
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 # The links below, and what makes a setting of a name that only a space follows.
 TRIGGERS = (
@@ -50,6 +50,8 @@ _BLOCK_SCALAR = r"[|>][+-]?[ ]*\r?\n[ \t]+"
 _BARE = re.compile(rf"""(?:{_BLOCK_SCALAR}|["'])?(?P<v>(?:[^\s"`&;,<\\]++|(?!{_NEXT_FIELD})[&;,<\\])++)""")
 _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|,[a-z_]+=[\w.]+(?:[ ,]|$)|-{1,2}[a-z])""")
 _WORDS_TO_LINE_END = re.compile(r"[a-z]{3,20}(?: [a-z]{3,20}){2,23}$", re.MULTILINE)
+# A query string or a connection string has no variables: `?user=x&password=`, `host=x password=`.
+_CONNECTION_STRING = re.compile(r"\S[?&;]$|\w=[^\s,;()]+;? $")
 _COMPOUND = re.compile("_|[a-z][A-Z]")
 _ROW_ID = re.compile(rf"{shapes.UUID.pattern}|[a-f0-9]{{24}}")
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
@@ -59,7 +61,7 @@ _TYPE_NAME = re.compile(
 )
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     if view.name and (holds := names.classify(view.name)):
         value = view.text.strip()
         if (
@@ -78,7 +80,7 @@ def find(view: View) -> Iterator[Finding]:
                 yield finding
 
 
-def _assigned(view: View, match: re.Match[str]) -> list[Finding]:
+def _assigned(view: TextView, match: re.Match[str]) -> list[Finding]:
     text, link, name_end = view.text, match["link"], match.start("link")
     before = text[max(0, name_end - 81) : name_end]
     lead = before.rstrip(_NAME_CHARACTERS)
@@ -155,8 +157,11 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
     start, end = span
     is_tight = link == "=" and text[start - 1] == "="
     is_setting = name.startswith("-") or (name.isupper() and is_tight)
-    if IDENTIFIER.fullmatch(text, start, end) and NAMES_A_SECRET.search(text, start, end):
-        return is_setting and not text[start:end].isupper()
+    value = text[start:end]
+    if is_tight and _CONNECTION_STRING.search(lead):
+        return True
+    if IDENTIFIER.fullmatch(value) and shapes.is_named_like_a_secret(value):
+        return is_setting and not value.isupper()
     if is_setting:
         return True
     if name.startswith(("self.", "this.", "_")) or not _LINE_END.match(text, end):
@@ -164,4 +169,4 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
     if "=" not in link:
         return True
     # An INI file's names start their lines. In code they are indented, or follow others.
-    return "_" not in text[start:end] and (is_tight or lead[-1:] in ("", "\n"))
+    return lead[-1:] in ("", "\n") or (is_tight and ("_" not in value or value[0].isupper()))

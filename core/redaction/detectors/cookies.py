@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 TRIGGERS = ("cookie", " -b ")
 
@@ -19,7 +19,7 @@ _JAR = re.compile(
 _JAR_ENTRY = re.compile(r"""["']([\w.-]{1,80}+)\\?["'](?:[:,]|\] ?=) ?\\?["']([^\s"'\\]{12,}+)""")
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     if "cookie" in view.name.lower():
         yield from _sessions(_COOKIE, view.text, 0)
     if any(trigger in view.lower for trigger in TRIGGERS):

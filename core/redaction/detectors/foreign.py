@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 TRIGGERS = """passwort kennwort contraseña contrasena senha palavra-passe wachtwoord hasło haslo heslo
 lösenord adgangskode salasana şifre пароль 密码 密碼 パスワード 비밀번호""".split()  # noqa: SIM905
@@ -19,7 +19,7 @@ _ANNOUNCED = re.compile(
 )
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     if any(trigger in view.lower for trigger in TRIGGERS):
         for match in _ANNOUNCED.finditer(view.lower):
             value = view.text[match.start("s") : match.end("s")].rstrip(".;:?)")

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
+from langgraph_souvenir.core.text.terms import fold
 
 TRIGGERS = tuple(string.digits)
 
@@ -65,7 +66,7 @@ _ON_A_CARD = re.compile(r"\b(?:back|dos|derrière)\b")
 class _Signs:
     """Where the telling words of a text are."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: TextView) -> None:
         self._view = view
 
     @cached_property
@@ -90,7 +91,7 @@ class _Signs:
         )
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     if not view.has_digits:
         return
     signs = _Signs(view)
@@ -105,16 +106,16 @@ def find(view: View) -> Iterator[Finding]:
             yield from view.decide(value.start(), _REACH + 20, _REACH + 60, partial(read, view, signs, value))
 
 
-def _password(view: View, signs: _Signs, value: re.Match[str]) -> list[Finding]:
+def _password(view: TextView, signs: _Signs, value: re.Match[str]) -> list[Finding]:
     return [Finding("PASSWORD", *value.span())] if _is_password(view, signs, value) else []
 
 
-def _pin(view: View, signs: _Signs, value: re.Match[str]) -> list[Finding]:
+def _pin(view: TextView, signs: _Signs, value: re.Match[str]) -> list[Finding]:
     end = value.start() + len(value[0].rstrip("!"))
     return [Finding("PIN", value.start(), end)] if _is_pin(view, signs, value) else []
 
 
-def _is_password(view: View, signs: _Signs, value: re.Match[str]) -> bool:
+def _is_password(view: TextView, signs: _Signs, value: re.Match[str]) -> bool:
     word = value[0]
     is_all = len(view.text) < len(word) + 3 and not view.name  # The answer to a question, most likely.
     if not (is_all or signs.around("secret_signs", value) or _SCRAMBLED.fullmatch(word)):
@@ -129,7 +130,7 @@ def _is_password(view: View, signs: _Signs, value: re.Match[str]) -> bool:
     return shapes.password_strength(word) == 2 and not shapes.is_technical(word.rstrip("!"))
 
 
-def _is_pin(view: View, signs: _Signs, value: re.Match[str]) -> bool:
+def _is_pin(view: TextView, signs: _Signs, value: re.Match[str]) -> bool:
     """Two of three must be named in the sentence: a code, something locked, and opening it."""
     lead = _SENTENCE_END.split(view.lower[max(0, value.start() - 80) : value.start()])[-1]
     words = fold(lead).removesuffix("in ").split()

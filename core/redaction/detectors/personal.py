@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
 TRIGGERS = tuple(string.digits)
@@ -45,11 +45,11 @@ _SSN_WORD = re.compile(
 _NIR_WORD = re.compile(r"s[eé]cu\b|\bnir\b|insee|vitale|social|n° ?ss|\bss ?:|ameli")
 
 
-def finder(entities: Collection[str]) -> Callable[[View], Iterator[Finding]]:
+def finder(entities: Collection[str]) -> Callable[[TextView], Iterator[Finding]]:
     finders = {"IBAN_CODE": _ibans, "FR_NIR": _nirs, "CREDIT_CARD": _cards, "US_SSN": _ssns}
     wanted = {entity: spans for entity, spans in finders.items() if entity in entities}
 
-    def find(view: View) -> Iterator[Finding]:
+    def find(view: TextView) -> Iterator[Finding]:
         if _GATE.search(view.text):
             for entity, spans in wanted.items():
                 for start, end in spans(view):
@@ -65,7 +65,7 @@ def _recognizer(name: str) -> Any:
     return getattr(predefined_recognizers, name)()
 
 
-def _cards(view: View) -> Iterator[tuple[int, int]]:
+def _cards(view: TextView) -> Iterator[tuple[int, int]]:
     # Presidio's own pattern lacks Mastercard's 2-series and 19-digit cards, so only its checksum is used.
     resume = 0
     is_card = cache(_is_card)
@@ -87,7 +87,7 @@ def _is_card(written: str) -> bool:
     return bool(_ISSUER.fullmatch(digits) and _recognizer("CreditCardRecognizer").validate_result(digits))
 
 
-def _ibans(view: View) -> Iterator[tuple[int, int]]:
+def _ibans(view: TextView) -> Iterator[tuple[int, int]]:
     iban_length = cache(_iban_length)
     for match in _IBAN.finditer(view.text):
         start = match.start() - 2
@@ -120,7 +120,7 @@ def _is_iban(compact: str) -> bool:
 _LETTER_VALUES = {ord("A") + index: str(10 + index) for index in range(26)}
 
 
-def _ssns(view: View) -> Iterator[tuple[int, int]]:
+def _ssns(view: TextView) -> Iterator[tuple[int, int]]:
     is_named = cache(lambda: _SSN_WORD.search(view.name.lower()) or _SSN_WORD.search(view.lower))
     is_valid = cache(lambda number: not _recognizer("UsSsnRecognizer").invalidate_result(number))
     for match in _SSN.finditer(view.text):
@@ -135,7 +135,7 @@ def _ssns(view: View) -> Iterator[tuple[int, int]]:
             yield match.span()
 
 
-def _nirs(view: View) -> Iterator[tuple[int, int]]:
+def _nirs(view: TextView) -> Iterator[tuple[int, int]]:
     """Presidio has no NIR. Its key is 97 less the number modulo 97; Corsica's 2A and 2B count as 19, 18."""
     for match in _NIR.finditer(view.text):
         number = re.sub(r"[ .-]", "", match["n"]).upper().replace("2A", "19").replace("2B", "18")

@@ -5,7 +5,7 @@ import re
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.sentence import Span
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 _WORD = "([a-zà-ÿ]{4,30})"  # In lower case only: with a capital, it is more often a name.
 _END = r"(?=[.,;!]?(?:\n|$)|[.,;!] | (?:and|but|now|today|yesterday|last|btw|lol)\b)"
@@ -39,7 +39,7 @@ _PHRASINGS = [
 ]
 
 
-def passwords(view: View, cue: re.Match[str]) -> list[Span]:
+def passwords(view: TextView, cue: re.Match[str]) -> list[Span]:
     if not _DETERMINER.search(view.lower, max(0, cue.start() - 40), cue.start()):
         return []  # As in logs and tables, which may hold the word on every line.
     spans = []

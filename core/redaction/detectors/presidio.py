@@ -6,18 +6,23 @@ from typing import Any
 
 from langgraph_souvenir.core.redaction.detectors import personal
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 # Some of Presidio's patterns are quadratic, and report nothing when they time out. Short windows avoid both.
 _WINDOW, _OVERLAP = 2000, 330
+OWN_ENTITIES = (*personal.ENTITIES, "PHONE_NUMBER")  # Found without Presidio's patterns.
 _MIN_SCORE = 0.4
-_EMAIL = r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}\b"
+# Not a login to a host: `ssh root@host.com`, `https://user@host.com`, `git@host.com:repo.git`.
+_EMAIL = (
+    r"(?<![\w.%+-]|://|\bssh |message-id: <)\w[\w.%+'-]{0,63}@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}+"
+    r"(?!:[/~]|:[\w.-]{1,63}/)"
+)
 
 
 class PresidioFinder:
     def __init__(self, entities: Collection[str], analyzer: Any = None) -> None:
         self._analyzer = analyzer
-        extra = set(entities) - set(personal.ENTITIES)
+        extra = set(entities) - set(OWN_ENTITIES)
         if analyzer is None:
             self._recognizers = [r for r in _recognizers() if extra.intersection(r.supported_entities)]
             known = {entity for recognizer in _recognizers() for entity in recognizer.supported_entities}
@@ -30,11 +35,11 @@ class PresidioFinder:
         if unknown := sorted(extra - known):
             raise ValueError(
                 f"No recognizer for {', '.join(unknown)}. Names and places need analyzer=AnalyzerEngine(...) "
-                f"with a language model. Available: {', '.join(sorted(known | set(personal.ENTITIES)))}."
+                f"with a language model. Available: {', '.join(sorted(known | set(OWN_ENTITIES)))}."
             )
         self._entities = sorted(known.intersection(entities))
 
-    def __call__(self, view: View) -> Iterator[Finding]:
+    def __call__(self, view: TextView) -> Iterator[Finding]:
         if not self._entities:
             return
         for offset in range(0, max(1, len(view.text) - _OVERLAP), _WINDOW - _OVERLAP):
@@ -71,6 +76,5 @@ def _recognizers() -> list[Any]:
     classes = [getattr(predefined, name) for name in predefined.__all__ if name != "EmailRecognizer"]
     return [
         OfflineEmailRecognizer(patterns=[Pattern("Email", _EMAIL, 0.5)]),
-        predefined.PhoneRecognizer(),
         *(cls() for cls in classes if PatternRecognizer in getattr(cls, "__mro__", ())),
     ]

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import chain, pairwise
 
 from langgraph_souvenir.core.redaction.detectors import cues, phrasings, sentence, shapes
-from langgraph_souvenir.core.redaction.detectors.reader import TAKES_PLAIN_WORDS, Reader
-from langgraph_souvenir.core.redaction.detectors.sentence import Span, Word
+from langgraph_souvenir.core.redaction.detectors.reader import TAKES_PLAIN_WORDS, CueReader
+from langgraph_souvenir.core.redaction.detectors.sentence import ProseWord, Span
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 # Each of `cues.CUE`'s phrases holds one of these.
 TRIGGERS = """pass pasw pw p/w psw p-word mdp pin nip puk code combi combo log sign cred cvv cvc crypt phrase
@@ -24,11 +24,9 @@ _TYPES = {"pin": "PIN", "cvv": "PIN", "key": "SECRET"}
 _MAY_HOLD_A_VALUE = re.compile(rf"[^\s{MASK}]{{4}}|\d")
 
 
-def find(view: View) -> Iterator[Finding]:
-    if not _GATE.search(view.lower):
-        return
+def find(view: TextView) -> Iterator[Finding]:
     floor = 0
-    for cue, following in pairwise(chain(cues.CUE.finditer(view.lower), [None])):
+    for cue, following in pairwise(chain(_cues(view.lower), [None])):
         assert cue is not None
         # A cue reads no further than its neighbours, which keeps time linear.
         start, (position, floor) = floor, cue.span()
@@ -43,18 +41,27 @@ def find(view: View) -> Iterator[Finding]:
             yield from view.decide(position, _BEFORE, limit - position + 100, read)
 
 
-def _read(view: View, cue: re.Match[str], start: int, limit: int) -> list[Finding]:
+def _cues(lower: str) -> Iterator[re.Match[str]]:
+    """Yield the cues in order. Their pattern is slow, so it reads only the lines that hold a trigger."""
+    end = 0
+    while trigger := _GATE.search(lower, end):
+        start = lower.rfind("\n", 0, trigger.start()) + 1
+        end = lower.find("\n", trigger.end()) + 1 or len(lower)
+        yield from cues.CUE.finditer(lower, start, end)
+
+
+def _read(view: TextView, cue: re.Match[str], start: int, limit: int) -> list[Finding]:
     kind = str(cue.lastgroup)
     if kind == "login":
         spans = _login_pair(view, cue, limit)
     else:
-        spans = Reader(view, cue, limit).read() or ([] if kind == "key" else _before(view, cue, start))
+        spans = CueReader(view, cue, limit).read() or ([] if kind == "key" else _before(view, cue, start))
     if kind == "password":
         spans += phrasings.passwords(view, cue)
     return [Finding(_TYPES.get(kind, "PASSWORD"), *span) for span in spans]
 
 
-def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
+def _before(view: TextView, cue: re.Match[str], start: int) -> list[Span]:
     """The value may come first: "use hunter2 as the password"."""
     link = cues.BEFORE_CUE.search(view.lower, max(start, cue.start() - 60), cue.start())
     following = view.lower[cue.end() : cue.end() + 20].split()
@@ -67,7 +74,7 @@ def _before(view: View, cue: re.Match[str], start: int) -> list[Span]:
     return [] if is_another else [(start + words[-1].start, start + words[-1].span[1])]
 
 
-def _is_named_after(words: list[Word], kind: str, *, is_mine: bool) -> bool:
+def _is_named_after(words: list[ProseWord], kind: str, *, is_mine: bool) -> bool:
     word = words[-1]
     if sentence.strength(words, len(words) - 1, kind, equated=True):
         return True
@@ -81,7 +88,7 @@ def _is_named_after(words: list[Word], kind: str, *, is_mine: bool) -> bool:
     )
 
 
-def _login_pair(view: View, cue: re.Match[str], limit: int) -> list[Span]:
+def _login_pair(view: TextView, cue: re.Match[str], limit: int) -> list[Span]:
     """A user name, then its password: "log in with admin / hunter2"."""
     for pair in cues.LOGIN_PAIR.finditer(view.text[cue.end() : limit].partition("\n")[0]):
         value = pair["s"].rstrip(".,;?)")

@@ -7,7 +7,7 @@ from functools import cached_property
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.vocabulary import is_ordinary_word
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 
 class _Rule:
@@ -70,7 +70,12 @@ _RULES = [
         r"(?P<s>LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BQUklWQVRFIEtFW|BFQyBQUklWQVRF"
         r"|BPUEVOU1NIIFBSSVZBVE)[\w+/=]+)",
     ),
-    _Rule("JWT", "eyj", r"(?P<s>eyJ(?<![\w-]eyJ)[\w-]{8,}+={0,2}\.[\w-]*+={0,2}(?:\.[\w-]++){1,3})"),
+    _Rule(
+        "JWT",
+        "eyj",  # A vendor may put a prefix of its own before it.
+        r"(?<![\w-])(?:[A-Za-z0-9]{1,20}[_-]){0,4}"
+        r"(?P<s>eyJ[\w-]{8,}+={0,2}\.[\w-]*+={0,2}(?:\.[\w-]++){1,3})",
+    ),
     _Rule(
         "PASSWORD",
         "://",  # The password may hold an @ itself: the host follows the last one.
@@ -214,7 +219,7 @@ TRIGGERS = sorted({cue for rule in _RULES for cue in rule.cues})
 _SCHEME_AND_TOKEN = re.compile(r"[\w-]{2,20} +(\S{8,})")
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     present = {cue for cue in TRIGGERS if cue in view.lower}
     if present:
         for rule in _RULES:

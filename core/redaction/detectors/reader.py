@@ -10,7 +10,7 @@ from functools import cached_property
 from langgraph_souvenir.core.redaction.detectors import cues, sentence
 from langgraph_souvenir.core.redaction.detectors.sentence import Span
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
 _SYMBOL = re.compile(r"[!@#$%^&*]")
@@ -21,8 +21,8 @@ _LINKING_WORDS = (
 )
 
 
-class Reader:
-    def __init__(self, view: View, cue: re.Match[str], limit: int) -> None:
+class CueReader:
+    def __init__(self, view: TextView, cue: re.Match[str], limit: int) -> None:
         self.view, self.kind = view, str(cue.lastgroup)
         self.words = sentence.split(view.text, cue.end(), limit)
         self.lead = lead = view.lower[max(0, cue.start() - 60) : cue.start()]
@@ -83,6 +83,8 @@ class Reader:
         following = self.words[index + 1].folded if index + 1 < len(self.words) and not word.closing else ""
         if index == 0 and following in WORDS["copulas"] and following.isalpha() and self.is_french:
             return None  # "Le mot de passe Office365 est ..."
+        if self.sentences and self.previous == "-" and (word.quoted or word.text.isalpha()):
+            return None  # The heading of the next item of a list.
         if self.kind == "key" and (self.is_compound or not equated or len(word.text) < 8):
             return None
         needed = 2 if self.is_compound or (self.is_plural and not equated) else 1

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from langgraph_souvenir.core.redaction.detectors import shapes
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, is_ordinary_word
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
+from langgraph_souvenir.core.text.terms import fold
 
 Span = tuple[int, int]
 
@@ -14,6 +15,8 @@ _PIECE = re.compile(
     |\d{1,4}(?:(?:[ -]|,\ (?=\d\b))\d{1,4}){1,7}(?![\w-])[.,]?|[-=]>|[:=(,—→]|\n|[^\s—]+""",
     re.VERBOSE,
 )
+# A word at either end of a phrase in bold, or at the end of a string in code.
+_MARKED_UP = re.compile(r"""(?:\*\*)?(?P<word>[^\W_]+)(?P<closing>[.,:?]?)(?:\*\*[.,:]?|["'][)}\]]+[,;]?)?""")
 _DIGITS = re.compile(r"[#*]?\d(?:(?:[ -]|, )?\d){2,19}[#*]?")
 _DOOR_CODE = re.compile(r"(?=(?:\D*\d){2})[\dA-D#*]{4,8}|[A-Z0-9]{4,5}(?:-[A-Z0-9]{4,5}){1,5}")
 _DATE_OR_RANGE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}-\d{1,3}")
@@ -26,7 +29,7 @@ _HASH_OR_SETTING = re.compile(r"[a-f0-9-]{7,}|\w+=.*|[\w-]+/[\w/-]+")
 
 
 @dataclass(slots=True)
-class Word:
+class ProseWord:
     text: str
     folded: str
     start: int
@@ -38,24 +41,26 @@ class Word:
         return self.start, self.start + len(self.text)
 
 
-def split(text: str, start: int, limit: int) -> list[Word]:
+def split(text: str, start: int, limit: int) -> list[ProseWord]:
     """The words that start between two positions."""
     words = []
     for piece in _PIECE.finditer(text, start, limit + 100):
         if piece.start() >= limit:
             break
         if piece.lastgroup:
-            words.append(Word(piece[piece.lastgroup], "", piece.start(piece.lastgroup), quoted=True))
+            words.append(ProseWord(piece[piece.lastgroup], "", piece.start(piece.lastgroup), quoted=True))
             continue
-        raw = piece[0]
+        raw, begin = piece[0], piece.start()
+        if marked_up := _MARKED_UP.fullmatch(raw):
+            raw, begin = marked_up["word"] + marked_up["closing"], begin + marked_up.start("word")
         bare = raw.rstrip(".,;:?\"'…" if "(" in raw else ".,;:?\"'…)") or raw
         if bare[-1] == "!" and (bare.rstrip("!").isalpha() or bare.rstrip("!").isdigit()):
             bare = bare.rstrip("!")
-        words.append(Word(bare, fold(bare) or bare, piece.start(), False, raw[len(bare) :]))
+        words.append(ProseWord(bare, fold(bare) or bare, begin, False, raw[len(bare) :]))
     return words
 
 
-def strength(words: list[Word], index: int, kind: str, equated: bool) -> int:
+def strength(words: list[ProseWord], index: int, kind: str, equated: bool) -> int:
     """Like `shapes.password_strength`, for a word in its sentence. `equated`: it follows "is"."""
     word = words[index]
     text = word.text
@@ -78,7 +83,7 @@ def strength(words: list[Word], index: int, kind: str, equated: bool) -> int:
     return shapes.password_strength(text)
 
 
-def _dates_something(words: list[Word], index: int, kind: str, equated: bool) -> bool:
+def _dates_something(words: list[ProseWord], index: int, kind: str, equated: bool) -> bool:
     if index == 0:
         return kind != "pin"
     return words[index - 1].folded == "en" or not (
@@ -86,7 +91,7 @@ def _dates_something(words: list[Word], index: int, kind: str, equated: bool) ->
     )
 
 
-def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
+def plain_value(words: list[ProseWord], index: int, kind: str) -> Span | None:
     """A value made of words alone: quoted, or running to the end of its clause."""
     first = words[index]
     if first.quoted:
@@ -109,6 +114,8 @@ def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
     run = clause[:count]
     if not run or (count < len(clause) and clause[count].folded in WORDS["continuations"] and count < 3):
         return None
+    if count == 1 < len(clause) and clause[1].folded in ("in", "dans") and is_ordinary_word(first.folded):
+        return None  # "Password: Stored in the vault."
     ordinary = [is_ordinary_word(word.text) or word.text[0].isdigit() for word in run]
     if count >= 3:
         is_value = sum(ordinary) * 3 <= count or (
@@ -121,7 +128,7 @@ def plain_value(words: list[Word], index: int, kind: str) -> Span | None:
     return _span(run) if is_value else None
 
 
-def _clause(words: list[Word], index: int) -> list[Word]:
+def _clause(words: list[ProseWord], index: int) -> list[ProseWord]:
     clause = []
     for word in words[index : index + 25]:
         if word.quoted or not word.text[0].isalnum():
@@ -132,18 +139,18 @@ def _clause(words: list[Word], index: int) -> list[Word]:
     return clause
 
 
-def _is_a_saying(clause: list[Word]) -> bool:
+def _is_a_saying(clause: list[ProseWord]) -> bool:
     """A passphrase may be a sentence: "the cat sleeps on the roof"."""
     opening = clause[1] if len(clause) > 1 and clause[0].folded in WORDS["determiners"] else clause[0]
     described = sum(word.folded in WORDS["descriptions"] for word in clause)
     return len(clause) > 3 and described * 4 <= len(clause) and not is_ordinary_word(opening.text)
 
 
-def _is_grammar(word: Word) -> bool:
+def _is_grammar(word: ProseWord) -> bool:
     return word.folded in WORDS["grammar"] or "'" in word.text
 
 
-def _is_spelt_number(word: Word) -> bool:
+def _is_spelt_number(word: ProseWord) -> bool:
     return WORDS["numbers"].issuperset(word.folded.split("-"))
 
 
@@ -155,7 +162,7 @@ def _is_pointer(text: str) -> bool:
     return shapes.is_stand_in(text) or shapes.is_location(text) or shapes.is_code(text)
 
 
-def _span(words: list[Word]) -> Span:
+def _span(words: list[ProseWord]) -> Span:
     """An exclamation mark may be part of the password, so it goes too."""
     closing = words[-1].closing
     return words[0].start, words[-1].span[1] + len(closing) - len(closing.lstrip("!"))

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
 from langgraph_souvenir.core.redaction.view import MASK
 
 # For each letter, those that commonly follow it in English and French words.
@@ -34,8 +34,13 @@ _REFERENCE = re.compile(
     |\{\w?\}|<[^<>]*>|<[A-Za-z_-]+|\[[\w\ .-]*\]|\([\w\ -]*\)
     |@[\w.]+@|__\w+__|:[a-z_]+
     |(?:env|vault|ssm|file|arn|secrets?|keyring|ref\+\w+):.*|(?:os|process|import\.meta)\.env.*|ENC[\[(].*
-    |![A-Za-z]+|[A-Z]+(?:_[A-Z0-9]+)*_[A-Z]+|\$(?:2[aby]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$.*""",
+    |![A-Za-z]+|\$(?:2[aby]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$.*|(?:pbkdf2|scrypt)[\w:]*\$.*""",
     re.VERBOSE,
+)
+_CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)*_[A-Z]+")
+_WORDS_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SECRET_WORD = re.compile(
+    r"(?:\w*(?:passw(?:or)?d|passphrase|pass|pwd?|secret|token|cred(?:ential)?)|(?:api)?key|auth)s?"
 )
 _STAND_IN = re.compile(
     r"""(?<![a-z])(?:your|votre|insert|replace|enter|paste|put)[-_\ ]|[-_\ ](?:here|ici)$|\*{3}|•{3}|\.{3}|…
@@ -67,7 +72,7 @@ _TECHNICAL = re.compile(
       |0x[a-f0-9]+
       |[a-z0-9]+-(?:sha|md)-?\d+|1password|2fa|v?\d+(?:\.\d+)+[\w.+-]*|v\d+
       |\d+(?:st|nd|rd|th|er|eme|e|[ap]m|h\d*|[kmg]b?|ms|s|x|%|\+|min|d|bits?|chars?)|\d+(?:-\d+)?(?:-[a-z]+)+)
-    |[A-Z]{2,10}-\d{1,6}|\#\d+|\d{1,4}(?:[-/:]\d{1,2}){1,2}(?:[-/]\d{2,4})?(?:T[\d:.]+Z?)?""",
+    |[$€£]\d[\d,.]*(?:[kKM]|/[a-z]+)?|\+\d{7,15}|[A-Z]{2,10}-\d{1,6}|\#\d+|\d{1,4}(?:[-/:]\d{1,2}){1,2}(?:[-/]\d{2,4})?(?:T[\d:.]+Z?)?""",
     re.VERBOSE,
 )
 _PRODUCT_NAME = re.compile(
@@ -76,7 +81,7 @@ _PRODUCT_NAME = re.compile(
 )
 _SYNTAX = re.compile(r"^(?:--|\*\*|[)}\]]|\*[a-z]+\*$|@[a-z_.]+\(?$|r?[\"'])|`|\(\?|\[[a0A]-[z9Z]|\[\^")
 _CODE = re.compile(
-    r"[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.:]*[)\]]|[\w.]*,?$|\w+[=(\[]"
+    r"@?[A-Za-z_$][\w$]*(?:(?:\.|->|::|\?\.)[A-Za-z_]\w*)*(?:[(\[](?:[\w.:]*[)\]]|[\w.]*,?$|[\w.]+[=(\[]"
     r"|[\"'(\[{*]).*)"
 )
 _DOTTED_NAME = re.compile(r"[A-Za-z_$]\w*(?:(?:\.|->|::|\?\.)[A-Za-z_]+\d?)+!?")
@@ -90,7 +95,22 @@ def is_stand_in(value: str) -> bool:
         or lower in WORDS["stand_ins"]
         or (len(set(lower)) == 1 and not lower.isdigit())
         or bool(not value.isalnum() and _REFERENCE.fullmatch(value) and not _is_braced_secret(value))
+        or ("_" in value and _is_a_constant(value))
         or bool(_STAND_IN.search(lower) if lower.isalpha() or not lower.isalnum() else _MASKED.search(lower))
+    )
+
+
+def is_named_like_a_secret(identifier: str) -> bool:
+    """Whether code could call a secret this, as `db_password`. `Secret_garden4` and `monkey` fail."""
+    words = _WORDS_OF_A_NAME.findall(identifier)
+    breaks_conventions = "_" in identifier and identifier[0].isupper() and not identifier.isupper()
+    return not breaks_conventions and any(_SECRET_WORD.fullmatch(word.lower()) for word in words)
+
+
+def _is_a_constant(value: str) -> bool:
+    """Whether this names an environment variable or a setting, as `DB_PASSWORD` and `NOT_SET` do."""
+    return bool(_CONSTANT.fullmatch(value)) and (
+        is_named_like_a_secret(value) or any(map(is_ordinary_word, value.lower().split("_")))
     )
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from langgraph_souvenir.core.redaction.detectors import names, values
 from langgraph_souvenir.core.redaction.findings import Finding
 from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 _NAMES = ("pass", "pw", "mdp", "secret", "token", "key", "pin", "cvv", "cvc", "clé")
 TRIGGERS = (*_NAMES, "code")
@@ -34,7 +34,7 @@ _ITEM = re.compile(r"""(?:[\s,;\["'`*•-]|\d\d?[.)] |and |et ){1,40}+([^\s,;\]"
 _RECOVERY_CODE = re.compile(r"(?=.*\d|[a-f-]{11}$)[A-Za-z0-9]{4,16}(?:-[A-Za-z0-9]{4,8})*")
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     if not _GATE.search(view.lower):
         return
     is_secret = cache(values.is_secret)
@@ -48,7 +48,7 @@ def find(view: View) -> Iterator[Finding]:
                 yield finding
 
 
-def _columns(view: View, is_secret: Callable[..., bool]) -> Iterator[Finding]:
+def _columns(view: TextView, is_secret: Callable[..., bool]) -> Iterator[Finding]:
     resume = 0
     for header in _HEADER.finditer("\n" + view.lower):
         separator = next((separator for separator in _CELLS if separator in header[1].strip()), None)

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes, vendors
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import MASK, View
+from langgraph_souvenir.core.redaction.view import MASK, TextView
+from langgraph_souvenir.core.text.terms import fold
 
 _BARE_LENGTHS = range(24, 161)  # Shorter ones are mostly ids, and longer ones encoded data.
 _CONTEXT = 80
@@ -72,7 +73,7 @@ _NEXT_ENCODED_LINE = re.compile(
 )
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     for run_start, run_end in view.long_runs:
         for match in _TOKEN.finditer(view.text, run_start, run_end):
             if len(match[0]) <= 512 and not match[0].isdigit() and match.span() not in view.taken:
@@ -80,7 +81,7 @@ def find(view: View) -> Iterator[Finding]:
                 yield from view.decide(match.start(), 300, len(match[0]) + 100, read)
 
 
-def _read(view: View, match: re.Match[str], run_start: int) -> list[Finding]:
+def _read(view: TextView, match: re.Match[str], run_start: int) -> list[Finding]:
     if not shapes.is_random(match[0]) or _is_part_of_something_else(view, match, run_start):
         return []
     type, start = _classify(view, match), match.start()
@@ -91,7 +92,7 @@ def _read(view: View, match: re.Match[str], run_start: int) -> list[Finding]:
     return [Finding(type, start, match.end())]
 
 
-def _classify(view: View, match: re.Match[str]) -> str | None:
+def _classify(view: TextView, match: re.Match[str]) -> str | None:
     """The type of secret that a free-standing random token is, if it is one."""
     token, (start, end) = match[0], match.span()
     lead = view.text[max(0, start - _CONTEXT) : start]
@@ -123,7 +124,7 @@ def _classify(view: View, match: re.Match[str]) -> str | None:
     return "SECRET" if _KEY_PREFIX.fullmatch(token) or _stands_alone(token) else None
 
 
-def _vendor_in_remark(view: View, end: int) -> str | None:
+def _vendor_in_remark(view: TextView, end: int) -> str | None:
     """A short comment or aside may say whose key it is: `"..."  # datadog`."""
     remark = _REMARK.match(view.lower, end)
     if remark is None or _nearest_cue(remark[1])[0] in ("harmless", "label"):
@@ -168,7 +169,7 @@ def _kind_of(word: str) -> str | None:
     return None
 
 
-def _is_part_of_something_else(view: View, match: re.Match[str], run_start: int) -> bool:
+def _is_part_of_something_else(view: TextView, match: re.Match[str], run_start: int) -> bool:
     """A URL, a path, a file name, a public key or a block of encoded data."""
     token, (start, end), text = match[0], match.span(), view.text
     lead = text[max(0, start - _CONTEXT) : start].rstrip("+/_-")

@@ -4,8 +4,9 @@ import re
 
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.names import Holds
-from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, fold, is_ordinary_word
+from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
 from langgraph_souvenir.core.redaction.view import MASK
+from langgraph_souvenir.core.text.terms import fold
 
 SAMPLE = 200  # A long value is judged by its start.
 SHORTEST_RANDOM_KEY = 16
@@ -25,7 +26,11 @@ def is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
     if holds is Holds.MAYBE and (len(value) < SHORTEST_RANDOM_KEY or " " in value):
         return False
     sample = value[:SAMPLE]
-    if shapes.is_stand_in(sample) or shapes.is_location(sample) or not any(map(str.isalnum, sample)):
+    if (
+        not any(map(str.isalnum, sample))
+        or shapes.is_stand_in(sample.rstrip(":"))
+        or shapes.is_location(sample)
+    ):
         return False
     if shapes.is_code(sample) and (
         not literal or NAMES_A_SECRET.search(sample) or sample.islower() or "()" in sample or "[" in sample

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 
 class _Vendors:
@@ -33,7 +33,7 @@ class _Vendors:
 _vendors = cache(_Vendors)
 
 
-def find(view: View) -> Iterator[Finding]:
+def find(view: TextView) -> Iterator[Finding]:
     for run in view.long_runs:
         vendors = _vendors()
         for match in vendors.any_format.finditer(view.text, *run):

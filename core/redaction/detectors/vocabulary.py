@@ -2,8 +2,9 @@
 
 import re
 import tomllib
-import unicodedata
 from pathlib import Path
+
+from langgraph_souvenir.core.text.terms import fold
 
 WORDS: dict[str, frozenset[str]] = {
     name: frozenset(words.split())
@@ -21,16 +22,11 @@ _INFLECTED = re.compile(
 )
 
 
-def fold(word: str) -> str:
-    """Lower case, without accents."""
-    word = word.lower()
-    return word if word.isascii() else unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
-
-
 def is_ordinary_word(word: str) -> bool:
     """Whether a sentence could say this word of a password without giving it away."""
     folded = fold(word)
-    if not folded or folded in _ORDINARY or "'" in folded:
+    is_other_script = not folded.encode("ascii", "ignore")  # The lists cannot judge it.
+    if is_other_script or folded in _ORDINARY or "'" in folded:
         return True
     if "-" in folded:
         parts = folded.split("-")

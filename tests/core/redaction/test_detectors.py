@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.redaction.accuracy import souvenir
 from benchmarks.redaction.cases import load
-from langgraph_souvenir.core.redaction import Redactor
+from langgraph_souvenir.core.redaction import DEFAULT_ENTITIES, Redactor
 
 REDACTOR = Redactor()
 
@@ -13,9 +13,9 @@ def test_benchmark_targets():
     for group in ("secrets", "personal", "harmless"):
         flagged = [flags(case) for case in cases if case.group == group]
         shares[group] = sum(flagged) / len(flagged)
-    assert shares["secrets"] >= 0.95
+    assert shares["secrets"] >= 0.98
     assert shares["personal"] >= 0.95
-    assert shares["harmless"] <= 0.03
+    assert shares["harmless"] <= 0.02
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,12 @@ def test_every_item_of_a_list_goes():
         "I lost my password, wallet, keys and phone.",
         "Bob: what's the wifi password?\nAnn: dunno",
         "Ich habe mein Passwort für server01 vergessen.",
+        "1. **Secure Password Storage**\n2. **Password Hashing with Argon2**",
+        "Never store plain-text passwords.\n- **Salting**: always use salts.",
+        "    password = db.Column(db.String(120), nullable=False)",
+        "return {'error': 'Invalid password'}, 401\n\n@app.route('/logout')",
+        '<label for="password">Password:</label>',
+        "- Password: Stored in the vault",
         "DB_PASSWORD=${DB_PASSWORD:?required}",
         'headers["Authorization"] = _basic_auth_str(user, word)',
         "ssh deploy@web01 fails since release-2024.",
@@ -92,3 +98,51 @@ def test_every_item_of_a_list_goes():
 )
 def test_nearness_alone_is_not_enough(text):
     assert REDACTOR.redact(text) == text
+
+
+@pytest.mark.parametrize("secret", ["Copper_meadow4", "copper_meadow", "Secret_garden4", "COPPER_MEADOW"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Connect to jdbc:mysql://db/app?user=svc&password={} and run it",
+        "Server=db;User Id=svc;Password={};",
+        "host=db user=svc password={} dbname=app",
+        "db.password={}",
+        "password = {}",
+    ],
+)
+def test_a_password_may_look_like_an_identifier(template, secret):
+    assert REDACTOR.redact(template.format(secret)) == template.format("[REDACTED:PASSWORD]")
+
+
+@pytest.mark.parametrize(
+    "text", ["connect(user=name, password=new_value)", "password = db_password", "?u=a&password=DB_PASSWORD"]
+)
+def test_a_variable_stays(text):
+    assert REDACTOR.redact(text) == text
+
+
+WITH_CONTACTS = Redactor(entities=[*DEFAULT_ENTITIES, "PHONE_NUMBER", "EMAIL_ADDRESS"])
+
+
+def test_phones_and_addresses_cost_few_look_alikes():
+    harmless = [case for case in load("development", draws=2, seed=3) if case.group == "harmless"]
+    assert sum(bool(WITH_CONTACTS.scan(case.text)) for case in harmless) <= 0.02 * len(harmless)
+
+
+def test_the_contacts_set():
+    flags = souvenir(contacts=True)
+    assert [
+        case.text for case in load("contacts", draws=1) if flags(case) == (case.group == "harmless")
+    ] == []
+
+
+def test_a_field_may_name_a_phone_number():
+    assert WITH_CONTACTS.redact("5550134", name="homePhone") == "[REDACTED:PHONE_NUMBER]"
+    assert WITH_CONTACTS.redact("4155550134", name="order_id") == "4155550134"
+
+
+def test_current_key_formats_need_no_telling_word():
+    flags = souvenir()
+    cases = [case for case in load("development") if case.kind == "vendor formats"]
+    assert [case.text for case in cases if not flags(case)] == []

@@ -16,7 +16,7 @@ from langgraph_souvenir.core.redaction.detectors import (
     tables,
 )
 from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import View
+from langgraph_souvenir.core.redaction.view import TextView
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_the_screen_changes_no_result(texts):
 def test_a_detector_finds_nothing_without_its_triggers(detector, texts):
     find = personal.finder(personal.ENTITIES) if detector is personal else detector.find
     trigger = re.compile(any_of(detector.TRIGGERS))
-    views = [view for view in map(View, texts) if not trigger.search(view.lower)]
+    views = [view for view in map(TextView, texts) if not trigger.search(view.lower)]
     assert views
     assert [view.text for view in views if list(find(view))] == []
 
