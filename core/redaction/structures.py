@@ -37,25 +37,25 @@ def redact_message(redactor: Redactor, message: Message, *, exempt_tools: Collec
 
 
 def has_placeholder(value: object) -> bool:
-    if isinstance(value, str):
-        return bool(PLACEHOLDER.search(value))
-    found = False
+    return any(map(PLACEHOLDER.search, texts_in(value)))
 
-    def look(text: str, *, name: str = "") -> str:
-        nonlocal found
-        found = found or bool(PLACEHOLDER.search(text))
+
+def texts_in(value: object) -> list[str]:
+    """Return every text in a value that redaction would read."""
+    texts = []
+
+    def collect(text: str, *, name: str = "") -> str:
+        texts.append(text)
         return text
 
-    Rewriter(look).visit(value)
-    return found
+    Rewriter(collect).visit(value)
+    return texts
 
 
 class Rewriter:
     """Applies `rewrite(text, name=...)` to each text in a value, and copies only what changes."""
 
     def __init__(self, rewrite: Callable[..., str], exempt_tools: Collection[str] = ()) -> None:
-        if isinstance(exempt_tools, str):
-            raise TypeError("exempt_tools takes a list of names, even for one tool.")
         self._rewrite = rewrite
         self._exempt_tools = frozenset(exempt_tools)
 

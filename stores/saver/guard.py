@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from cachetools import LRUCache
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tracers.context import register_configure_hook
@@ -41,15 +42,12 @@ class _Guard(BaseCallbackHandler):
     ignore_llm = ignore_chat_model = ignore_chain = ignore_retriever = ignore_custom_event = True
 
     def __init__(self) -> None:
-        self._watched: dict[tuple[str, str], None] = {}
+        self._watched: LRUCache[tuple[str, str], None] = LRUCache(_REMEMBERED)
         self._lock = threading.Lock()
 
     def watch(self, thread_id: str, name_or_call_id: str) -> None:
         with self._lock:
-            self._watched.pop((thread_id, name_or_call_id), None)
             self._watched[thread_id, name_or_call_id] = None
-            if len(self._watched) > _REMEMBERED:
-                del self._watched[next(iter(self._watched))]
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, **details: Any) -> None:
         name = serialized.get("name", "")

@@ -16,7 +16,7 @@ from langgraph.checkpoint.base import (
 )
 
 from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.stores.saver.state import StateRedactor, watch_redacted_calls
+from langgraph_souvenir.stores.saver.state import StateRedactor
 
 # Callers tell what a saver can do by the methods that its class overrides.
 _OPTIONAL = tuple(
@@ -88,19 +88,19 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        self.saver.put_writes(config, self._state.writes(writes), task_id, task_path)
+        self.saver.put_writes(config, self._state.writes(config, writes), task_id, task_path)
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        redacted = await asyncio.to_thread(self._state.writes, writes)
+        redacted = await asyncio.to_thread(self._state.writes, config, writes)
         await self.saver.aput_writes(config, redacted, task_id, task_path)
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return watch_redacted_calls(config, self.saver.get_tuple(config))
+        return self._state.note_loaded(config, self.saver.get_tuple(config))
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await asyncio.to_thread(watch_redacted_calls, config, await self.saver.aget_tuple(config))
+        return await asyncio.to_thread(self._state.note_loaded, config, await self.saver.aget_tuple(config))
 
     def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
         return self.saver.list(config, **options)
@@ -110,11 +110,11 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
             yield saved
 
     def get_delta_channel_history(self, **options: Any) -> Any:
-        return watch_redacted_calls(options["config"], self.saver.get_delta_channel_history(**options))
+        return self._state.note_loaded(options["config"], self.saver.get_delta_channel_history(**options))
 
     async def aget_delta_channel_history(self, **options: Any) -> Any:
         history = await self.saver.aget_delta_channel_history(**options)
-        return await asyncio.to_thread(watch_redacted_calls, options["config"], history)
+        return await asyncio.to_thread(self._state.note_loaded, options["config"], history)
 
     def get_next_version(self, current: Any, channel: None) -> Any:
         return self.saver.get_next_version(current, channel)
@@ -143,12 +143,12 @@ def _offering(base: type, names: tuple[str, ...]) -> type:
 def _forward(name: str) -> Callable[..., Any]:
     def call(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
         result = getattr(self.saver, name)(*args, **kwargs)
-        return watch_redacted_calls(kwargs["config"], result) if name == "get_transcript" else result
+        return self._state.note_loaded(kwargs["config"], result) if name == "get_transcript" else result
 
     async def acall(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
         result = await getattr(self.saver, name)(*args, **kwargs)
         if name == "aget_transcript":
-            await asyncio.to_thread(watch_redacted_calls, kwargs["config"], result)
+            await asyncio.to_thread(self._state.note_loaded, kwargs["config"], result)
         return result
 
     return acall if name.startswith("a") else call

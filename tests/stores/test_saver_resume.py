@@ -23,7 +23,7 @@ from langgraph_souvenir.stores.saver import RedactingSaver
 
 KEY = "ghp_" + "".join(random.Random(2).choices(string.ascii_letters + string.digits, k=36))
 HIDDEN = "[REDACTED:GITHUB_TOKEN]"
-START_INPUT = {"messages": [("user", "Deploy it.")]}
+START_INPUT = {"messages": [("user", f"Deploy it with {KEY}")]}
 
 
 class Model(GenericFakeChatModel):
@@ -142,6 +142,15 @@ def test_an_exempt_tool_resumes_with_the_real_value(deploy, ran, thread):
     graph.invoke(START_INPUT, thread)
     graph.invoke(None, thread)
     assert ran == [KEY]
+
+
+def test_a_new_call_that_copies_a_placeholder_is_refused(deploy, ran, thread):
+    model = Model(messages=iter([AIMessage("Now?"), calling(HIDDEN), AIMessage("I need it again.")]))
+    agent = create_agent(model, [deploy], checkpointer=RedactingSaver(InMemorySaver()))
+    agent.invoke(START_INPUT, thread)
+
+    assert_refused(*results(agent.invoke({"messages": ["Yes."]}, thread)))
+    assert ran == []
 
 
 @pytest.mark.parametrize("is_async", [False, True])
