@@ -11,7 +11,7 @@ import timeit
 from langchain_core.messages import AIMessage, HumanMessage
 
 from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.core.redaction.structures import redact_value
+from langgraph_souvenir.core.redaction.made_up import ThreadRedactor
 
 UNITS = [
     "a", "A1", " ", "\n", "1", "1 ", "1-", "12 ", "\"", "\\", "\\n", "a.", "a@", "a:", "-", "é", "aB3/",
@@ -23,7 +23,7 @@ UNITS = [
     "4111 1111 1111 1111, ", "FR76 ", "DE89 3704 ", "123-45-6789 ", "Zk3jF9sLq2Xw8Rt5Vb7Nm1Pc ",
     "0f3a9c27b1d84e65 ", "[REDACTED:", "[REDACTED:PIN] ",
     "user,password\n", "passwords: a1b2c3!x, ", "recovery codes 12345678 ", "door code 1234 ",
-    "admin Ab1!cdef ",
+    "admin Ab1!cdef ", "1.A", "AB.", "pi_", "a_eyJ",
 ]  # fmt: skip
 
 
@@ -40,12 +40,24 @@ def seconds_a_megabyte(unit: str, size: int) -> float:
 
 
 def thread_again(length: int = 1000) -> float:
-    redactor, text = Redactor(), "The deploy failed again, so I rolled it back and opened a ticket. " * 4
+    redactor, text = (
+        ThreadRedactor(Redactor()),
+        "The deploy failed again, so I rolled it back and opened a ticket. " * 4,
+    )
     thread = [(AIMessage if n % 2 else HumanMessage)(f"{text}{n}") for n in range(length)]
-    redact_value(redactor, thread)
+    redactor.redact(thread, "1")
     started = time.process_time()
-    redact_value(redactor, thread)
+    redactor.redact(thread, "1")
     return (time.process_time() - started) / length
+
+
+def long_reply() -> tuple[float, float]:
+    """Return the time for a reply of 4 KB at first sight, and when it is met again."""
+    step = "{0}. **Check the login flow**: set `timeout = {0}0` in the config, then run the tests again.\n\n"
+    replies = ["".join(step.format(n) for n in range(first, first + 44)) for first in range(100)]
+    redactor = Redactor()
+    first, again = timeit.repeat(lambda: [*map(redactor.redact, replies)], gc.enable, time.process_time, 2, 1)
+    return first / len(replies), again / len(replies)
 
 
 def plain_question() -> float:
@@ -68,6 +80,8 @@ def main() -> None:
             f"{unit!r:40} {seconds_a_megabyte(unit, size // 10):6.2f} {seconds_a_megabyte(unit, size):6.2f}"
         )
     print(f"a message of a thread that was seen before: {thread_again() * 1e6:.0f} µs")
+    first, again = long_reply()
+    print(f"a reply of 4 KB: {first * 1e3:.1f} ms, then {again * 1e6:.0f} µs")
     print(f"a short, plain question: {plain_question() * 1e6:.0f} µs")
 
 

@@ -73,7 +73,7 @@ class ThreadRedactor:
         replies = [message for message in after if message.type == "ai"]
         for reply in replies:
             secrets.note_made_up(reply.response_metadata)
-        # The model has seen none of the secrets in such a thread, so only this value can repeat its own.
+        # The model never saw the secrets that were redacted earlier, so they need no looking for.
         local = ThreadSecrets()
         local.made_up = secrets.made_up
         previous = replies[-1] if replies else None
@@ -81,8 +81,9 @@ class ThreadRedactor:
             self.redactor, local, self.exempt_tools, previous=previous, clean=self.clean
         )
         redacted = rewriter.visit(value)
-        for secret, type in () if isinstance(value, AIMessage) else local.seen.items():
-            secrets.note_secret(secret, type)
+        if not isinstance(value, AIMessage):  # What came from outside can never count as made up.
+            for secret, type in local.seen.items():
+                secrets.note_secret(secret, type)
         return redacted
 
     def secrets_of(self, thread_id: str | None) -> ThreadSecrets:
@@ -92,6 +93,10 @@ class ThreadRedactor:
             if thread_id not in self._threads:
                 self._threads[thread_id] = ThreadSecrets()
             return self._threads[thread_id]
+
+    def forget(self, thread_id: str) -> None:
+        with _lock:
+            self._threads.pop(thread_id, None)
 
     def knows(self, thread_id: str | None) -> bool:
         return thread_id in self._threads

@@ -63,6 +63,14 @@ class Redactor:
             a group named `secret`, only that group goes.
         allow: What to keep although it is detected: exact strings, or compiled expressions that match whole.
         analyzer: A Presidio `AnalyzerEngine` to ask for the entities, such as one with a language model.
+
+    Raises:
+        TypeError: An option is not a list, or holds the wrong type.
+        ValueError: A pattern does not compile, its name is not in capitals, or an entity is unknown.
+
+    Example:
+        >>> Redactor().redact("My PIN is 4821")
+        'My PIN is [REDACTED:PIN]'
     """
 
     def __init__(
@@ -106,11 +114,21 @@ class Redactor:
         self._scanned: LRUCache[bytes, tuple[Finding, ...]] = LRUCache(_CACHED_FINDINGS, _cost)
 
     def redact(self, text: str, *, name: str = "") -> str:
-        """The text with a placeholder for each finding. Redacting the result changes nothing."""
+        """Return the text with a placeholder for each secret. Redacting the result changes nothing.
+
+        The arguments and errors are those of `scan`.
+        """
         return replace(text, self.scan(text, name=name))
 
     def scan(self, text: str, *, name: str = "") -> list[Finding]:
-        """What `redact` would replace, in order. `name` is that of the field that holds the text, if any.
+        """Find what `redact` would replace.
+
+        Args:
+            text: The text to scan.
+            name: The name of the field that holds the text, such as "password", if there is one.
+
+        Returns:
+            The findings, in order and without overlaps.
 
         Raises:
             RedactionError: The text is too long or a detector failed. The text must then go nowhere.
@@ -155,7 +173,7 @@ class Redactor:
         raise RedactionError(f"A detector failed with {cause}, so the text could not be scanned for secrets.")
 
     def _scan_until_clean(self, text: str, name: str) -> list[Finding]:
-        """Removing one secret can lay another bare, so the result is scanned until nothing is left."""
+        """Scan the redacted text again until it is clean, since removing one secret can expose another."""
         findings: list[Finding] = []
         for _ in range(_MAX_PASSES):
             more = self._scan_once(replace(text, findings), name)

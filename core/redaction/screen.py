@@ -1,4 +1,4 @@
-"""Clears a short, plain text in one search, without running the detectors. Every recall's query comes here.
+"""Tells in one search that a short, plain text needs no detector. This keeps a recall's query cheap.
 
 Each detector lists its `TRIGGERS`: it finds nothing in a text whose lower case holds none of them. The
 detectors of vendors' keys and of tokens have none, as they read only long runs of characters.
@@ -22,7 +22,7 @@ class Screen:
 
 
 def any_of(strings: Iterable[str]) -> str:
-    """A pattern that tells whether one of the strings is there. As a tree, it is twice as quick as a list."""
+    """Return a pattern that finds any of the strings. It is a prefix tree, twice as quick as a list."""
     ordered = sorted(strings)
     if not ordered[0]:
         return ""

@@ -60,7 +60,11 @@ class Rewriter:
         self._exempt_tools = frozenset(exempt_tools)
 
     def visit(self, value: Any, name: str = "", depth: int = 0, plain: bool = False) -> Any:
-        """`name` is that of the nearest field. `plain` data, such as arguments, has no provider's fields."""
+        """Return the rewritten value.
+
+        `name` is that of the nearest field. In `plain` data, such as a tool's arguments, no key is taken for
+        a provider's id or signature.
+        """
         if isinstance(value, str):
             return self._text(value, name)
         if value is None or isinstance(value, bool | float):
@@ -168,7 +172,7 @@ def _field_name(mapping: Mapping[Any, Any], key: object) -> str:
 
 
 def _item_names(items: list[Any], name: str, is_tuple: bool) -> list[str]:
-    """Items take their field's name, but for a header's pair or an option's value on a command line."""
+    """Name each item: after its field, its header in a pair, or the option before it in a command."""
     if is_tuple and len(items) == 2 and isinstance(items[0], str):
         return [name, items[0] if len(items[0]) <= 64 else name]
     names = [name]

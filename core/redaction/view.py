@@ -46,7 +46,7 @@ class TextView:
         return self.lower[max(0, position - width) : position]
 
     def decide(self, position: int, before: int, after: int, read: partial[list[Finding]]) -> list[Finding]:
-        """What `read` finds in the text around a position. Logs repeat, so a stretch is read only once."""
+        """Return what `read` finds around a position, cached by the text there, since logs repeat."""
         if position < before:
             return read()
         key = read.func, before, self.text[position - before : position + after]

@@ -1,9 +1,8 @@
-"""Keeps a tool from running with a placeholder where a checkpoint once had a secret.
+"""Keeps a tool from running with a placeholder in place of a secret.
 
-A saver never sees a tool run, and cannot tell a resume from `get_state`. So when it loads a tool call with
-redacted arguments it notes the thread and the tool here, and a LangChain callback, which every tool calls
-before it starts, refuses that tool's placeholders. The state stays as it was saved, so a reviewer can still
-reject the call, or edit the real value back in.
+A saver never sees a tool run, and cannot tell a resume from `get_state`. So it only notes here each call that
+holds a placeholder. A LangChain callback, which runs before every tool, then refuses the call. The state is
+left as it was saved, so a reviewer can still reject the call, or edit the real value back in.
 """
 
 import threading
@@ -25,7 +24,7 @@ _REMEMBERED = 100_000  # A run loads its checkpoint first, so the entries that i
 
 
 class RedactedArgumentsError(ToolInvocationError, SouvenirError):
-    """By default `ToolNode` turns this kind of error into an error message, and the thread goes on."""
+    """A tool was called with a placeholder. `ToolNode` turns this into an error message, and goes on."""
 
     def __init__(self, tool_name: str) -> None:
         self.tool_name = tool_name
@@ -37,7 +36,7 @@ class RedactedArgumentsError(ToolInvocationError, SouvenirError):
         Exception.__init__(self, self.message)
 
 
-class _Guard(BaseCallbackHandler):
+class _PlaceholderGuard(BaseCallbackHandler):
     raise_error = run_inline = True
     ignore_llm = ignore_chat_model = ignore_chain = ignore_retriever = ignore_custom_event = True
 
@@ -59,18 +58,18 @@ class _Guard(BaseCallbackHandler):
             raise RedactedArgumentsError(name)
 
 
-_guard = _Guard()
+_guard = _PlaceholderGuard()
 _installing = threading.Lock()
 
 
 @cache
 def _install() -> None:
-    """Only once a redacted call has been loaded: until then, no run in the process pays for the callback."""
+    """Register the callback for the whole process. No run pays for it until a call needs it."""
     register_configure_hook(ContextVar("souvenir_guard", default=_guard), inheritable=False)
 
 
 def watch_call(config: RunnableConfig, call: Mapping[str, Any]) -> None:
-    """From now on, this call's tool takes no placeholder in this thread."""
+    """Make this call's tool refuse placeholders in this thread from now on."""
     with _installing:
         _install()
     for key in (call.get("name"), call.get("id")):  # By id too, as a reviewer may swap the tool.

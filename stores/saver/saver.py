@@ -30,11 +30,19 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
     """A checkpointer that hands `saver` only redacted checkpoints, metadata and pending writes.
 
     LangGraph saves a run's input before any node sees it, so only the saver can keep it off the disk.
+    Values that a model made up for its tool calls are saved as written.
 
     Args:
         saver: Any checkpointer, sync or async.
         redactor: By default, `Redactor()`.
         exempt_tools: Tools whose calls and results are saved as they are, secrets included.
+
+    Raises:
+        TypeError: `saver` is not an open checkpointer, or another argument has the wrong type.
+        RedactionError: From a run whose state cannot be scanned. That state is not saved.
+
+    Example:
+        graph = builder.compile(checkpointer=RedactingSaver(InMemorySaver()))
     """
 
     def __new__(cls, saver: object = None, *args: Any, **kwargs: Any) -> Self:
@@ -61,7 +69,7 @@ class RedactingSaver(BaseCheckpointSaver[Any]):
         self._state = StateRedactor(redactor or Redactor(), exempt_tools)
 
     def __getattr__(self, name: str) -> Any:
-        """A saver's own additions, such as `setup()` and `conn`."""
+        """Hand through the inner saver's own additions, such as `setup()` and `conn`."""
         if name == "saver" or name.startswith("_"):
             raise AttributeError(name)
         return getattr(self.saver, name)
@@ -136,19 +144,23 @@ def _overrides(saver: object, name: str) -> bool:
 
 @cache
 def _offering(base: type, names: tuple[str, ...]) -> type:
-    """A subclass that hands these methods through, and so claims just what the inner saver can do."""
+    """Return a subclass that forwards these methods, so it offers just what the inner saver can do."""
     return type(base.__name__, (base,), {"__module__": base.__module__} | {n: _forward(n) for n in names})
 
 
 def _forward(name: str) -> Callable[..., Any]:
+    def note(self: RedactingSaver, result: Any, args: Any, kwargs: Any) -> Any:
+        if name.endswith("get_transcript"):
+            self._state.note_loaded(kwargs["config"], result)
+        elif name.endswith("delete_thread"):
+            self._state.forget(str(args[0] if args else kwargs["thread_id"]))
+        return result
+
     def call(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
-        result = getattr(self.saver, name)(*args, **kwargs)
-        return self._state.note_loaded(kwargs["config"], result) if name == "get_transcript" else result
+        return note(self, getattr(self.saver, name)(*args, **kwargs), args, kwargs)
 
     async def acall(self: RedactingSaver, *args: Any, **kwargs: Any) -> Any:
         result = await getattr(self.saver, name)(*args, **kwargs)
-        if name == "aget_transcript":
-            await asyncio.to_thread(self._state.note_loaded, kwargs["config"], result)
-        return result
+        return await asyncio.to_thread(note, self, result, args, kwargs)
 
     return acall if name.startswith("a") else call

@@ -37,7 +37,7 @@ _lock = threading.Lock()
 
 @dataclass(slots=True)
 class _SavedThread:
-    """What a write may depend on without holding it, since it can be one message of a thread."""
+    """The context of a thread's writes, each of which may hold only one message."""
 
     last_message: BaseMessage | None = None  # as the run found the thread
     interrupt: str = ""  # the text of the interrupt that the thread waits at
@@ -117,6 +117,11 @@ class StateRedactor(ThreadRedactor):
             and without_thinking(reply) is not reply
         ):
             self._thread(given.thread_id or "").unsigned.add(reply.id)
+
+    def forget(self, thread_id: str) -> None:
+        super().forget(thread_id)
+        with _lock:
+            self._saved.pop(thread_id, None)
 
     def _rewriter(self, thread_id: str) -> "_StateRewriter":
         return _StateRewriter(self, self.secrets_of(thread_id), self._thread(thread_id))

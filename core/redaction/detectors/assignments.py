@@ -51,7 +51,9 @@ _BARE = re.compile(rf"""(?:{_BLOCK_SCALAR}|["'])?(?P<v>(?:[^\s"`&;,<\\]++|(?!{_N
 _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#;&"'`]|\\|[A-Za-z_]+=|,[a-z_]+=[\w.]+(?:[ ,]|$)|-{1,2}[a-z])""")
 _WORDS_TO_LINE_END = re.compile(r"[a-z]{3,20}(?: [a-z]{3,20}){2,23}$", re.MULTILINE)
 # A query string or a connection string has no variables: `?user=x&password=`, `host=x password=`.
-_CONNECTION_STRING = re.compile(r"\S[?&;]$|\w=[^\s,;()]+;? $")
+_AFTER_A_FIELD = re.compile(r"\S[?&;]$|\w=[^\s,;()]+;? $|\s\w+=[^\s,;()]+,$")
+_BEFORE_A_FIELD = re.compile(r"[&; ]\w{1,30}=(?!=)")
+_NO_VARIABLE = re.compile(r"[A-Z][a-z]+_[a-z]")  # No naming convention gives `Copper_meadow`.
 _COMPOUND = re.compile("_|[a-z][A-Z]")
 _ROW_ID = re.compile(rf"{shapes.UUID.pattern}|[a-f0-9]{{24}}")
 _SPACED_SETTING = re.compile(r"(?:^|\n|\b(?:env|set|setx|export|setenv))[ \t]*$")
@@ -128,7 +130,7 @@ def _assigned(view: TextView, match: re.Match[str]) -> list[Finding]:
 
 
 def _is_spaced_setting(name: str, before: str) -> bool:
-    """`requirepass x`, `ENV DB_PASSWORD x`. A sentence that starts with "password" is not one."""
+    """Whether a name with only a space after it is a setting: `requirepass x`, `ENV DB_PASSWORD x`."""
     is_technical = ("_" in name and name != "wpa_passphrase") or name in (
         "requirepass",
         "masterauth",
@@ -140,7 +142,7 @@ def _is_spaced_setting(name: str, before: str) -> bool:
 
 
 def _is_setter(call: str, value: str) -> bool:
-    """Lists of names look like calls, as in `("password", "email")`: the call or the value must tell."""
+    """Whether this call sets a secret, and is not a list of names such as `("password", "email")`."""
     return bool(shapes.password_strength(value) or _SETTER.search(call[-60:]))
 
 
@@ -158,7 +160,9 @@ def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int
     is_tight = link == "=" and text[start - 1] == "="
     is_setting = name.startswith("-") or (name.isupper() and is_tight)
     value = text[start:end]
-    if is_tight and _CONNECTION_STRING.search(lead):
+    if is_tight and (
+        _AFTER_A_FIELD.search(lead) or _BEFORE_A_FIELD.match(text, end) or _NO_VARIABLE.match(value)
+    ):
         return True
     if IDENTIFIER.fullmatch(value) and shapes.is_named_like_a_secret(value):
         return is_setting and not value.isupper()

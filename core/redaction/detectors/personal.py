@@ -99,7 +99,7 @@ def _ibans(view: TextView) -> Iterator[tuple[int, int]]:
 
 
 def _iban_length(written: str) -> int:
-    """The next word may follow after a space, so each place where the number could end is tried."""
+    """Return the length of the IBAN that the text starts with, or 0. Each space may be its end."""
     for gap in re.finditer(r"[ -]|$", written[14:]):
         if _is_iban(written[: 14 + gap.start()].replace(" ", "").replace("-", "").upper()):
             return 14 + gap.start()
@@ -136,7 +136,7 @@ def _ssns(view: TextView) -> Iterator[tuple[int, int]]:
 
 
 def _nirs(view: TextView) -> Iterator[tuple[int, int]]:
-    """Presidio has no NIR. Its key is 97 less the number modulo 97; Corsica's 2A and 2B count as 19, 18."""
+    """Find French social security numbers. The key is 97 less the number modulo 97; 2A is 19, 2B is 18."""
     for match in _NIR.finditer(view.text):
         number = re.sub(r"[ .-]", "", match["n"]).upper().replace("2A", "19").replace("2B", "18")
         context = view.before(match.start(), 60)

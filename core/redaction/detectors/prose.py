@@ -62,7 +62,7 @@ def _read(view: TextView, cue: re.Match[str], start: int, limit: int) -> list[Fi
 
 
 def _before(view: TextView, cue: re.Match[str], start: int) -> list[Span]:
-    """The value may come first: "use hunter2 as the password"."""
+    """Find a value that comes before its cue: "use hunter2 as the password"."""
     link = cues.BEFORE_CUE.search(view.lower, max(start, cue.start() - 60), cue.start())
     following = view.lower[cue.end() : cue.end() + 20].split()
     if not link or (following and following[0].rstrip(".,") in WORDS["compounds"]):
@@ -89,7 +89,7 @@ def _is_named_after(words: list[ProseWord], kind: str, *, is_mine: bool) -> bool
 
 
 def _login_pair(view: TextView, cue: re.Match[str], limit: int) -> list[Span]:
-    """A user name, then its password: "log in with admin / hunter2"."""
+    """Find a password that follows a user name: "log in with admin / hunter2"."""
     for pair in cues.LOGIN_PAIR.finditer(view.text[cue.end() : limit].partition("\n")[0]):
         value = pair["s"].rstrip(".,;?)")
         is_plain = pair["slash"] and pair["user"] in ("admin", "root", "guest", "pi") and value.isalnum()

@@ -124,7 +124,7 @@ class CueReader:
         return self.is_subject and (self._is_equated() or previous in WORDS["orders"])
 
     def _is_stray(self, index: int) -> bool:
-        """Nothing hands this word over, but it could hardly be anything else."""
+        """Whether this word looks so like a password that it needs no verb before it."""
         text = self.words[index].text
         if text.isalpha() or self.kind == "key":
             return False

@@ -140,7 +140,7 @@ def _clause(words: list[ProseWord], index: int) -> list[ProseWord]:
 
 
 def _is_a_saying(clause: list[ProseWord]) -> bool:
-    """A passphrase may be a sentence: "the cat sleeps on the roof"."""
+    """Whether the clause is a sentence used as a passphrase: "the cat sleeps on the roof"."""
     opening = clause[1] if len(clause) > 1 and clause[0].folded in WORDS["determiners"] else clause[0]
     described = sum(word.folded in WORDS["descriptions"] for word in clause)
     return len(clause) > 3 and described * 4 <= len(clause) and not is_ordinary_word(opening.text)
@@ -163,6 +163,6 @@ def _is_pointer(text: str) -> bool:
 
 
 def _span(words: list[ProseWord]) -> Span:
-    """An exclamation mark may be part of the password, so it goes too."""
+    """Return the words' span, with any exclamation mark, which may be part of the password."""
     closing = words[-1].closing
     return words[0].start, words[-1].span[1] + len(closing) - len(closing.lstrip("!"))

@@ -164,7 +164,7 @@ def is_token(value: str) -> bool:
 
 
 def password_strength(token: str) -> int:
-    """0: no password. 1: may be one, where one is announced. 2: can hardly be anything else."""
+    """Return 0 for no password, 1 for what may be one if announced, 2 for what can hardly be else."""
     if not 4 <= len(token) <= 128 or token.isdigit():
         return 0
     if WORD.fullmatch(token):
@@ -183,7 +183,7 @@ def password_strength(token: str) -> int:
 
 
 def _is_braced_secret(value: str) -> bool:
-    """Generated passwords hold braces and dollars too, but a template's names are words."""
+    """Whether a value with braces is a generated password. A template's names would be words."""
     return (
         not value.startswith(("${", "$(", "{{", "$2", "$a", "$6", "ENC"))
         and "{" in value

@@ -14,10 +14,13 @@ from langgraph_souvenir.core.redaction.view import MASK, TextView
 from langgraph_souvenir.core.text.terms import fold
 
 _BARE_LENGTHS = range(24, 161)  # Shorter ones are mostly ids, and longer ones encoded data.
+_LONGEST = 4096  # With a telling word. Session and refresh tokens run to a few thousand characters.
 _CONTEXT = 80
 
 _KINDS = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
-_TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/_-]{15,}+(?:\.[A-Za-z0-9_-]{16,}+)*+={0,2}")
+_TOKEN = re.compile(
+    r"(?:\b[A-Z]{2,4}\.(?=[\w-]{32}))?[A-Za-z0-9][A-Za-z0-9+/_-]{15,}+(?:\.[A-Za-z0-9_-]{16,}+)*+={0,2}"
+)
 _WORD = re.compile(r"(?<![a-zà-ÿ0-9])2?[a-zà-ÿ]++\d{0,5}+(?![a-z0-9])")
 _NOUN = re.compile(
     r"(.*?)(?:(?P<harmless>hash|cursor|checksum|digest)|(?P<key>key)|(?P<secret>token|secret))e?s?\d?"
@@ -25,7 +28,13 @@ _NOUN = re.compile(
 _OWNED = frozenset(
     {"my", "our", "new", "the", "this", "private", "access", "secret", "license", "admin", "api"}
 )
-_KEY_PREFIX = re.compile(r"(?:[sar]k|key|api|tok|token|secret|pat)[_-](?:[a-z]{2,8}[_-])?[A-Za-z0-9]{24,}")
+# Vendors say in a key's prefix what it is, so this also finds formats that `vendors.toml` has not heard of.
+_KEY_PREFIX = re.compile(
+    r"""(?:[sar]k|key|api|tok|token|secret|pat)[_-](?:[a-z]{2,8}[_-])?[A-Za-z0-9]{22,}
+    |(?!cs_|pub)[a-z0-9]{2,12}[_-](?:sk|pat|apikey|secret|live)[_-](?:[a-z]{2,8}[_-])?[A-Za-z0-9]{20,}
+    |[a-z]{2,12}_(?:prod|test|dev)_(?<!cs_test_)(?![a-f0-9]+$)[A-Za-z0-9]{20,}""",
+    re.VERBOSE,
+)
 _AFTER_ITS_ID = re.compile(  # Clients take an account's id, then its secret.
     r"""AC[a-f0-9]{32}["']?(?:,\ ?["']|:)$
     |(?:Client|Auth|Credentials?)\((?i:\w{0,20}(?:sid|(?:client|app|account|key)_?id|key)),\ ?["']$""",
@@ -76,7 +85,7 @@ _NEXT_ENCODED_LINE = re.compile(
 def find(view: TextView) -> Iterator[Finding]:
     for run_start, run_end in view.long_runs:
         for match in _TOKEN.finditer(view.text, run_start, run_end):
-            if len(match[0]) <= 512 and not match[0].isdigit() and match.span() not in view.taken:
+            if len(match[0]) <= _LONGEST and not match[0].isdigit() and match.span() not in view.taken:
                 read = partial(_read, view, match, run_start)
                 yield from view.decide(match.start(), 300, len(match[0]) + 100, read)
 
@@ -125,7 +134,7 @@ def _classify(view: TextView, match: re.Match[str]) -> str | None:
 
 
 def _vendor_in_remark(view: TextView, end: int) -> str | None:
-    """A short comment or aside may say whose key it is: `"..."  # datadog`."""
+    """Return the vendor that a comment after the token names: `"..."  # datadog`."""
     remark = _REMARK.match(view.lower, end)
     if remark is None or _nearest_cue(remark[1])[0] in ("harmless", "label"):
         return None
@@ -170,7 +179,7 @@ def _kind_of(word: str) -> str | None:
 
 
 def _is_part_of_something_else(view: TextView, match: re.Match[str], run_start: int) -> bool:
-    """A URL, a path, a file name, a public key or a block of encoded data."""
+    """Whether the token is in a URL, a path, a file name, a public key or a block of encoded data."""
     token, (start, end), text = match[0], match.span(), view.text
     lead = text[max(0, start - _CONTEXT) : start].rstrip("+/_-")
     run = text[max(run_start, start - 300) : start + 1]
@@ -203,7 +212,7 @@ def _stands_alone(token: str) -> bool:
 
 
 def _encodes_text(token: str) -> bool:
-    """Cursors and global ids are readable text in base64; keys are random bytes."""
+    """Whether the token is readable text in base64, as cursors are. Keys are random bytes."""
     try:
         decoded = base64.urlsafe_b64decode(token[:24])
     except binascii.Error:
@@ -219,7 +228,7 @@ def _is_path(token: str) -> bool:
 
 
 def _is_line_of_a_block(text: str, lead: str, match: re.Match[str]) -> bool:
-    """A line of a certificate or of other wrapped base64."""
+    """Whether the token is a line of a certificate or of other wrapped base64."""
     is_full_line = len(match[0]) in range(58, 81) and bool(_NEXT_ENCODED_LINE.match(text, match.end()))
     wrapped = (
         "\n" in lead[-30:] and _ENCODED_LINE.search(lead) and re.search(r"[A-Za-z0-9+/]{48}|-----", lead)

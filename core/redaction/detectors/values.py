@@ -32,9 +32,7 @@ def is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
         or shapes.is_location(sample)
     ):
         return False
-    if shapes.is_code(sample) and (
-        not literal or NAMES_A_SECRET.search(sample) or sample.islower() or "()" in sample or "[" in sample
-    ):
+    if shapes.is_code(sample) and (not literal or _is_a_reference(sample, holds)):
         return False
     if holds is Holds.MAYBE:
         return shapes.is_random(sample) and bool(re.fullmatch(r"[\w+/=.~%:|!@#$*-]+", sample, re.ASCII))
@@ -52,6 +50,15 @@ def is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
     return literal or bool(shapes.password_strength(sample)) or shapes.is_random(sample)
 
 
+def _is_a_reference(expression: str, holds: Holds) -> bool:
+    """Whether a literal that reads as code points elsewhere: `var.db_pass`, but not `blue.falcon`."""
+    if shapes.is_named_like_a_secret(expression) or "()" in expression or "[" in expression:
+        return True
+    words = expression.split(".")
+    is_chosen = holds is Holds.PASSWORD and all(w.isalnum() and not is_ordinary_word(w) for w in words)
+    return expression.islower() and not is_chosen
+
+
 def _is_key(value: str, literal: bool, name: str) -> bool:
     if shapes.is_random(value) or (value.isdigit() and len(value) > 9):
         return not value.startswith("phc_")
@@ -66,7 +73,7 @@ def _is_key(value: str, literal: bool, name: str) -> bool:
 
 
 def _is_passphrase(value: str) -> bool:
-    """Words that are the password, and not a label or a message about it."""
+    """Whether these words are the password, and not a label or a message about it."""
     words = fold(value).split()
     is_about = re.search(r"pass(?:word|phrase|e\b)|[:.,]$|^[ ,)+]|[ (+]$", value, re.IGNORECASE)
     ordinary = sum(word in WORDS["grammar"] or word in WORDS["descriptions"] for word in words)
