@@ -16,10 +16,18 @@ class RedactNode(BlockingNode):
 
     Put it first, and between your tools and the model. Between the model and the tools, it redacts the
     model's output, and a call that holds a placeholder then fails. If redaction fails, so does the run.
+    Values that the model made up for its tool calls stay as written.
 
     Args:
+        memory: The memory whose redactor and erasures apply.
         exempt_tools: Tools whose calls and results stay whole in the thread. Never in the memory.
         messages_key: The state key that holds the messages.
+
+    Raises:
+        RedactionError: From a run whose messages cannot be scanned.
+
+    Example:
+        builder.add_node("redact", RedactNode(memory)).add_edge(START, "redact")
     """
 
     def __init__(

@@ -10,6 +10,7 @@ import re
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from cachetools import FIFOCache
@@ -42,12 +43,14 @@ def redact_messages(
     return [rewriter.visit(message) for message in messages]
 
 
+@dataclass(slots=True)
 class ThreadSecrets:
     """What is known of the secrets of one thread. It lives in memory only."""
 
-    def __init__(self) -> None:
-        self.made_up: set[str] = set()  # digests of the values that the model made up
-        self.seen: dict[str, str] = {}  # the type of each distinctive secret; replaced, never changed
+    made_up: set[str] = field(default_factory=set)  # digests of the values that the model made up
+    given: set[str] = field(default_factory=set)  # digests of secrets from outside, which overrule those
+    # The secrets to look for in later texts, with their types. Readers hold no lock, so it is only replaced.
+    seen: dict[str, str] = field(default_factory=dict, repr=False)
 
     def note_secret(self, value: str, type: str) -> None:
         if value not in self.seen and is_distinctive(value):
@@ -60,7 +63,9 @@ class ThreadSecrets:
             self.made_up.update(digest for digest in digests if isinstance(digest, str))
 
     def is_made_up(self, value: str) -> bool:
-        return bool(self.made_up) and value not in self.seen and digest_of(value) in self.made_up
+        if not self.made_up or value in self.seen:
+            return False
+        return (digest := digest_of(value)) in self.made_up and digest not in self.given
 
 
 def digest_of(value: str) -> str:

@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
@@ -74,16 +74,17 @@ class ThreadRedactor:
         for reply in replies:
             secrets.note_made_up(reply.response_metadata)
         # The model never saw the secrets that were redacted earlier, so they need no looking for.
-        local = ThreadSecrets()
-        local.made_up = secrets.made_up
+        local = replace(secrets, seen={})
         previous = replies[-1] if replies else None
         rewriter = ConversationRewriter(
             self.redactor, local, self.exempt_tools, previous=previous, clean=self.clean
         )
         redacted = rewriter.visit(value)
-        if not isinstance(value, AIMessage):  # What came from outside can never count as made up.
-            for secret, type in local.seen.items():
-                secrets.note_secret(secret, type)
+        if local.seen and not isinstance(value, AIMessage):
+            # What came from outside can never count as made up, for a saver that has yet to meet it either.
+            for redactor in _in_use():
+                if redactor.knows(thread_id):
+                    redactor.secrets_of(thread_id).given.update(map(digest_of, local.seen))
         return redacted
 
     def secrets_of(self, thread_id: str | None) -> ThreadSecrets:
@@ -104,20 +105,21 @@ class ThreadRedactor:
     def note_reply(self, given: ModelInput, reply: AIMessage) -> None:
         """Called after each model call in a known thread, once its made-up values are known."""
 
-    def sort_values(self, given: ModelInput, reply: AIMessage) -> tuple[set[str], set[str]]:
-        """Return the apparent secrets in a reply's tool calls: those made up, and those that were given."""
+    def made_up_in(self, given: ModelInput, reply: AIMessage) -> set[str]:
+        """Return the digests of the apparent secrets in a reply's tool calls that its input did not hold."""
         values = _apparent_secrets(self.redactor, [call["args"] for call in reply.tool_calls])
         values.update(word for call in reply.tool_calls for word in _replacements(call["args"]))
         if not values:
-            return set(), set()
-        known, in_input = self.secrets_of(given.thread_id), ThreadSecrets()
-        in_input.made_up = known.made_up
-        reader = ConversationRewriter(self.redactor, in_input, clean=CleanMessages())
+            return set()
+        known = self.secrets_of(given.thread_id)
+        reader = ConversationRewriter(self.redactor, replace(known, seen={}), clean=CleanMessages())
         reader.visit([*given.messages, given.tools])
         secrets = reader.found | known.seen.keys()
         text = "\n".join(texts_in([given.messages, given.tools]))
-        copied = {v for v in values if not known.is_made_up(v) and _is_copied(v, secrets, text)}
-        return values - copied, copied
+        known.given.update(
+            digest_of(v) for v in values if not known.is_made_up(v) and _is_copied(v, secrets, text)
+        )
+        return set(map(digest_of, values)) - known.given
 
 
 def _apparent_secrets(redactor: Redactor, arguments: Any) -> set[str]:
@@ -203,28 +205,30 @@ class _ModelObserver(BaseCallbackHandler):
 
     def _finish(self, response: LLMResult, *, run_id: UUID, **details: Any) -> None:
         with _lock:
-            given, redactors = self._inputs.pop(run_id, None), list(self.redactors)
+            given = self._inputs.pop(run_id, None)
         reply = getattr(response.generations[0][0], "message", None) if given else None
         if given and isinstance(reply, AIMessage):
-            in_thread = [redactor for redactor in redactors if redactor.knows(given.thread_id)]
             # Then nothing counts as made up, and the step that redacts this text raises the same error.
             with suppress(RedactionError):
-                _mark(given, reply, in_thread or redactors)
-                for redactor in in_thread:
-                    redactor.note_reply(given, reply)
+                _report(given, reply)
 
 
-def _mark(given: ModelInput, reply: AIMessage, redactors: list[ThreadRedactor]) -> None:
-    """Record a reply's made-up values on the reply, which outlives the process, and for its thread."""
-    made_up: set[str] = set()
-    copied: set[str] = set()
-    for redactor in redactors if reply.tool_calls else ():
-        own, not_own = redactor.sort_values(given, reply)
-        made_up, copied = made_up | own, copied | not_own
-    if digests := sorted(map(digest_of, made_up - copied)):
-        reply.response_metadata[MADE_UP_KEY] = digests
+def _report(given: ModelInput, reply: AIMessage) -> None:
+    redactors = _in_use()
+    in_thread = [redactor for redactor in redactors if redactor.knows(given.thread_id)]
+    judges = (in_thread or redactors) if reply.tool_calls else []
+    if digests := {digest for redactor in judges for digest in redactor.made_up_in(given, reply)}:
+        # The reply's list outlives the process. A node that streams builds its own reply, which has none.
+        reply.response_metadata[MADE_UP_KEY] = sorted(digests)
         for redactor in redactors:
             redactor.secrets_of(given.thread_id).made_up.update(digests)
+    for redactor in in_thread:
+        redactor.note_reply(given, reply)
+
+
+def _in_use() -> list[ThreadRedactor]:
+    with _lock:
+        return list(_observer().redactors)
 
 
 @cache

@@ -69,7 +69,8 @@ class StateRedactor(ThreadRedactor):
                 clean[section] = {**values, **redacted(plain)}
         saved = redacted(metadata)
         # A file may outlive the reply that wrote it, once that is summarised.
-        if made_up := self.secrets_of(_thread_id(config)).made_up.copy():
+        secrets = self.secrets_of(_thread_id(config))
+        if made_up := secrets.made_up - secrets.given:
             saved[MADE_UP_KEY] = sorted(made_up)
         return cast(RunnableConfig, clean), checkpoint, cast(CheckpointMetadata, saved)
 

@@ -14,6 +14,7 @@ from langgraph_souvenir.core.redaction.view import MASK, TextView
 from langgraph_souvenir.core.text.terms import fold
 
 _BARE_LENGTHS = range(24, 161)  # Shorter ones are mostly ids, and longer ones encoded data.
+_LINE_LENGTHS = range(58, 81)  # Of wrapped base64.
 _LONGEST = 4096  # With a telling word. Session and refresh tokens run to a few thousand characters.
 _CONTEXT = 80
 
@@ -76,7 +77,7 @@ _OBJECT_ID = re.compile(
 _PUBLIC_PREFIX = re.compile(r"pk_|phc_|sha\d+-|call_|toolu_|req_|msg_|AAAA[BCE]|MII|AC[a-f0-9]{32}")
 _PART_OF_A_NAME = re.compile(r"[^\s\"'`=:(\[{,;>*|«]\Z|[\w)\]][.$]\Z")
 _FILE_OR_HOST = re.compile(r"\.[A-Za-z]\w{0,7}\b|[@$%]")
-_ENCODED_LINE = re.compile(r"""[A-Za-z0-9+/]{40}[\s"',\\b+]{1,30}$|-----[\s"',\\b]{1,30}$""")
+_ENCODED_LINE = re.compile(r"""(?:(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{40,}+)|-----)[\s"',\\b+]{1,30}[+/_-]*$""")
 _NEXT_ENCODED_LINE = re.compile(
     r"""["',\\ ]{0,4}\n[\s"'b]{0,30}(?:[A-Za-z0-9+/]{40}|[A-Za-z0-9+/]*=|-----END)"""
 )
@@ -229,8 +230,9 @@ def _is_path(token: str) -> bool:
 
 def _is_line_of_a_block(text: str, lead: str, match: re.Match[str]) -> bool:
     """Whether the token is a line of a certificate or of other wrapped base64."""
-    is_full_line = len(match[0]) in range(58, 81) and bool(_NEXT_ENCODED_LINE.match(text, match.end()))
-    wrapped = (
-        "\n" in lead[-30:] and _ENCODED_LINE.search(lead) and re.search(r"[A-Za-z0-9+/]{48}|-----", lead)
-    )
-    return is_full_line or bool(wrapped)
+    is_full_line = len(match[0]) in _LINE_LENGTHS and bool(_NEXT_ENCODED_LINE.match(text, match.end()))
+    if is_full_line or "\n" not in lead[-30:]:
+        return is_full_line
+    above = _ENCODED_LINE.search(text, max(0, match.start() - 200), match.start())
+    # After a line of any other length, this is the next key of a list.
+    return above is not None and (not above[1] or len(above[1]) in _LINE_LENGTHS or len(above[1]) > 160)

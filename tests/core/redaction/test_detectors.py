@@ -1,3 +1,6 @@
+import random
+import string
+
 import pytest
 
 from benchmarks.redaction.accuracy import souvenir
@@ -66,6 +69,13 @@ def test_benchmark_targets():
 )
 def test_only_the_secret_goes(template, secret, type):
     assert REDACTOR.redact(template.format(secret)) == template.format(f"[REDACTED:{type}]")
+
+
+@pytest.mark.parametrize("length", [50, 90])
+def test_a_list_of_keys_is_not_taken_for_wrapped_base64(length):
+    rng = random.Random(0)
+    keys = ["Zk3" + "".join(rng.choices(string.ascii_letters + string.digits, k=length)) for _ in range(12)]
+    assert REDACTOR.redact("\n".join(keys)) == "\n".join(["[REDACTED:SECRET]"] * 12)
 
 
 def test_every_item_of_a_list_goes():
