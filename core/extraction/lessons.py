@@ -39,23 +39,30 @@ _BAD_USE = re.compile(
     r"|deprecated",
     re.IGNORECASE,
 )
-_CHANGING_VERBS = """
-add alter apply authenticate build chmod chown clean clear config configure connect copy cp create delete
-disable edit enable export fix generate grant init insert install kill ln login migrate mkdir move mv patch
-pull rebase refresh remove rename replace reset restart rm sed set source start stop sync touch uninstall
-unlock up update upgrade write
+# What LangChain and deepagents write for a call that never ran.
+_NOT_RUN = re.compile(
+    r"User rejected the tool call|Tool call \S+ with id \S+ (?:was cancel|did not complete)"
+)
+_SETUP_VERBS = """
+authenticate build config configure connect enable grant init install login migrate refresh restart unlock
 """
-_CHANGES = frozenset(_CHANGING_VERBS.split())
+_SHELL_VERBS = """
+add alter apply chmod chown clean clear copy cp create delete disable export fix generate kill ln mkdir mv
+patch pull rebase remove rename reset rm sed set source start stop sync touch uninstall up update upgrade
+"""
+_SETUP = frozenset(_SETUP_VERBS.split())
+_CHANGES = _SETUP.union(_SHELL_VERBS.split())
 _NARROWING = re.compile(r"-k|-m|-t|--(?:deselect|ignore|skip|grep|lf|co)\b.*|\|\||[^-=]*(?:/|::|test)[^=]*")
 
 
 def find_lessons(actions: Sequence[Action]) -> list[tuple[Candidate, tuple[int, ...]]]:
-    """Each lesson, with the indexes of the failure, the fixes and the success that it rests on."""
+    """Find each lesson, with the indexes of the failure, the fixes and the success that it rests on."""
     errors = [_signature(action) if failed(action) else None for action in actions]
     tasks = [_task(action) for action in actions]
     lessons: dict[str, tuple[Candidate, tuple[int, ...]]] = {}
     for start, error in enumerate(errors):
-        if error is None:
+        # A failed edit is a slip about one file's contents at one moment, and teaches nothing.
+        if not error or _edited_path(actions[start]) or _NOT_RUN.match(actions[start].output):
             continue
         later = range(start + 1, min(start + 1 + _REACH, len(actions)))
         reruns = [index for index in later if tasks[index] == tasks[start]]
@@ -70,8 +77,7 @@ def find_lessons(actions: Sequence[Action]) -> list[tuple[Candidate, tuple[int, 
         else:
             remedy, evidence = _by_another_call(actions, start, worked, error)
         if remedy:
-            how = f' with "{error}"' if error else ""
-            text = f"When {call(actions[start])} fails{how}, this fixed it: {remedy}."
+            text = f'When {call(actions[start])} fails with "{error}", this fixed it: {remedy}.'
             lesson = Candidate(text=text, kind="procedural", category="lesson", importance=0.7)
             lessons.setdefault(text, (lesson, evidence))
     return list(lessons.values())
@@ -80,7 +86,7 @@ def find_lessons(actions: Sequence[Action]) -> list[tuple[Candidate, tuple[int, 
 def _by_another_call(
     actions: Sequence[Action], start: int, worked: list[int], error: str
 ) -> tuple[str, tuple[int, ...]]:
-    """The remedy and its evidence, when the call that worked is not quite the one that failed."""
+    """Return the remedy and its evidence, when the call that worked is not quite the one that failed."""
     for success in worked:
         corrected = _corrects(actions[start], actions[success], error)
         if corrected or _same_job(actions[start], actions[success]):
@@ -92,19 +98,19 @@ def _by_another_call(
 
 
 def _same_job(one: Action, other: Action) -> bool:
-    """One command, with more or fewer arguments: `pytest` and `pytest tests/`."""
+    """Whether both run one command, with more or fewer arguments: `pytest` and `pytest tests/`."""
     short, long = sorted((_task(one), _task(other)), key=len)
     return bool(command(one)) and not only_reads(other) and long[: len(short)] == short
 
 
 def _signature(action: Action) -> str:
-    """The error without what changes from run to run, and without any prose that follows it."""
+    """Return the error without what changes from run to run, and without any prose that follows it."""
     line = _VOLATILE.sub("", error_line(action))
     return clipped(" ".join(next(iter(sentences(line)), "").replace('"', "'").split()), 160)
 
 
 def _task(action: Action) -> tuple[str, ...]:
-    """The tool, then the words of its command or of its arguments."""
+    """Return the tool, then the words of its command or of its arguments."""
     if line := command(action):
         return (action.tool, *_DRESSING.sub("", line).split())
     pairs = sorted((str(key), str(value)[:2000]) for key, value in action.arguments.items())
@@ -114,35 +120,36 @@ def _task(action: Action) -> tuple[str, ...]:
 def _fixes(
     actions: Sequence[Action], between: list[int], error: str, related_only: bool = False
 ) -> list[int]:
-    """The steps that changed something; of those, the ones that name what the error names, if any do."""
+    """Pick the steps that name what the error names, or else those that changed the code or the setup."""
     named = set(terms(error)) - {"error", "fail", "file", "py", "python", "test", "run", "modul", "name"}
-    changes, related = [], []
-    for index in between:
-        action = actions[index]
-        if only_reads(action):
-            continue
-        if any(name in _step(action).lower() for name in named if len(name) > 2):
-            related.append(index)
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", action.tool)
-        if command(action) or _CHANGES.intersection(words(name)):
-            changes.append(index)
-    if related_only or _PASSING_TROUBLE.search(error):
+    steps = {index: _step(actions[index]).lower() for index in between if not only_reads(actions[index])}
+    related = [index for index, step in steps.items() if any(len(n) > 2 and n in step for n in named)]
+    if related or related_only or _PASSING_TROUBLE.search(error):
         return related[-_MAX_FIXES:]
-    sure = [index for index in changes if _CHANGES.intersection(words(_step(actions[index])))]
-    return (related or sure or changes)[-_MAX_FIXES:]
+    return [index for index in steps if _changes_setup(actions[index])][-_MAX_FIXES:]
+
+
+def _changes_setup(action: Action) -> bool:
+    if line := command(action):
+        return ">" in _DRESSING.sub("", line) or not _CHANGES.isdisjoint(words(line))
+    return bool(_edited_path(action)) or not _SETUP.isdisjoint(words(re.sub("(?=[A-Z])", " ", action.tool)))
+
+
+def _edited_path(action: Action) -> str:
+    edits = not command(action) and re.search("(?i)edit|write|replace|patch|create", action.tool)
+    return next((str(action.arguments[key]) for key in _PATH_KEYS if edits and key in action.arguments), "")
 
 
 def _step(action: Action) -> str:
-    """A fix in a few words. An edit is told by its file, and by its change if that is short."""
+    """Describe a fix in a few words. An edit is told by its file, and by its change if that is short."""
     arguments = action.arguments
-    path = next((arguments[key] for key in _PATH_KEYS if key in arguments), None)
-    if command(action) or path is None or not re.search("edit|write|replace|patch|create", action.tool, re.I):
+    if not (path := _edited_path(action)):
         return f"run {call(action, 60)}"
     old, new = (
         next((str(arguments[k]) for k in arguments if k.startswith(age)), "") for age in ("old", "new")
     )
     short = old and new and len(old + new) <= 160 and "\n" not in old + new
-    return f"edit `{clipped(str(path), 120)}`" + (f" (`{old.strip()}` to `{new.strip()}`)" if short else "")
+    return f"edit `{clipped(path, 120)}`" + (f" (`{old.strip()}` to `{new.strip()}`)" if short else "")
 
 
 def _corrects(wrong: Action, right: Action, error: str) -> bool:
@@ -156,25 +163,35 @@ def _corrects(wrong: Action, right: Action, error: str) -> bool:
     if tests_failed(wrong):  # other tests that pass, or fewer, mend nothing
         own = after[after.index(before[0]) :] if before and before[0] in after else after
         return not removed and not any(_NARROWING.fullmatch(word) for word in added if word in own)
+    if not command(wrong):
+        return _corrects_argument(wrong, right, error)
     if not removed:  # an option or a wrapper was missing; `pip install x` is no way to run `x`
-        return not command(right) or not _CHANGES.intersection(added) or "&&" in added
+        return not _CHANGES.intersection(added) or "&&" in added
     if len(removed) > max(3, kept) or len(added) > len(removed) + 3:
         return False
-    if command(wrong) and removed == [before[0]]:  # another program for the same job
+    if removed == [before[0]]:  # another program for the same job
         return before[0] in error and (kept > 0 or _alike(before[0], after[0]))
     if all(word.startswith("-") or any(_alike(word, other) for other in added) for word in removed):
         return kept > 0 and not _PASSING_TROUBLE.search(error)
-    if command(wrong):
-        return kept >= 2 and bool(_BAD_USE.search(error)) and all(word in error for word in removed)
-    changed = [key for key, value in wrong.arguments.items() if right.arguments.get(key) != value]
-    shapes = [re.sub(r"\d", "0", " ".join(each)) for each in (removed, added)]
-    next_id = shapes[0] == shapes[1] and not shapes[0].isdigit()
-    other_thing = next_id or re.search("(?i)unknown|not found", error)
-    return len(changed) == 1 and bool(_BAD_USE.search(error)) and not other_thing
+    return kept >= 2 and bool(_BAD_USE.search(error)) and all(word in error for word in removed)
+
+
+def _corrects_argument(wrong: Action, right: Action, error: str) -> bool:
+    """Whether a tool refused how one argument was written. Another amount or id is another request."""
+    before, after = wrong.arguments, right.arguments
+    changed = [key for key in {*before, *after} if before.get(key) != after.get(key)]
+    if not _BAD_USE.search(error):
+        return False
+    if all(key not in before or key not in after for key in changed):  # missing, unknown or misnamed
+        return any(key.lower() in error.lower() for key in changed)
+    old, new = (repr(each.get(changed[0])) for each in (before, after))
+    # 1.5 for 150 is another amount, but 2027-05-03 for 03-05-2027 is the same date.
+    other_number = re.sub(r"[\d.]", "", old) == re.sub(r"[\d.]", "", new) and sorted(old) != sorted(new)
+    return len(changed) == 1 and not other_number and not re.search("(?i)unknown|not found", error)
 
 
 def _alike(word: str, other: str) -> bool:
-    """The same thing misspelt or misplaced. Names that differ in a number are different things."""
+    """Whether one is the other misspelt or misplaced. Names that differ in a number are different things."""
     if sorted(words(word)) == sorted(words(other)):
         return True
     word, other = (each.rstrip("/").rpartition("/")[2].lower() for each in (word, other))

@@ -15,6 +15,7 @@ def bad(command, output):
 MISSING = ok("pytest", "E   ModuleNotFoundError: No module named 'yaml'\n=== 1 error in 0.12s ===")
 WRONG = ok("pytest", "E   AssertionError: 3 != 4\n=== 1 failed in 0.3s ===")
 INSTALL = ok("pip install pyyaml", "Successfully installed pyyaml")
+REJECTED = "User rejected the tool call for `{}` with reason: Invalid, it must be less."
 PASSES = ok("pytest -q", "4 passed in 0.2s")
 EDIT = Action("edit_file", {"path": "sum.py", "old_string": "a - b", "new_string": "a + b"}, "Done")
 
@@ -60,6 +61,8 @@ def test_each_error_gets_its_own_fix():
             ],
             "2027-05-03",
         ),
+        ([Action("ship", {}, "Error: zone is required"), Action("ship", {"zone": "EU"}, "OK")], "zone='EU'"),
+        ([Action("ship", {}, "Error: 401"), Action("login", {}, "OK"), Action("ship", {}, "OK")], "login"),
         (
             [
                 Action("run_tests", {}, MISSING.output),
@@ -84,6 +87,18 @@ def test_fixes_of_many_kinds(actions, fix):
         [MISSING, ok("sleep 5"), ok("git status"), PASSES],
         [MISSING, Action("send_email", {"to": "Ann"}, "Sent"), PASSES],
         [MISSING, INSTALL],
+        [WRONG, ok("npm run lint"), PASSES],
+        [bad("make", ""), ok("./configure"), ok("make")],
+        [Action("edit_file", {**EDIT.arguments, "old_string": "a-b"}, "Error: expected 1 match"), EDIT],
+        [Action("edit_file", EDIT.arguments, "Error: no such file"), ok("touch sum.py"), EDIT],
+        [bad("rm -rf build", REJECTED.format("bash")), ok("rm -r build")],
+        [
+            Action("refund", {"sum": 500}, REJECTED.format("refund"), True),
+            Action("refund", {"sum": 50}, "OK"),
+        ],
+        [Action("refund", {"sum": 500}, "It must be less.", True), Action("refund", {"sum": 49.5}, "OK")],
+        [Action("pay", {"id": 1}, "Error: declined"), Action("pay", {"id": 1, "note": "again"}, "OK")],
+        [Action("pay", {}, "Error: declined"), Action("update_ticket", {}, "OK"), Action("pay", {}, "OK")],
         [MISSING, INSTALL, MISSING],
         [MISSING, INSTALL, ok("npm test", "4 passing")],
         [MISSING, ok("pytest --version")],
