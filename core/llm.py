@@ -1,4 +1,4 @@
-"""The one way to call a chat model: bounded in time, retried, counted, and out of any stream."""
+"""Calls to a chat model: timed out, retried, counted, and kept out of the graph's stream."""
 
 import contextvars
 import json
@@ -22,7 +22,9 @@ _LONGEST_WAIT = 60.0
 _BACKOFF = wait_random_exponential(multiplier=2, min=1, max=_LONGEST_WAIT)
 _CUT_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
-_TRANSIENT_NAME = re.compile("Timeout|Connect|Transport|RateLimit|Throttl|Overloaded|Unavailable|JSONDecode")
+_TRANSIENT_NAME = re.compile(
+    "Timeout|Connect|Transport|RateLimit|Throttl|Overloaded|Unavailable|InternalServer|JSONDecode"
+)
 _JSON_ONLY = "Reply with one JSON value that follows this JSON Schema, and nothing else:"
 
 
@@ -73,7 +75,7 @@ class Model:
         self.usage = Usage()
 
     def ask(self, instructions: str, data: str) -> str:
-        """The whole reply. Raises `TooLongError` if it was cut, and `ModelError` if it was empty twice."""
+        """Return the reply. Raises `TooLongError` if it was cut, and `ModelError` if it was empty twice."""
         for _ in range(2):
             reply = self._call(instructions, data)
             if _was_cut(reply):
@@ -83,7 +85,7 @@ class Model:
         raise ModelError("The model's reply was empty, twice.")
 
     def ask_json(self, instructions: str, data: str, schema: Mapping[str, Any]) -> JsonReply:
-        """The reply's JSON as `.value`, unchecked against `schema`; `.cut` says that items are missing.
+        """Return the reply's JSON, unchecked against `schema`. Its `.cut` says that items are missing.
 
         The schema goes in the prompt. That works with every model, and a cut reply keeps its whole items.
         """
@@ -112,7 +114,7 @@ class Model:
         raise (TooLongError if too_long else ModelError)(f"The model call failed with {cause}.")
 
     def _attempt(self, messages: list[tuple[str, str]]) -> Any:
-        """One request, in a thread that can be left behind: not every client has a timeout."""
+        """Send one request, from a thread that can be abandoned: not every client has a timeout."""
         outcome: Future[Any] = Future()
 
         def invoke() -> None:
@@ -152,7 +154,7 @@ def _own_timeout(chat: Any) -> float | None:
 
 
 def _single_shot(chat: Any, timeout: float) -> tuple[Any, bool]:
-    """A copy whose client does not retry, if one can be made; and whether it still retries by itself."""
+    """Copy the model with its client's retries off. Also return whether it still retries by itself."""
     if hasattr(chat, "bound"):  # from .bind(), .with_config() or .with_retry()
         inner, retries = _single_shot(chat.bound, timeout)
         return chat.model_copy(update={"bound": inner}), retries or hasattr(chat, "max_attempt_number")
@@ -169,10 +171,11 @@ def _single_shot(chat: Any, timeout: float) -> tuple[Any, bool]:
 
 
 def _status(error: BaseException) -> int | None:
-    holders = (error, getattr(error, "response", None))
-    return next(
-        (code for each in holders if isinstance(code := getattr(each, "status_code", 0), int) and code), None
-    )
+    response = getattr(error, "response", None)
+    codes = [getattr(each, "status_code", None) for each in (error, response)]
+    if isinstance(response, dict):  # botocore
+        codes.append(response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
+    return next((code for code in codes if isinstance(code, int) and code), None)
 
 
 def _is_transient(error: BaseException) -> bool:
@@ -211,5 +214,5 @@ def _was_cut(reply: Any) -> bool:
 
 
 def _encodable(text: str) -> str:
-    """A lone surrogate would fail in the client, and take its whole batch with it."""
+    """Replace lone surrogates, which would fail the whole request in the client."""
     return text.encode(errors="replace").decode()

@@ -217,3 +217,16 @@ def test_a_cut_anywhere_keeps_only_whole_items(items, data):
     kept = reply.value.get("facts", [])
     assert reply.cut
     assert kept == items[: len(kept)]
+
+
+@pytest.mark.parametrize(("status", "calls"), [(500, 4), (429, 4), (400, 1)])
+def test_a_status_is_read_from_an_error_shaped_like_botocores(status, calls):
+    def fail(_):
+        error = RuntimeError("An error occurred when calling the Converse operation")
+        error.response = {"Error": {"Code": "Scripted"}, "ResponseMetadata": {"HTTPStatusCode": status}}
+        raise error
+
+    model = Model(RunnableLambda(fail), sleep=lambda _: None)
+    with pytest.raises(ModelError, match=f"HTTP {status}"):
+        model.ask("", "Hi")
+    assert model.usage.calls == calls
