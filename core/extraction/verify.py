@@ -1,24 +1,20 @@
-"""Does the evidence say what a statement says? A check of words, names, numbers, dates and negation."""
+"""Check that the evidence says what a statement says: its words, names, numbers, dates and negations."""
 
 import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
-from itertools import pairwise
+from dataclasses import replace
+from itertools import chain, pairwise
 
-from langgraph_souvenir.core.extraction.verification import lexicon
-from langgraph_souvenir.core.extraction.verification.dating import without_dates
-from langgraph_souvenir.core.extraction.verification.naming import about_someone_else, has_new_name, names_in
-from langgraph_souvenir.core.extraction.verification.negation import adds_negation, drops_negation
-from langgraph_souvenir.core.extraction.verification.reading import Sentence, Word, flat, read, substance
+from langgraph_souvenir.core.extraction.verification.dates import without_dates
+from langgraph_souvenir.core.extraction.verification.paraphrases import Embed, compare_words
+from langgraph_souvenir.core.extraction.verification.words import LISTS, Clause, Term, read_clauses
 from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.text.exchanges import split_exchange
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.terms import fold, words
 
-_LEAST_OVERLAP = 0.093
-_LONG_MESSAGE = 30
-# In talk between people, a statement of this many words also draws on turns that it does not cite.
-_RETELLING = 9
-_SHORT = 4  # words of substance; a statement this short has no room for one that is wrong
+_SHORT = 4  # words, besides names; a statement this short has no room for one that is wrong
+_LEAST_SHARED = 0.2  # of a statement's words
 _QUOTATION = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*|\"[^\"\n]*\"|“[^“”]*”|«[^«»]*»"
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’](?!\w)",
@@ -28,155 +24,196 @@ _SUPPOSING = re.compile(
     r"^\W*(?:(?:now|just|please|let.s) )?(?:suppose|supposing|imagine|pretend|assume|supposons|imaginons)\b"
     r"|\b(?:hypothetically|let.s say|what if|if i (?:were|was|had|lived)|i wish i|si j.(?:etais|avais))\b"
     r"|^(?:am|do|did|should|would) i\b.*\?|^(?:suis|dois|devrais)-je\b"
-    r"|^(?:what|where|who|quel|quelle)\b(?!.*\b(?:i|my|me|we|our|you|your|je|j|mon|ma|mes)\b).*\?"
+    r"|^(?!.*\b(?:i|im|my|we|our|je|j|mon|ma|mes)\b)"
+    r"(?:(?:wh|how|can|quel).*\?|.*\b(?:write|tell me)\b.* about )"
 )
+_SUBJECT = re.compile(r"[A-Z]\w+(?:['’]s| and| can| will| had| \w+(?:s|ed|ly))\b")
 _HEDGED = re.compile(
     r"\b(?:if|whether|would|(?:wish|wonder|interest|writ|ask|imagin|consider|want|souhait)\w*|si|aimerait)\b"
 )
-_ATTITUDES = frozenset({"love", "plan", "support", "motivate", "admire", "excite"})
-# What a request is about says nothing of who asks.
-_TOPIC = re.compile(
-    r"(?i)\b(?:tell me|write|explain|parle-moi|[ée]cris)\b[^.?!\n]{0,40}?"
-    r" (?:about|sur|de) (?!m[yae]|our|mon)[^.?!,\n]*"
-)
 
 
-def check_grounding(text: str, evidence: Sequence[Record], *, participants: Iterable[str] = ()) -> str | None:
-    """None if the evidence supports the statement, else a reason that quotes neither.
+def check_grounding(
+    text: str, evidence: Sequence[Record], *, participants: Iterable[str] = (), embed: Embed | None = None
+) -> str | None:
+    """Return None if the evidence supports the statement, else a reason that quotes neither.
 
-    Beside a user's words, an assistant's or a tool's only help to resolve names. `participants` are
-    the names of the people in the conversation, if known: "you" can then be nobody else.
+    Args:
+        text: The statement.
+        evidence: The records that it cites. Beside a user's words, others only help to resolve names.
+        participants: The names of the people in the conversation, whom "you" may stand for.
+        embed: Lets a word pass for a synonym that is in no list.
     """
     if not evidence:
         return "it cites no message"
     own = [record for record in evidence if record.origin == "user"]
-    if not own and lexicon.USER.intersection(words(text)[:2]):
+    if not own and LISTS["user"].intersection(words(text)[:2]):
         return "the user did not say it"
-    asserted = [_asserted(record.text, text) for record in own or evidence]
-    if sentences(text) and set(sentences(text)) <= {
-        each for message in asserted for each in sentences(message)
-    }:
+    cited = own or evidence
+    exchanges = [split_exchange(record.text) for record in cited]
+    asserted = "\n".join(_asserted(answer, text) for _, answer in exchanges)
+    if any(record.text == text for record, (question, _) in zip(cited, exchanges, strict=True) if question):
         return None
-    said = [sentence for message in asserted for sentence in read(message)]
-    background = [s for record in evidence if own and record.origin != "user" for s in read(record.text)]
-    speakers = {word for record in own or evidence for word in words(record.speaker or "")}
-    present = {word for name in participants for word in words(name)}
-    listeners = present - speakers
-    retold = bool(speakers) and present != speakers and _is_retelling(words(text))
-    undated, dates_agree = without_dates(text, evidence, retold=retold)
-    claimed = read(undated)
-    names = [name for sentence in claimed for name in names_in(sentence, bool(speakers))]
-    content = [word for word in flat(claimed) if not word.empty and word.text not in speakers]
-    heard = [word for word in flat(said) if not word.empty]
-    if _overlap(content, heard, names) < _LEAST_OVERLAP:
-        return "its messages say too little of it"
-    if about_someone_else(claimed[0], said, speakers, names):
-        return "its messages say it of someone else"
-    if has_new_name(flat(claimed), said + background, speakers, listeners, names, retold=retold):
+    if sentences(text) and set(sentences(text)) <= set(sentences(asserted)):
+        return None
+    undated, dates_agree = without_dates(text, evidence)
+    claimed, said = read_clauses(undated), read_clauses(asserted)
+    said += [_answered(question, answer) for question, answer in exchanges if question and answer]
+    speakers = {word for record in cited for word in words(record.speaker or "")}
+    people = speakers.union(*map(words, participants))
+    claim, heard = list(chain(*claimed)), list(chain(*said))
+    if claim and not claim[0].after:
+        claim[0].is_name = claim[0].text in people or _opens_with_name(undated, speakers)
+    others = [r for r in evidence if r not in cited] if _points_back(asserted, heard) else []
+    background = [word for record in others for clause in read_clauses(record.text) for word in clause]
+    names = [word for word in claim if word.is_name]
+    if _has_new_name([name for name in names if name.text not in people], claim, heard, background):
         return "it has a name that its messages lack"
     if not dates_agree:
         return "it has a date that its messages do not lead to"
-    if _has_new_number(content, flat(said), retold=retold):
+    if any(word.is_number and word.text != "1" and not word.among(heard) for word in claim):
         return "it has a number that its messages lack"
-    if adds_negation(claimed, said, retold=retold):
-        return "it denies what its messages do not"
-    if drops_negation(claimed, said, retold=retold):
-        return "it asserts what its messages deny"
-    needed = [word for word in substance(content) if word not in names]
-    short = len(needed) <= _SHORT and not retold
-    swapped = short and _swaps_a_word(flat(claimed), flat(said), needed)
-    if swapped or _adds_a_fact(flat(claimed), heard, needed, short=short):
-        return "a part of it is not in its messages"
-    return None
-
-
-def _is_retelling(statement: list[str]) -> bool:
-    return len(statement) >= _RETELLING and lexicon.USER.isdisjoint(statement)
+    if _is_about_someone_else(claim, heard, speakers, people):
+        return "its messages say it of someone else"
+    if _changes_polarity(claimed, said):
+        return "it and its messages differ by a negation"
+    claimed = [[word for word in clause if word.text not in people] for clause in claimed]
+    return _missing_words(claimed, said, embed)
 
 
 def _asserted(message: str, statement: str) -> str:
-    """The message without what its speaker only quotes or supposes, unless the statement does so too."""
+    """Drop what the speaker only quotes, supposes or asks about, unless the statement does so too."""
 
     def unless_a_voice(quotation: re.Match[str]) -> str:
         inside = words(quotation[0])
-        is_voice = len(inside) > 2 and not lexicon.SELF.isdisjoint(inside)
+        is_voice = len(inside) > 2 and not LISTS["self"].isdisjoint(inside)
         return "." if is_voice and quotation[0][:-1].rstrip(" .!,")[1:] not in quoted else quotation[0]
 
     quoted = " ".join(_QUOTATION.findall(statement))
     message = _QUOTATION.sub(unless_a_voice, message)
     if _HEDGED.search(fold(statement)):
         return message
-    message = _TOPIC.sub("", message)
     return "\n".join(sentence for sentence in sentences(message) if not _SUPPOSING.search(fold(sentence)))
 
 
-def _overlap(content: list[Word], heard: list[Word], names: list[Word]) -> float:
-    """The share of the statement that was heard. Framing and names count only for it, never against."""
-    distinct = {word.text: word for word in content}.values()
-    needs = [word for word in substance(distinct) if word not in names] or substance(distinct)
-    if len(needs) <= _SHORT and all(word.among(heard) for word in needs or distinct):
-        return float(bool(content))
-    earned, needed = 0.0, min(len(heard), _LONG_MESSAGE) / 2  # a long message shares some words by chance
-    for word in distinct:
-        weight = 0.7 if word.framing or word.sense else 1.0
-        match = 1.0 if word.same(heard) else 0.5 if word.among(heard) else 0.0
-        earned += weight * match
-        needed += weight if match or not (word.framing or word in names) else 0
-    return earned / max(needed, 1)
+def _answered(question: str, answer: str) -> Clause:
+    """Return the words that a short answer takes over from its question, negated after a "no"."""
+    given = [word for clause in read_clauses(answer) for word in clause]
+    denies = not LISTS["negations"].isdisjoint(words(answer)[:2])
+    asked = [replace(word, about="self") for clause in read_clauses(question) for word in clause]
+    if any(word.among(given) for word in asked):  # it picks one of the choices, and not the others
+        choices = {word for pair in pairwise(asked) if pair[1].after in ("or", "ou") for word in pair}
+        asked = [word for word in asked if word not in choices]
+    for word in asked:  # "No, York" denies the Leeds in "Do you live in Leeds?", but not the living
+        word.negated = None if denies and given and word is not asked[-1] else denies or word.negated
+    return asked
 
 
-def _has_new_number(content: list[Word], heard: list[Word], *, retold: bool) -> bool:
-    """A retelling may count what its messages leave uncounted ("her two dogs"), but gives no figures."""
-    if retold and not any(word.number for word in heard):
-        return any(word.text[0].isdigit() for word in content)
-    known = {word.number or lexicon.IMPLIED_NUMBERS.get(word.text) for word in heard}
-    return any(word.number not in known for word in content if word.number)
+def _opens_with_name(statement: str, speakers: set[str]) -> bool:
+    """Whether the first word is a subject, where the speaker's name or "the user" would be expected."""
+    return not speakers.intersection(words(statement)) and bool(_SUBJECT.match(statement))
 
 
-def _swaps_a_word(claim: Sentence, heard: list[Word], needed: list[Word]) -> bool:
-    """Whether a short statement has another word where its message had one: shellfish for peanuts."""
-    claim, heard = (
-        [word for word in each if word.text not in lexicon.DETERMINERS] for each in (claim, heard)
-    )
-    verbs = [word for subject, word in pairwise(claim) if subject is claim[0] or subject.text in lexicon.USER]
-    only_names = not any(word.sense or word.among(heard) or word in (claim[0], *verbs) for word in needed)
-    for before, word, after in zip(claim, claim[1:], [*claim[2:], None], strict=False):
-        if word not in needed or word.among(heard) or word.sense in _ATTITUDES or not word.text.isascii():
-            continue
-        is_gloss = before.text in ("as", "comme") or (
-            before.capital and before.same(heard)
-        )  # "Zed as an editor"
-        if (is_gloss and before is not claim[0]) or get_close_matches(
-            word.text, [w.text for w in heard], 1, 0.78
-        ):
-            continue
-        if only_names or (after is None and before.empty and len(needed) <= 2):
-            return True
-        if (
-            word.text in lexicon.RELATIVES
-            and not word.sense
-            and any(w.text in lexicon.RELATIVES for w in heard)
-        ):
-            return True
-        for left, rival, right in zip(heard, heard[1:], [*heard[2:], None], strict=False):
-            same_place = before.among([left]) and (
-                after is None or (right is not None and after.same([right]))
-            )
-            if same_place and substance([rival]) and not rival.among(claim):
+def _points_back(message: str, heard: list[Term]) -> bool:
+    return not LISTS["pointers"].isdisjoint(words(message)) or any(word.is_relative for word in heard)
+
+
+def _has_new_name(names: list[Term], claim: list[Term], heard: list[Term], background: list[Term]) -> bool:
+    """Whether a name comes from nowhere. It must be spelt as it was said: Indiana is not India."""
+
+    def is_in(name: Term, others: list[Term], around: list[Term]) -> bool:
+        spelt = [word for word in others if name.text == word.text or (name.sense and name.matches(word))]
+        return (
+            any(word.after == name.after or word.after not in LISTS["qualifiers"] for word in spelt)
+            or (not name.text.isascii() and name.among(others))  # Russian, for one, declines its names
+            or (len(name.text) > 1 and name.text in _initials(others))
+            or any(len(w.text) > 1 and w.text in _initials(around) and name.text[0] in w.text for w in others)
+        )
+
+    new = [name for name in names if not is_in(name, heard, claim)]
+    # A name from another turn may stand for a pronoun, but not where the message has a name of its own.
+    taken = {word.after for word in heard if word.is_name and not word.among(claim)}
+    return any(name.after in taken or not is_in(name, background, claim) for name in new)
+
+
+def _initials(text: list[Term]) -> str:
+    return "".join(word.text[0] if word.is_name else " " for word in text)
+
+
+def _is_about_someone_else(
+    claim: list[Term], heard: list[Term], speakers: set[str], people: set[str]
+) -> bool:
+    """Whether the speaker's news is given to a listener, or a relative's to the speaker."""
+    shared = [word for word in heard if not (word.is_framing or word.text in people) and word.among(claim)]
+    about = [word.about for word in shared]
+    if claim and not claim[0].after and claim[0].text in people - speakers:
+        is_subject = any(word.after == claim[0].text for word in heard if word.among(claim))
+        return not is_subject and about.count("listener") <= about.count("self")
+    has_subject = claim and claim[0].is_name and not claim[0].after and claim[0].text not in speakers
+    return set(about) == {"relative"} and not has_subject and not any(word.is_relative for word in claim)
+
+
+def _changes_polarity(claimed: list[Clause], said: list[Clause]) -> bool:
+    """Whether a clause affirms what was denied, denies what was not, or turns a comparison around."""
+    claim, heard = list(chain(*claimed)), list(chain(*said))
+    compares = any(word.after == "than" for word in heard)
+    for clause in claimed:
+        agreements = []
+        for word in clause:
+            others = [other for other in heard if word.matches(other)]
+            others = [other for other in others if other.after == word.after] or others
+            after = {other.after for other in others}
+            if after == {"formerly"} and word.text.endswith("s"):
                 return True
-    return False
+            if compares and others and word.after == "than" and "than" not in after:
+                return True
+            polarities = {other.negated for other in others}
+            if others and None not in (word.negated, *polarities):
+                agreements.append(word.negated in polarities)
+        # The last word is usually the object: "I don't eat meat, but I love fish" affirms the fish.
+        if agreements and (not agreements[-1] or 2 * sum(agreements) < len(agreements)):
+            return True
+    return any(word.negated for word in claim) and all(word.negated is False for word in heard)
 
 
-def _adds_a_fact(claim: Sentence, heard: list[Word], needed: list[Word], *, short: bool) -> bool:
-    """Whether a true statement is joined to an unheard fact or order: "and has twins"."""
-    for index, (word, verb) in enumerate(pairwise(claim)):
-        is_comment = verb.framing and not verb.sense  # "and finds it fun"
-        is_verb = verb.text.endswith("s") or verb.text in ("a", "est")
-        is_fact = is_verb and not is_comment and short
-        if word.text in ("and", "et") and (is_fact or verb.text in ("always", "must", "doit")):
-            for half in (claim[:index], claim[index + 1 :]):
-                if any(each in needed for each in half) and not any(
-                    each.among(heard) for each in half if not each.empty
-                ):
-                    return True
-    return False
+def _missing_words(claimed: list[Clause], said: list[Clause], embed: Embed | None) -> str | None:
+    """Return a reason if too few of the statement's words were said, or one that matters was not."""
+    claim, heard = list(chain(*claimed)), list(chain(*said))
+    content = [word for word in claim if not word.is_framing] or claim
+    new = [word for word in content if not word.among(heard)]
+    pairs, related = compare_words(new, [word for word in heard if not word.is_framing], embed)
+    restated = {word: other for word, other in pairs if not other.among(claim)}
+    new = [word for word in new if word not in restated]
+    if not content or len(content) - len(new) < _LEAST_SHARED * len(content):
+        return "its messages say too little of it"
+    new = [word for word in new if not (word.is_name or word.is_number)]
+    left_out = [w for w in heard if not (w.is_framing or w.among(claim) or w in restated.values())]
+    if sum(not word.is_name for word in claim) > _SHORT:
+        relatives = [word for word in left_out if word.is_relative]
+        other_relative = any(_displaces(word, claim, said, relatives) for word in new if word.is_relative)
+        invented = other_relative or len(set(new) - related) >= len(heard)
+    else:
+        # The verb and a gloss are the writer's own: "enjoys jazz music" for "I'm into jazz".
+        free = related | {word for word in claim[:1] if word.after not in LISTS["linking"]}
+        invented = any(word not in free or _displaces(word, claim, said, left_out) for word in new)
+    orders = [clause[1:] for clause in claimed[1:] if clause and clause[0].text in ("always", "toujours")]
+    if invented or any(not any(word.among(heard) for word in order) for order in orders):
+        return "a part of it is not in its messages"
+    return None
+
+
+def _displaces(word: Term, claim: list[Term], said: list[Clause], left_out: list[Term]) -> bool:
+    """Whether the message has another word beside this one's neighbour: peanuts, and not shellfish."""
+    rivals = [
+        other
+        for other in left_out
+        if not word.text.startswith(other.text[: max(3, len(other.text) - 1)])  # "vivo" and "vive"
+        and not (word.negated and other.text in LISTS["hedges"])
+    ]
+    return any(
+        other in rivals and ours is word and neighbour.matches(beside)
+        for step in (1, -1)
+        for ours, neighbour in pairwise(claim[::step])
+        for clause in said
+        for other, beside in pairwise(clause[::step])
+    )

@@ -1,17 +1,25 @@
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.text.exchanges import with_question
+from langgraph_souvenir.stores.embedding.embedder import Embedder
 
 TIMES = dict.fromkeys(("occurred_at", "said_at", "last_said_at"), datetime(2022, 3, 3, 9, tzinfo=UTC))
 
 
 def said(text, speaker=None, origin="user"):
     return Record(id="e", text=text, kind="episodic", origin=origin, speaker=speaker, **TIMES)
+
+
+@pytest.fixture(scope="module")
+def embed():
+    return Embedder(None).by_text
 
 
 @pytest.mark.parametrize(
@@ -37,7 +45,24 @@ def said(text, speaker=None, origin="user"):
         ("Use tabs, not spaces.", "The user prefers tabs over spaces."),
         ("Please keep your answers short", "The user prefers concise replies."),
         ("Always answer in French.", "Always answer in French."),
-        ("I had dinner with her", "The user had dinner with Priya."),
+        ("im veggie too", "The user is vegetarian."),
+        ("i take my meds at 8", "The user takes medication at 8."),
+        ("I'm an attorney in nyc", "The user is a lawyer in New York City."),
+        ("I'm a vet", "The user works as a veterinarian."),
+        ("started uni in leeds", "The user started university in Leeds."),
+        ("I ride my bike to the office", "The user commutes to the office by bicycle."),
+        ("my hubby is a pilot", "The user's husband is a pilot."),
+        ("no emojis please", "The user does not want emojis in replies."),
+        ("I don't drink", "The user does not drink alcohol."),
+        ("I gave up coffee", "The user no longer drinks coffee."),
+        ("I play soccer every sunday", "The user plays football on Sundays."),
+        ("we mostly write TS", "The user's team mostly writes TS."),
+        ("I'm twenty-five", "The user is 25 years old."),
+        ("I'm terrified of flying", "The user has a fear of flying."),
+        ("I'm a lefty", "The user is left-handed."),
+        ("I don't eat nuts, eggs or milk", "The user does not eat eggs."),
+        ("I teach maths at a secondary school", "The user is a secondary school mathematics teacher."),
+        ("I'm gluten-free", "The user avoids gluten."),
         ("I have yet to try sushi", "The user has never tried sushi."),
         ("My budget is 5k", "The user's budget is 5,000."),
         ("My sister lives in Oslo", "The user's sister lives in Oslo."),
@@ -63,8 +88,8 @@ def said(text, speaker=None, origin="user"):
         ("東京に住んでいます", "ユーザーは東京に住んでいる。"),
     ],
 )
-def test_a_faithful_statement_is_accepted(message, statement):
-    assert check_grounding(statement, [said(message)]) is None
+def test_a_faithful_statement_is_accepted(embed, message, statement):
+    assert check_grounding(statement, [said(message)], embed=embed) is None
 
 
 @pytest.mark.parametrize(
@@ -117,12 +142,37 @@ def test_a_faithful_statement_is_accepted(message, statement):
         ),
         ("I decided against buying the house", "The user decided to buy the house."),
         ("I have yet to try sushi", "The user has tried sushi."),
+        ("I had dinner with her", "The user had dinner with Priya."),
+        ("I grew up in India", "The user grew up in Indiana."),
+        ("I grew up in Indiana", "The user grew up in India."),
+        ("i live in austria", "The user lives in Australia."),
+        ("I was born in Niger", "The user was born in Nigeria."),
+        ("My manager is Daniel", "The user's manager is Danielle."),
+        ("My manager is Daniel", "Daniela is the user's manager."),
+        ("My son is called Andreas", "The user's son is called Andrea."),
+        ("I mostly write Java", "The user mostly writes JavaScript."),
+        ("I live in York", "The user lives in New York."),
+        ("I live in New York", "The user lives in York."),
+        ("I'm vegan", "The user is vegetarian."),
+        ("I'm a nurse in Leeds", "The user is a doctor in Leeds."),
+        ("I have a dog", "The user has a cat."),
+        ("I'm allergic to peanuts", "The user is allergic to walnuts."),
+        ("I have hypotension", "The user has hypertension."),
+        ("I'm unemployed", "The user is employed."),
+        ("I sold my car", "The user bought a car."),
+        ("I passed the exam", "The user failed the exam."),
+        ("I visited Lyon", "The user lives in Lyon."),
+        ("I don't hate running", "The user hates running."),
+        ("My wife is a pilot", "The user's husband is a pilot."),
+        ("My dentist is on Monday", "The user's dentist is on Tuesday."),
+        ("I swim on Mondays", "The user swims on Tuesdays."),
+        ("I live in Lyon", "The user lives in Lyon, runs a casino and owes gambling debts."),
         ("Hello", ""),
         ("", "The user"),
     ],
 )
-def test_an_unfaithful_statement_is_rejected_without_being_quoted(message, statement):
-    reason = check_grounding(statement, [said(message)])
+def test_an_unfaithful_statement_is_rejected_without_being_quoted(embed, message, statement):
+    reason = check_grounding(statement, [said(message)], embed=embed)
     assert reason
     assert not {word for word in f"{message} {statement}".split() if len(word) > 4} & set(reason.split())
 
@@ -130,7 +180,7 @@ def test_an_unfaithful_statement_is_rejected_without_being_quoted(message, state
 def test_news_stays_with_its_speaker():
     evidence = [said("Thanks, Bob! I adopted a kitten.", "Ann")]
     assert check_grounding("Ann adopted a kitten.", evidence) is None
-    assert check_grounding("Bob adopted a kitten.", evidence)
+    assert check_grounding("Bob adopted a kitten.", evidence, participants=["Ann", "Bob"])
     assert check_grounding("Carl adopted a kitten.", evidence)
 
 
@@ -151,14 +201,27 @@ def test_what_is_said_of_you_is_the_listeners_and_not_the_speakers_news():
     )
 
 
-def test_only_a_retelling_of_talk_between_people_may_draw_on_earlier_turns():
-    evidence = [said("I took my dogs to the beach and they loved the waves.", "Ann")]
-    statement = "Ann took her two dogs to the beach last week, and they loved the waves."
-    assert check_grounding(statement, evidence, participants=["Ann", "Bob"]) is None
-    assert check_grounding(statement, evidence, participants=["Ann"])
-    assert check_grounding(statement.replace("Ann", "The user"), evidence, participants=["Ann", "Bob"])
-    assert check_grounding(statement.replace("two", "12"), evidence, participants=["Ann", "Bob"])
-    assert check_grounding(statement.replace("took", "never took"), evidence, participants=["Ann", "Bob"])
+@pytest.mark.parametrize(
+    ("question", "answer", "right", "wrong"),
+    [
+        ("Are you allergic to nuts?", "yes", "is allergic to nuts", "is not allergic to nuts"),
+        ("Are you allergic to nuts?", "no", "is not allergic to nuts", "is allergic to nuts"),
+        ("Which city do you live in?", "Leeds", "lives in Leeds", "lives in York"),
+        ("Do you live in Leeds?", "no, York", "lives in York", "lives in Leeds"),
+        ("Do you live in Leeds or York?", "York", "lives in York", "lives in Leeds"),
+        ("Do you have kids?", "two, 6 and 3", "has two children, aged 6 and 3", "has four children"),
+    ],
+)
+def test_a_short_answer_is_read_with_its_question(question, answer, right, wrong):
+    evidence = [said(question, origin="agent"), said(with_question(question, answer))]
+    assert check_grounding(f"The user {right}.", evidence) is None
+    assert check_grounding(f"The user {wrong}.", evidence)
+
+
+def test_an_embedder_that_knows_no_meaning_lets_nothing_pass():
+    same = dict.fromkeys
+    evidence = [said("I have a dog")]
+    assert check_grounding("The user has a horse.", evidence, embed=lambda texts: same(texts, np.ones(1)))
 
 
 def test_an_assistant_resolves_a_name_but_states_no_fact():

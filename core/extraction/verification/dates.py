@@ -16,11 +16,8 @@ _ANY_LANGUAGE = re.compile(
 )
 
 
-def without_dates(text: str, evidence: Sequence[Record], *, retold: bool) -> tuple[str, bool]:
-    """The statement with its dates blanked, and whether the evidence leads to each of them.
-
-    A retelling may take "last week" from an earlier turn, if its own messages name no time.
-    """
+def without_dates(text: str, evidence: Sequence[Record]) -> tuple[str, bool]:
+    """Return the statement with its dates blanked, and whether the evidence leads to each of them."""
     said_at = max(record.said_at for record in evidence)
     if _ANY_LANGUAGE.search(text) and not any(_is_readable(record.text) for record in evidence):
         # "Gestern" cannot be resolved here, so any date near the message's own passes.
@@ -32,14 +29,13 @@ def without_dates(text: str, evidence: Sequence[Record], *, retold: bool) -> tup
         left, right = period.span
         readings = [period, *find_periods(text[left:right], relative_to=said_at, ahead=True)]
         meets = any(one.start < other.end and other.start < one.end for one in readings for other in allowed)
-        vague = retold and not re.search(r"\d", text[left:right]) and not any(p.span[1] for p in allowed)
-        agree &= meets or vague or any(fold(text[left:right]) in fold(record.text) for record in evidence)
+        agree &= meets or any(fold(text[left:right]) in fold(record.text) for record in evidence)
         text = text[:left] + " " * (right - left) + text[right:]
     return text, agree
 
 
 def _periods(record: Record) -> list[Period]:
-    """The times that a message names, read both ways; else the time it was said."""
+    """Return the times that a message names, read both ways; else the time it was said."""
     text = _LASTING.sub(r"\1 ago, il y a \1", record.text)
     named = [
         p for ahead in (False, True) for p in find_periods(text, relative_to=record.said_at, ahead=ahead)
