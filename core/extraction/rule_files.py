@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from langgraph_souvenir.core.text.terms import words
+from langgraph_souvenir.core.text.terms import fold, words
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
@@ -24,16 +24,26 @@ generales guidance guide guidelines important instructions md misc notes other o
 preferences principles project projet regles repo repository rules standards standing style the this tips
 """
 _GENERIC = frozenset(_FILLER.split())
+_TAG_LINE = re.compile(r"^ *</?\w[^<>\n]*> *$", re.MULTILINE)
+_ABOUT_THE_FILE = re.compile(
+    r"(?i)this (?:file|document) (?:provides|gives|contains) (?:guid|instruc)[^\n]{,120}"
+)
+_VERBS = """
+add answer ask avoid be build call check choose cite commit create define delete document ensure explain fix
+follow format handle implement import include install keep leave limit lint log make mark name open pass place
+prefer prefix preserve put read regenerate remove reply respond return reuse review run search set sign start
+test treat update use validate verify wrap write (?:ajout|evit|gard|lanc|prefer|utilis|verifi)e[rz]?
+"""
+_OPENING = r"(?:^|[.:;,)–—-] |\n)(?:(?:please|only|also|then) )?"
+_FIRM = re.compile(
+    rf"{_OPENING}(?:never|always|do not|don.t|no |important|critical|toujours|ne )|\b(?:must|jamais|doit)\b"
+)
+_INSTRUCTION = re.compile(rf"{_OPENING}(?:{'|'.join(_VERBS.split())}) |\bshould\b|\bcommands?:")
 
 
 def parse_rules(markdown: str) -> list[str]:
-    """One rule for each list item, paragraph or table row, led by the headings that it needs."""
-    from markdown_it import MarkdownIt
-    from markdown_it.tree import SyntaxTreeNode
-
-    text = _FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", markdown.removeprefix("\ufeff")))
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "reference"])
-    blocks = SyntaxTreeNode(parser.parse(text)).children
+    """Return one rule for each list item, paragraph or table row, led by the headings that it needs."""
+    blocks = _blocks(_FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", markdown.removeprefix("\ufeff"))))
     titles = [block for block in blocks if block.tag == "h1"]
     sections: list[tuple[list[str], list[SyntaxTreeNode]]] = [([], [])]
     headings: dict[str, str] = {}
@@ -50,8 +60,18 @@ def parse_rules(markdown: str) -> list[str]:
     return list(dict.fromkeys(rules))
 
 
+def rule_importance(rule: str) -> float:
+    """Rank firm instructions first and descriptions last; within each, short ones first, so that more fit.
+
+    All stay below a rule that the user states in conversation.
+    """
+    prose = re.sub(r"`[^`]*`", "code", fold(rule.partition("```")[0]).replace("*", ""))
+    rank = 0.85 if _FIRM.search(prose) else 0.75 if _INSTRUCTION.search(prose) else 0.4
+    return round(rank - min(len(rule), 1500) / 5000, 3)
+
+
 def format_rules(rules: Sequence[str]) -> str:
-    """A Markdown list that `parse_rules` reads back as the same rules."""
+    """Return a Markdown list that `parse_rules` reads back as the same rules."""
     items = []
     for rule in dict.fromkeys(re.sub(r"\r\n?", "\n", rule).strip() for rule in rules):
         item = _item(rule)
@@ -62,12 +82,25 @@ def format_rules(rules: Sequence[str]) -> str:
     return "# Rules\n\n" + "".join(items)
 
 
+def _blocks(markdown: str) -> list["SyntaxTreeNode"]:
+    """Parse the top-level blocks. Markdown inside tags such as <rules> is read as Markdown."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "reference"])
+    blocks = []
+    for block in SyntaxTreeNode(parser.parse(markdown)).children:
+        is_wrapped = block.type == "html_block" and _TAG_LINE.match(block.content)
+        blocks += _blocks(_TAG_LINE.sub("", block.content)) if is_wrapped else [block]
+    return blocks
+
+
 def _item(text: str) -> str:
     return "- " + text.replace("\n", "\n  ") + "\n"
 
 
 def _rules(blocks: Sequence["SyntaxTreeNode"], in_item: bool = False) -> list[str]:
-    """The rules in a run of blocks. Code joins the rule before it; a lead-in joins each item after it."""
+    """Read the rules in some blocks. Code joins the rule before it; a lead-in joins each item after it."""
     rules: list[str] = []
     previous = ""
     for block in blocks:
@@ -85,7 +118,7 @@ def _rules(blocks: Sequence["SyntaxTreeNode"], in_item: bool = False) -> list[st
             rules += _rules(block.children)
         elif block.type == "table":
             rules += _rows(block)
-        elif any(map(str.isalnum, line := _line(block))) and not _ONLY_LINKS.fullmatch(line):
+        elif any(map(str.isalnum, line := _line(block))) and not _says_nothing(line):
             rules.append(f"{rules.pop()} {line}" if in_item and rules and previous == "paragraph" else line)
         else:
             continue
@@ -93,8 +126,12 @@ def _rules(blocks: Sequence["SyntaxTreeNode"], in_item: bool = False) -> list[st
     return [rule for rule in rules if rule.strip()]
 
 
+def _says_nothing(line: str) -> bool:
+    return bool(_ONLY_LINKS.fullmatch(line) or _ABOUT_THE_FILE.fullmatch(line))
+
+
 def _led(lead: str, items: list[str], block: "SyntaxTreeNode", in_item: bool) -> list[str]:
-    """A list, and the line above it."""
+    """Join a list to the line above it, if that line introduces it."""
     label = lead.replace("**", "").rstrip(": ")
     is_label = lead.rstrip("*_").endswith(":") or (len(label.split()) <= 3 and not label.endswith((".", "!")))
     if not items or not is_label:
@@ -116,10 +153,10 @@ def _rows(table: "SyntaxTreeNode") -> Iterator[str]:
 
 
 def _line(block: "SyntaxTreeNode") -> str:
-    """A block's own Markdown, unwrapped."""
+    """Return a block's own Markdown, on one line."""
     if block.type == "html_block":
         return " ".join(re.sub(r"</?\w[^<>]*>", " ", _COMMENT.sub("", block.content)).split())
-    source = block.children[0].content if block.children else ""
+    source = _TAG_LINE.sub("", block.children[0].content).strip() if block.children else ""
     return _CHECKBOX.sub("", " ".join(line.strip() for line in source.split("\n")))
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from langgraph_souvenir.core.extraction.rule_files import format_rules, parse_rules
+from langgraph_souvenir.core.extraction.rule_files import format_rules, parse_rules, rule_importance
 
 FILE = """---
 description: house rules
@@ -72,6 +72,22 @@ def test_a_file_may_hold_no_rule(text):
 
 def test_a_ruler_at_the_top_is_not_front_matter():
     assert parse_rules("---\n- Be brief.\n\n---\n- Be kind.") == ["Be brief.", "Be kind."]
+
+
+def test_markdown_inside_tags_is_read_and_the_files_own_blurb_is_not():
+    text = (
+        "This file provides guidance to coding agents in this repository.\n\n"
+        "<style_rules>\n- Work in `apps/<name>`.\n- Sign commits.\n\nBe brief.\n</style_rules>\n"
+    )
+    assert parse_rules(text) == ["Work in `apps/<name>`.", "Sign commits.", "Be brief."]
+
+
+def test_firm_instructions_come_first_and_descriptions_last():
+    firm = ["Never: Push to main", "**Changelog**: It is generated. Do not edit it.", "Ids must be strings."]
+    plain = ["Frontend: Use pnpm.", "If the schema changes, run `make types`.", "Commands: ```sh\nmake\n```"]
+    descriptions = ["The proxy never writes.", "Layer: API; Technology: Flask", "`bin/` holds the scripts"]
+    ranks = [[rule_importance(rule) for rule in rules] for rules in (firm, plain, descriptions)]
+    assert 0.9 > min(ranks[0]) > max(ranks[1]) and min(ranks[1]) > max(ranks[2]) > 0
 
 
 def test_rules_are_written_as_plain_bullets():
