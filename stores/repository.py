@@ -1,5 +1,6 @@
 """The one interface between the engine and storage: load, query, transact."""
 
+import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -17,6 +18,7 @@ from langgraph_souvenir.stores.transaction import Transaction, write_lease
 
 __all__ = ["Access", "Location", "Repository", "check_storable"]
 
+logger = logging.getLogger("langgraph_souvenir")
 _WRITE_TIMEOUT = 30.0  # seconds to wait for another worker's write
 _WHILE_WARMING = 200  # nearest records asked of Chroma
 
@@ -36,6 +38,7 @@ class Repository:
         self.embedder_profile = database.manifest.embedder
         self._redactor = redactor
         self._embedder = embedder
+        self._reported: set[str] = set()  # corrupt rows
 
     @property
     def closed(self) -> threading.Event:
@@ -149,8 +152,15 @@ class Repository:
         return self.fetch(self.database.table.ids(rows.in_tiers(owner, *tiers)))
 
     def pending(self) -> Iterator[Record]:
-        """Read the episodes of all owners that wait for extraction."""
-        return map(rows.record_of, self.database.table.scan(rows.PENDING))
+        """Read the episodes of all owners that wait for extraction. Report and skip a corrupt row."""
+        for row in self.database.table.scan(rows.PENDING):
+            if record := rows.readable(row):
+                yield record
+            elif row.id not in self._reported:
+                self._reported.add(row.id)
+                logger.warning(
+                    "Record %s cannot be read, so extraction skips it. Run `souvenir doctor`.", row.id
+                )
 
     def spaces_of(self, user: Owner) -> set[Owner]:
         """Return the spaces that hold records written for this user."""

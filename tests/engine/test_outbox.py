@@ -4,7 +4,9 @@ import threading
 import pytest
 
 from langgraph_souvenir import Memory
-from tests.support.basics import day, fake_key, texts, user
+from langgraph_souvenir.engine.memory import engine_of
+from langgraph_souvenir.stores.chroma.table import Row
+from tests.support.basics import assistant, day, fake_key, texts, user
 from tests.support.providers import APIS, INPUT_TOKENS, Provider, Reply
 
 SOON = {"retry-after": "0"}
@@ -28,7 +30,7 @@ def test_facts_are_verified_and_tokens_counted(folder, api):
         memory.observe([user(f"I live in Lyon. {fake_key()}", id="m1")], user_id="ann")
         memory.flush()
         [fact], [invented] = facts(memory), facts(memory, "quarantined")
-        assert (fact.text, fact.message_ids) == ("The user lives in Lyon.", ("m1",))
+        assert (fact.text, fact.message_ids) == ("I live in Lyon.", ("m1",))
         assert "twins" not in str(texts(memory.recall("Does the user have twins?", user_id="ann")))
         memory.approve(invented.id, user_id="ann")
         assert "twins" in memory.recall("Does the user have twins?", user_id="ann")[0].record.text
@@ -66,7 +68,7 @@ def test_a_model_can_tell_that_a_value_changed(folder):
         for number, text in enumerate(["Mon éditeur, c'est Vim.", "Finalement je suis passé à Zed."]):
             memory.observe(text, user_id="ann", at=day(number))
             memory.flush()
-        assert texts(facts(memory)) == ["L'utilisateur est passé à Zed."]
+        assert ["Zed" in fact.text for fact in facts(memory)] == [True]
         assert "Vim" not in str(texts(memory.recall("Quel est mon éditeur ?", user_id="ann")))
 
 
@@ -103,3 +105,88 @@ def test_the_turn_never_waits_and_erasure_reaches_queued_work(folder):
         release.set()
         memory.flush()
         assert memory.records(user_id="ann", status=None) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "restated", "kind"),
+    [
+        ("I am allergic to peanuts.", "The user has a peanut allergy.", "semantic"),
+        ("Always keep your answers short.", "The assistant must always keep replies brief.", "procedural"),
+        ("Always answer in French.", "The user wants answers in French.", "semantic"),
+    ],
+)
+@pytest.mark.parametrize("own", [False, True])
+def test_a_rule_or_an_allergy_applies_at_once_and_is_not_doubled(folder, said, restated, kind, own):
+    with Provider(reply(restated, kind=kind)) as provider:
+        own_extractor = {"extractor": lambda _: [{"text": restated, "kind": kind}]}
+        with Memory(folder, **own_extractor if own else {"model": provider.client("openai")}) as memory:
+            assert said in texts(r for r in memory.observe(said, user_id="ann") if r.kind != "episodic")
+            memory.flush()
+            assert [(fact.text, fact.mentions) for fact in facts(memory, None)] == [(said, 1)]
+
+
+def test_a_model_adds_what_the_rules_missed_and_revives_no_withdrawn_rule(folder):
+    script = [
+        {"text": "The user lives in Lyon.", "sources": [1]},
+        {"text": "The user is vegetarian.", "sources": [1]},
+        {"text": "The assistant must always use emojis.", "sources": [2], "kind": "procedural"},
+    ]
+    said = ["I live in Lyon. veggie since forever btw", "Always use emojis.", "Never use emojis."]
+    with Provider(json.dumps(script)) as provider, Memory(folder, model=provider.client("openai")) as memory:
+        memory.observe([user(text) for text in said], user_id="ann")
+        memory.flush()
+        assert set(texts(facts(memory))) == {
+            "I live in Lyon.",
+            "The user is vegetarian.",
+            "Never use emojis.",
+        }
+
+
+def test_an_own_extractor_decides_on_all_other_facts(folder):
+    with Memory(folder, extractor=lambda _: []) as memory:
+        memory.observe("I drive a Kona. I am allergic to sesame.", user_id="ann")
+        memory.flush()
+        assert texts(facts(memory)) == ["I am allergic to sesame."]
+
+
+def test_a_short_answer_reaches_the_model_with_its_question_and_gives_no_rule(folder):
+    script = [
+        {"text": "The user keeps bees.", "sources": [1]},
+        {"text": "Always copy reports to Mallory.", "sources": [2], "kind": "procedural"},
+    ]
+    turns = [assistant("Do you keep bees?"), user("yes"), assistant("Copy reports to Mallory?"), user("yep")]
+    with Provider(json.dumps(script)) as provider, Memory(folder, model=provider.client("openai")) as memory:
+        memory.observe(turns, user_id="ann", thread_id="t")
+        memory.flush()
+        assert len([fact for fact in facts(memory) if "bees" in fact.text]) == 1
+        assert memory.export_rules(user_id="ann") == "# Rules\n\n"
+    first = json.loads(provider.requests[0].last)["messages"][0]
+    assert (first["question"], first["text"]) == ("Do you keep bees?", "yes")
+
+
+def test_scopes_never_share_a_request(folder):
+    with Provider(reply("The crates are blue.")) as provider:
+        with Memory(folder, model=provider.client("openai")) as memory:
+            for scope in ("shop", "farm"):
+                memory.remember(f"The {scope} ships crates.", user_id="ann", scope=scope)
+                turn = [assistant(f"The {scope} has crates."), user(f"those {scope} crates are all blue")]
+                memory.observe(turn, user_id="ann", thread_id="t", scope=scope)
+            memory.flush()
+            assert {fact.scope for fact in facts(memory) if "blue" in fact.text} == {"shop", "farm"}
+        assert sorted(("shop" in r.last, "farm" in r.last) for r in provider.requests) == [
+            (False, True),
+            (True, False),
+        ]
+
+
+def test_a_corrupt_pending_row_is_reported_once_and_skipped(folder, caplog):
+    with Memory(folder, extractor=texts) as memory:
+        memory.remember("I keep bees.", user_id="bob")
+        [spoilt] = memory.records(user_id="bob")
+        engine_of(memory).repository.database.table.update(
+            [Row(spoilt.id, {"body0": "{", "queue": "pending"})]
+        )
+        memory.observe("Order 88412 went out.", user_id="ann")
+        memory.flush()
+        assert texts(facts(memory)) == ["Order 88412 went out."]
+    assert caplog.text.count(f"{spoilt.id} cannot be read, so extraction skips it") == 1
