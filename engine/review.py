@@ -1,6 +1,7 @@
 """Spaced review: what is due, and what a grade changes."""
 
 from dataclasses import replace
+from datetime import timedelta
 from itertools import islice
 
 from langgraph_souvenir.core.compaction.cards import Card, cards_of, record_id_of, schedule_of
@@ -14,7 +15,7 @@ _MOST_CARDS = 100_000
 
 
 def due_cards(engine: Engine, owner: Owner, limit: int) -> list[Card]:
-    """The longest overdue first, then cards never seen: facts before summaries, by importance."""
+    """List the longest overdue cards first, then cards never seen: facts before summaries, by importance."""
     check_count("limit", limit, _MOST_CARDS)
     now = engine.now()
     records = in_order(hot_records(engine, owner, "fact", "summary"))
@@ -31,14 +32,17 @@ def due_cards(engine: Engine, owner: Owner, limit: int) -> list[Card]:
 
 
 def grade(engine: Engine, owner: Owner, card_id: str, grade: int) -> Card:
-    """Returns the card with its next date."""
+    """Grade a card, and return it with its next date. A second grade within a day raises ValueError."""
     record_id, now = record_id_of(check_text("card_id", card_id, 200)), engine.now()
     with engine.repository.write(owner) as transaction:
         record = transaction.get([record_id]).get(record_id) if transaction.is_hot(record_id) else None
         cards = {card.id: card for card in cards_of(record)} if record else {}
         if record is None or card_id not in cards:
             raise LookupError(f"This memory has no card {card_id[:64]!r}. Its fact may have changed or gone.")
-        schedule = graded(schedule_of(record, card_id), grade, now)
+        last = schedule_of(record, card_id)
+        schedule = graded(last, grade, now)
+        if last.interval_days and now < last.due_at - timedelta(days=last.interval_days - 1):
+            raise ValueError(f"This card has already been graded. It is next due on {last.due_at:%Y-%m-%d}.")
         others = [each for each in record.schedules if each.card != card_id and each.card in cards]
         # Only the latest review is traced, so that reviews do not push the rest out of the trace.
         earlier = replace(record, trace=tuple(event for event in record.trace if event.action != "reviewed"))

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from langgraph_souvenir.core.extraction.rules import describe
+from langgraph_souvenir.core.extraction.verification.paraphrases import is_paraphrase
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_text
 from langgraph_souvenir.core.records import Event, Kind, Link, LinkType, Owner, Record, in_order, revised
 from langgraph_souvenir.core.redaction import placeholder_types
@@ -13,7 +14,11 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.engine.write.outdate import supersede, with_link
 from langgraph_souvenir.engine.write.reconcile import reconcile, stated
+from langgraph_souvenir.engine.write.reword import episodes_behind, reword
+from langgraph_souvenir.stores.queries import OwnerRecords
 from langgraph_souvenir.stores.transaction import Transaction
+
+_NEAREST = 3  # facts that a note is compared with, word for word
 
 
 def note(
@@ -28,7 +33,7 @@ def note(
     vouched: bool = False,
     scope: str | None = None,
 ) -> Record:
-    """A record for words that are given as they should be kept, not stored yet.
+    """Build a record, not yet stored, from words that are to be kept as given.
 
     An agent's rule waits for approval, unless the caller has `vouched` that the user's words back it.
     """
@@ -51,19 +56,26 @@ def note(
 
 
 def remember(engine: Engine, owner: Owner, notes: Sequence[Record]) -> list[Record]:
+    """Store notes. One that repeats or paraphrases a fact reinforces it."""
     vectors = engine.embedder.by_text([record.text for record in notes])
     stored = []
     with engine.repository.write(owner) as transaction:
         for record in notes:
-            record = replace(record, position=transaction.last_position + 1)
+            record, vector = replace(record, position=transaction.last_position + 1), vectors[record.text]
             if record.kind == "episodic":
-                stored.append(
-                    transaction.add(
-                        replace(record, id=transaction.free_id(record.text)), vectors[record.text]
-                    )
+                stored.append(transaction.add(replace(record, id=transaction.free_id(record.text)), vector))
+                continue
+            for fact in transaction.nearest_facts(vector, _NEAREST, peers_of=record, current=True):
+                peers = (fact.kind, fact.metadata, fact.status) == (
+                    record.kind,
+                    record.metadata,
+                    record.status,
                 )
-            else:
-                stored.append(reconcile(transaction, record, vectors[record.text]))
+                if peers and is_paraphrase(record.text, fact.text, engine.embedder.by_text):
+                    record = replace(record, text=fact.text, claim=fact.claim)
+                    [vector] = transaction.hot_vectors([fact.id])
+                    break
+            stored.append(reconcile(transaction, record, vector))
     for secret in (found for record in notes for found in placeholder_types(record.text)):
         engine.usage.tally(f"redacted:{secret}")
     return stored
@@ -78,16 +90,25 @@ def correct(
     agent: str | None = None,
     vouched: bool = False,
 ) -> Record:
-    """Supersedes a record with new words. The old one stays, for its history."""
+    """Supersede a record with new words, in its scope and with its metadata and expiry.
+
+    A rule that awaited approval still does. Raises ValueError if the record has already ended.
+    """
     with engine.repository.read(owner) as stored:
-        old = _found(stored.get([record_id]), record_id)
+        old = find(stored, record_id)
     kind: Kind = "procedural" if old.kind == "procedural" else "semantic"
     new = note(engine, text, user_id=old.user_id, space=old.space, kind=kind, agent=agent, vouched=vouched)
     [vector] = engine.embedder.documents([new.text])
     with engine.repository.write(owner) as transaction:
         old = find(transaction, record_id)
+        if old.valid_until is not None:
+            raise ValueError(
+                f"Record {record_id} has already been replaced or ended. Correct the current one."
+            )
         if new.text == old.text:
             return old
+        if not old.is_fact and agent is None:
+            return reword(engine, transaction, old, new.text, vector)
         new = replace(
             new,
             id=transaction.free_id(old.id, new.text),
@@ -95,23 +116,30 @@ def correct(
             category="lesson" if old.category == "lesson" and agent is None else new.category,
             importance=max(old.importance, new.importance),
             pinned=old.pinned,
+            scope=old.scope,
+            metadata=old.metadata,
+            expires_at=new.expires_at or old.expires_at,
         )
+        if old.status == "quarantined" and old.kind == "procedural" and not vouched:
+            event = replace(new.trace[-1], reason="it corrects a rule that awaits approval")
+            replaced = tuple(link for link in old.links if link.type == "supersedes")
+            new = replace(new, status="quarantined", trace=(event,), links=replaced)
+            return transaction.add(_replacing(transaction, old, new, agent or "user"), vector)
         if new.status == "quarantined":
             return transaction.add(with_link(new, Link("supersedes", old.id)), vector)
         return reconcile(transaction, _replacing(transaction, old, new, agent or "user"), vector)
 
 
 def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
-    """Lets a quarantined record in, where it may then reinforce or supersede another."""
+    """Make a quarantined record active. It may then reinforce or supersede another."""
     with engine.repository.write(owner) as transaction:
         record = find(transaction, record_id)
         if record.status != "quarantined":
             raise ValueError(f"Record {record_id} is {record.status}; only a quarantined one needs approval.")
         vector = transaction.vectors([record_id])[record_id]
         record = revised(record, Event(engine.now(), "approved", "user"), status="active")
-        for old in transaction.get(
-            link.target for link in record.links if link.type == "supersedes"
-        ).values():
+        replaced = [link.target for link in record.links if link.type == "supersedes"]
+        for old in transaction.get(replaced).values():
             record = _replacing(transaction, old, record, "user")
         standing = reconcile(transaction, record, vector)
         if standing.id != record_id:
@@ -120,6 +148,7 @@ def approve(engine: Engine, owner: Owner, record_id: str) -> Record:
 
 
 def change(engine: Engine, owner: Owner, record_id: str, action: str, **changes: Any) -> Record:
+    """Set fields of a record, and trace that as `action`. Pinning brings it out of the archive."""
     with engine.repository.write(owner) as transaction:
         record = find(transaction, record_id)
         if changes.get("pinned") and record.status == "archived":
@@ -130,7 +159,7 @@ def change(engine: Engine, owner: Owner, record_id: str, action: str, **changes:
 
 
 def link(engine: Engine, owner: Owner, ids: tuple[str, str], link_type: LinkType, weight: float) -> Record:
-    """Joins two records both ways, in place of any link of that type between them."""
+    """Join two records both ways, in place of any link of that type between them."""
     if ids[0] == ids[1]:
         raise ValueError("A record cannot be linked to itself.")
     with engine.repository.write(owner) as transaction:
@@ -143,27 +172,20 @@ def link(engine: Engine, owner: Owner, ids: tuple[str, str], link_type: LinkType
 
 
 def expand(engine: Engine, owner: Owner, record_id: str) -> list[Record]:
-    """The episodes behind a record, through summaries of any depth."""
+    """Return the episodes behind a record, oldest first."""
     with engine.repository.read(owner) as stored:
-        layer = [_found(stored.get([record_id]), record_id)]
-        episodes: dict[str, Record] = {}
-        while layer:
-            episodes |= {record.id: record for record in layer if record.kind == "episodic"}
-            layer = list(stored.get(source for record in layer for source in record.sources).values())
-    return in_order(episodes.values())
+        return in_order(episodes_behind(stored, find(stored, record_id)))
 
 
-def find(transaction: Transaction, record_id: str) -> Record:
-    return _found(transaction.get([record_id]), record_id)
-
-
-def _found(records: dict[str, Record], record_id: str) -> Record:
-    if record_id not in records:
-        raise LookupError(f"This memory has no record {record_id[:64]!r}.")
-    return records[record_id]
+def find(stored: OwnerRecords, record_id: str) -> Record:
+    """Return a record, or raise LookupError."""
+    if record := stored.get([record_id]).get(record_id):
+        return record
+    raise LookupError(f"This memory has no record {record_id[:64]!r}.")
 
 
 def _replacing(transaction: Transaction, old: Record, new: Record, actor: str) -> Record:
+    """End `old`, and return `new` with a link to it."""
     event = Event(new.trace[-1].at, "corrected", actor, f"by {new.id}")
     if old.valid_until is not None:
         return with_link(new, Link("supersedes", old.id))

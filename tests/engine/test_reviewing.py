@@ -80,3 +80,15 @@ def test_correcting_replaces_a_card_and_forgetting_drops_it(memory):
             grade(engine_of(memory), owner, card_id, 5)
     memory.forget([new.record_id], user_id="ann")
     assert due(memory) == []
+
+
+def test_a_second_grade_of_one_review_is_refused(memory, clock):
+    memory.remember("I have a red bike.", user_id="ann")
+    [card] = due(memory)
+    for days in (1, 6):
+        next_due = memory.review(card.id, 5, user_id="ann").due_at
+        clock.advance(hours=3)
+        with pytest.raises(ValueError, match="already been graded"):
+            memory.review(card.id, 0, user_id="ann")
+        clock.advance(days=days, hours=-3)
+        assert [each.due_at for each in due(memory)] == [next_due]
