@@ -168,10 +168,11 @@ def citing(sources: Iterable[str]) -> tuple[Link, ...]:
 
 
 def revised(record: Record, event: Event, **changes: Any) -> Record:
-    """A changed copy that says why. The trace keeps its first event and the latest ones."""
+    """A changed copy that says why. The trace keeps its first event, a correction, and the latest ones."""
     trace = (*record.trace, event)
     if len(trace) > _MAX_EVENTS:
-        trace = (trace[0], *trace[1 - _MAX_EVENTS :])
+        corrected = [each for each in trace[1 : 2 - _MAX_EVENTS] if each.action == "corrected"][:1]
+        trace = (trace[0], *corrected, *trace[1 - _MAX_EVENTS + len(corrected) :])
     return replace(record, trace=trace, **changes)
 
 

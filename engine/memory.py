@@ -21,6 +21,7 @@ from langgraph_souvenir.core.extraction.model import ModelExtractor
 from langgraph_souvenir.core.extraction.rule_files import format_rules, parse_rules
 from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.messages import as_messages
+from langgraph_souvenir.core.profile import PROFILE_TOKENS
 from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Scalar, Status
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
@@ -32,7 +33,7 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
-from langgraph_souvenir.engine.recall import search
+from langgraph_souvenir.engine.recall import search, standing
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.repository import Access, Location, Repository
@@ -68,6 +69,7 @@ class Memory:
         instructions: Added to the model's instructions for extraction.
         extractor: Your own extraction, in place of the model's: it takes episodes and returns facts.
         affect: Let successes, failures, praise and frustration set a mode that shifts recall.
+        profile_tokens: The budget of the profile. What safety depends on may exceed it; 0 turns it all off.
         cache_mb: The most that the search indexes of a store may take in this process. The default is 256.
         headers: Sent with each request to a URL, such as `{"Authorization": ...}`.
         tenant: The tenant on that server.
@@ -90,6 +92,7 @@ class Memory:
         instructions: str = "",
         extractor: extraction_batch.OwnExtractor | None = None,
         affect: bool = False,
+        profile_tokens: int = PROFILE_TOKENS,
         cache_mb: int | None = None,
         headers: Mapping[str, str] | None = None,
         tenant: str | None = None,
@@ -97,6 +100,8 @@ class Memory:
         verify: bool | str | Path | ssl.SSLContext = True,
         timeout: float = 5.0,
     ) -> None:
+        if profile_tokens != 0:
+            limits.check_count("profile_tokens", profile_tokens, 1_000_000)
         if cache_mb is not None:
             limits.check_count("cache_mb", cache_mb, 10_000_000)
         access = Access(headers=headers, tenant=tenant, database=database, verify=verify, timeout=timeout)
@@ -116,8 +121,10 @@ class Memory:
             clock=clock or (lambda: datetime.now(UTC)),
             usage=UsageCounter(repository.database),
             affect=affect,
+            profile_tokens=profile_tokens,
         )
         self._background = Background(self._engine, extract)
+        self._deferral: observe.Deferral = "facts" if extractor else "more facts" if chat else "nothing"
         self._process: int | None = os.getpid()
         atexit.register(self._close_at_exit)
 
@@ -142,8 +149,7 @@ class Memory:
             now=self._engine.now(),
             scope=limits.check_scope(scope),
         )
-        defer = self._background.extractor is not None
-        stored = observe.observe(self._engine, as_messages(messages), setting, defer=defer)
+        stored = observe.observe(self._engine, as_messages(messages), setting, defer=self._deferral)
         if stored:
             self._background.wake()
         return stored
@@ -219,6 +225,30 @@ class Memory:
         )
         query = limits.check_text("query", query, limits.MAX_MESSAGE_CHARACTERS)
         return search.recall(self._engine, query, owners, options)
+
+    def profile(self, *, user_id: str, scope: str | None = None) -> list[Record]:
+        """Return the records that every conversation should know, most important first.
+
+        First comes what safety depends on (allergies, diet, medication, conditions, access needs), then what
+        is pinned, then name, language, home and work. The nodes and the middleware show them once a thread.
+
+        Args:
+            user_id: Whose profile it is.
+            scope: Also include what was stored in this scope.
+
+        Returns:
+            Active records, within the memory's `profile_tokens`.
+
+        Raises:
+            ValueError: If `user_id` or `scope` is blank.
+            StoreError: If the store cannot be read.
+
+        Example:
+            >>> memory.observe("I am allergic to peanuts.", user_id="ann")
+            >>> [record.text for record in memory.profile(user_id="ann")]
+            ['I am allergic to peanuts.']
+        """
+        return standing.profile(self._engine, Owner.of(user_id), limits.check_scope(scope))
 
     def records(
         self,
@@ -306,7 +336,7 @@ class Memory:
 
     def export_rules(self, *, user_id: str | None = None, space: str | None = None) -> str:
         """The rules in force, as Markdown that `load_rules` reads."""
-        rules = search.standing_rules(self._engine, Owner.of(user_id, space))
+        rules = standing.standing_rules(self._engine, Owner.of(user_id, space))
         return format_rules([rule.text for rule in rules])
 
     def due_reviews(
@@ -376,6 +406,7 @@ class Memory:
     aobserve = _twin(observe)
     aremember = _twin(remember)
     arecall = _twin(recall)
+    aprofile = _twin(profile)
     arecords = _twin(records)
     aget = _twin(get)
     aexpand = _twin(expand)

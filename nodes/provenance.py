@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from langgraph_souvenir.core.messages import SECTION_PREFIX
 from langgraph_souvenir.core.records import Owner, digest
-from langgraph_souvenir.core.section import Section
+from langgraph_souvenir.core.section import Section, SectionLine
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.nodes.failures import turn_goes_on
 
@@ -62,8 +62,7 @@ def placed(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> 
 
 def section_in(message: BaseMessage) -> Section | None:
     entries = _entries(message, SHOWS)
-    text = message.text if entries else ""
-    return Section(str(text), entries) if text.count("\n") == len(entries) + 2 else None
+    return Section.parse(str(message.text), entries) if entries else None
 
 
 def shown_in(messages: Iterable[BaseMessage]) -> set[str]:
@@ -124,7 +123,7 @@ def _without_lines(message: BaseMessage, gone: set[str]) -> BaseMessage | None:
         return message
     section = section_in(message)
     # If something has reshaped the text, its lines cannot be told apart, and all of it goes.
-    left = section.without(gone) if section else Section(_ERASED, ())
+    left = section.without(gone) if section else Section((SectionLine(_ERASED),))
     if not left.entries and isinstance(message, HumanMessage):
         return None
     extra = {**message.additional_kwargs, SHOWS: provenance_of(left.entries)}

@@ -1,34 +1,26 @@
 """Finding and wording what a turn should be reminded of, for the node and the middleware."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from langchain_core.messages import BaseMessage
 
 from langgraph_souvenir.core.limits import MAX_K, MAX_MESSAGE_CHARACTERS, check_count, check_text
 from langgraph_souvenir.core.messages import role_of, text_of
+from langgraph_souvenir.core.profile import profile_of, within_budget
 from langgraph_souvenir.core.records import Record
-from langgraph_souvenir.core.scoring import tokens
-from langgraph_souvenir.core.section import Section
+from langgraph_souvenir.core.section import Item, Section
 from langgraph_souvenir.core.text.followups import leans_on_earlier, with_subject
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.engine.common.affect_state import affect_state_of
-from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.engine.recall import search
+from langgraph_souvenir.engine.recall.standing import standing_records
 from langgraph_souvenir.nodes.failures import turn_goes_on
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.state import latest_user_message
 
-_RULE_TOKENS = 400
 _LOOK_BACK = 12
-
-
-def settled(engine: Engine, section: Section) -> Section:
-    """Redacted now, labels and all, so that redacting the thread later leaves the request as it was."""
-    lines = (engine.redactor.redact(line).replace("\n", " ") for line in section.text.split("\n"))
-    return replace(section, text="\n".join(lines))
 
 
 class Recaller:
@@ -49,21 +41,37 @@ class Recaller:
         engine, at = self._engine, latest_user_message(messages)
         with turn_goes_on("Recall"):
             memories = [] if at is None else self._memories(identity, messages, at)
-            found = {record.id: record for record in [*self.rules(identity), *memories]}
-            if new := [record for record in found.values() if record.id not in shown]:
+            found = {item.record.id: item for item in [*map(Item, memories), *self.standing(identity)]}
+            if new := [item for item in found.values() if item.record.id not in shown]:
                 engine.usage.note([record for record in memories if record.id not in shown], engine.now())
                 return self.worded(identity, new)
         return None
 
-    def worded(self, identity: RunIdentity, records: Sequence[Record]) -> Section:
+    def worded(self, identity: RunIdentity, items: Sequence[Item]) -> Section:
         engine = self._engine
         note = affect_state_of(engine, identity.owners).note if engine.affect else ""
-        return settled(engine, Section.of(records, engine.now(), note))
+        now = engine.now().astimezone(identity.timezone) if identity.timezone else engine.now()
+        return Section.of(items, now, note).redacted(engine.redactor.redact)
+
+    def standing(self, identity: RunIdentity) -> list[Item]:
+        engine = self._engine
+        ready = [owner for owner in identity.owners if not engine.repository.is_warming(owner)]
+        found = [record for owner in ready for record in standing_records(engine, owner, identity.scope)]
+        rules = within_budget(record for record in found if record.category == "rule")
+        profile = profile_of((record for record in found if record.space is None), engine.profile_tokens)
+        return [*(Item(rule, "rules") for rule in rules), *(Item(each, "profile") for each in profile)]
 
     @traced("recall")
     def _memories(self, identity: RunIdentity, messages: Sequence[BaseMessage], at: int) -> list[Record]:
         hidden = [(identity.thread_id, message.id) for message in messages if message.id]
-        options = search.Search(k=self._k, max_tokens=self._max_tokens, track=False, window=hidden)
+        options = search.Search(
+            k=self._k,
+            max_tokens=self._max_tokens,
+            track=False,
+            window=hidden,
+            scope=identity.scope,
+            timezone=identity.timezone,
+        )
         hits = search.recall(self._engine, self._query(messages, at), identity.owners, options)
         texts = list(map(text_of, messages))
         return [hit.record for hit in hits if not _is_in_view(hit.record, messages, texts)]
@@ -77,19 +85,6 @@ class Recaller:
             ]
             text = with_subject(text, [redact(text_of(message)) for message in reversed(before)])
         return check_text("query", shortened(text, MAX_MESSAGE_CHARACTERS), MAX_MESSAGE_CHARACTERS)
-
-    def rules(self, identity: RunIdentity) -> list[Record]:
-        """As many as fit their budget: the pinned, then the most important, then the newest."""
-        ready = [owner for owner in identity.owners if not self._engine.repository.is_warming(owner)]
-        rules = [rule for owner in ready for rule in search.standing_rules(self._engine, owner)]
-        budget, kept = _RULE_TOKENS, set()
-        for rule in sorted(
-            rules, key=lambda rule: (rule.pinned, rule.importance, rule.last_said_at), reverse=True
-        ):
-            if tokens(rule.text) <= budget:
-                budget -= tokens(rule.text)
-                kept.add(rule.id)
-        return [rule for rule in rules if rule.id in kept]
 
 
 def _is_in_view(record: Record, messages: Sequence[BaseMessage], texts: list[str]) -> bool:

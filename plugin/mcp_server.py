@@ -104,12 +104,14 @@ class _Assistant:
             raise ToolError(f"The memory failed: {cause_of(error)}.") from None
 
     def search(self, actions: "Actions", query: str) -> str:
-        """Nothing injects the standing rules into an assistant's thread, so they come with each search."""
+        """Nothing injects the rules and the profile into an assistant's thread, so they come with each search."""
         from langgraph_souvenir.nodes.recaller import Recaller
 
         found = actions.search(query).text
         recaller = Recaller(self.memory, 1, None)
-        unseen = [rule for rule in recaller.rules(actions.identity) if f"(id {rule.id})" not in found]
+        unseen = [
+            item for item in recaller.standing(actions.identity) if f"(id {item.record.id})" not in found
+        ]
         return f"{found}\n{recaller.worded(actions.identity, unseen).text}" if unseen else found
 
     def correct(self, actions: "Actions", record_id: str, text: str, consent: object) -> str:

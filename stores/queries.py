@@ -24,8 +24,14 @@ from langgraph_souvenir.stores.index.index import (
 from langgraph_souvenir.stores.index.postings import Rows
 from langgraph_souvenir.stores.replica import Replica
 
-Form = Literal["episode", "fact", "summary", "rule"]
-_TRAITS = {"episode": traits.EPISODE, "fact": traits.FACT, "summary": traits.SUMMARY, "rule": traits.RULE}
+Form = Literal["episode", "fact", "summary", "rule", "profile"]
+_TRAITS = {
+    "episode": traits.EPISODE,
+    "fact": traits.FACT,
+    "summary": traits.SUMMARY,
+    "rule": traits.RULE,
+    "profile": traits.PROFILE,
+}
 _LATEST = 500  # rows read for a common term
 _SUMMARIES_OPENED = 8
 
@@ -106,6 +112,10 @@ class OwnerRecords:
         row = self._index.rows.get(episode_id)
         found = -1 if row is None else self._index.columns[side][row]
         return self._index.ids[found] if found >= 0 else None
+
+    def last_message(self, thread_id: str | None, scope: str | None) -> list[Record]:
+        """Return the pieces of a thread's latest message, in order."""
+        return list(self.get(self._index.ids_at(self._index.last_message(thread_id, scope))).values())
 
     def nearest_facts(
         self,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _LIMIT = 600
+_ITEMS = 8  # of a list in a JSON result
 _SCANNED = 20_000  # characters read at each end of an output
 _COMMAND_KEYS = ("command", "cmd", "commands", "script")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status")
@@ -96,6 +97,8 @@ def failed(action: Action) -> bool:
 def narrate(action: Action) -> str:
     """What was tried and how it went, in at most 600 characters."""
     lines, _ = _read(action.output)
+    if lines and lines[0].startswith(("{", "[")):
+        lines = _fields(action.output) or lines
     went_wrong = failed(action)
     opening = f"Ran {call(action)}, which {'failed' if went_wrong else 'succeeded'}"
     room = _LIMIT - len(opening) - 2
@@ -151,6 +154,28 @@ def call(action: Action, longest_value: int = 80) -> str:
 
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _fields(output: str) -> list[str]:
+    """Word a JSON result as "status: shipped; eta: 2025-03-04". Return nothing for other output."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(result := json.loads(output), dict | list):
+            return [_ESCAPES.sub("", _worded(result)) or "nothing"]
+    return []
+
+
+def _worded(value: Any) -> str:
+    def part(item: Any) -> str:
+        return f"({_worded(item)})" if isinstance(item, dict | list) else _worded(item)
+
+    if isinstance(value, dict):
+        return "; ".join(
+            f"{key}: {part(item)}" for key, item in value.items() if item not in (None, "", [], {})
+        )
+    if isinstance(value, list):
+        rest = [f"{len(value) - _ITEMS} more"] if len(value) > _ITEMS else []
+        return ", ".join([*map(part, value[:_ITEMS]), *rest])
+    return clipped(" ".join(value.split()), _LIMIT // 2) if isinstance(value, str) else json.dumps(value)
 
 
 def _refuses(action: Action, line: str) -> bool:

@@ -8,12 +8,14 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from langgraph_souvenir.core.extraction.actions import Action, failed, narrate
+from langgraph_souvenir.core.extraction.answers import question_answered
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
 from langgraph_souvenir.core.messages import role_of, text_of, time_of
 from langgraph_souvenir.core.records import Event, Origin, Owner, Record, digest
+from langgraph_souvenir.core.text.exchanges import with_question
 from langgraph_souvenir.core.text.sentences import pieces, shortened
-from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.smalltalk import is_courtesy, is_small_talk
 
 PIECE_CHARACTERS = 700
 # What these return is memory already.
@@ -49,6 +51,14 @@ class Utterance:
     message_id: str | None = None
     action: Action | None = None
     question: str = ""  # the assistant's, if the text is a short answer to it
+    key: str = ""  # the `message_key` of its episodes
+
+    def said_again(self) -> "Utterance":
+        """Return the same words as another message, with ids of its own."""
+        key = digest(self.key, "again")
+        return replace(
+            self, key=key, episodes=[replace(e, id=e.id.replace(self.key, key)) for e in self.episodes]
+        )
 
 
 @dataclass(slots=True)
@@ -67,8 +77,13 @@ class Calls:
         return Action(tool, arguments, output, result.status == "error", result.id)
 
 
-def utterances(messages: Sequence[BaseMessage], setting: Setting, calls: Calls) -> Iterator[Utterance]:
-    """From redacted messages. Small talk gives an utterance without episodes."""
+def utterances(
+    messages: Sequence[BaseMessage], setting: Setting, calls: Calls, last_reply: str = ""
+) -> Iterator[Utterance]:
+    """Turn redacted messages into utterances. Small talk gives one without episodes.
+
+    `last_reply` is what the assistant said just before these messages.
+    """
     for number, message in enumerate(messages, 1):
         role = role_of(message)
         if isinstance(message, AIMessage):
@@ -80,38 +95,54 @@ def utterances(messages: Sequence[BaseMessage], setting: Setting, calls: Calls) 
                 yield _of_action(message, action, setting)
         elif role == "user" or role == "agent":
             text = check_text(f"Message {number}", text_of(message), MAX_MESSAGE_CHARACTERS).strip()
-            parts = [] if is_small_talk(text) else pieces(text, PIECE_CHARACTERS)
-            yield Utterance(text, _episodes(message, role, text, parts, setting), message.id)
-
-
-def message_key(episode: Record) -> str:
-    """What the pieces of one message have in common."""
-    return episode.id[: len(digest())]
+            question = question_answered(last_reply, text) if role == "user" else ""
+            last_reply = (text or last_reply) if role == "agent" else ""
+            # Without an id, only its question tells one "yes" from the next.
+            words = question + text if not message.id and is_small_talk(text) else text
+            key = _key(message, role, words, setting)
+            episodes = _episodes(key, message, role, _parts(role, question, text), setting)
+            yield Utterance(text, episodes, message.id, question=question, key=key)
 
 
 def _of_action(message: ToolMessage, action: Action, setting: Setting) -> Utterance:
     text = check_text("action", narrate(action), MAX_MESSAGE_CHARACTERS)
     # Known by its output and not by `text`, which differs when the call itself was not seen.
-    [episode] = _episodes(message, "tool", message.tool_call_id + action.output, [text], setting)
+    key = _key(message, "tool", message.tool_call_id + action.output, setting)
+    [episode] = _episodes(key, message, "tool", [text], setting)
     importance = _FAILURE_IMPORTANCE if failed(action) else episode.importance
     episode = replace(episode, category="action", importance=importance, speaker=None)
-    return Utterance(text, [episode], message.id, action)
+    return Utterance(text, [episode], message.id, action, key=key)
+
+
+def _parts(role: Origin, question: str, text: str) -> list[str]:
+    if question:
+        return [with_question(question, text)]
+    # "Where are you from?" is all stop words, but its answer will need it.
+    asks = role == "agent" and text.endswith("?") and not is_courtesy(text)
+    return pieces(text, PIECE_CHARACTERS) if asks or not is_small_talk(text) else []
+
+
+def _key(message: BaseMessage, role: Origin, text: str, setting: Setting) -> str:
+    """Name a message by its words and its place."""
+    given_time = time_of(message) or setting.at
+    # A fork copies messages to another thread, so an id alone gives the place. Without one, its
+    # thread does; without that, its time.
+    place: object = message.id or (
+        setting.thread_id,
+        given_time and not setting.thread_id and given_time.timestamp(),
+    )
+    if setting.scope is not None and not message.id:
+        place = (setting.scope, place)
+    return digest(setting.owner.key, setting.user_id, place, role, message.name, text)
 
 
 def _episodes(
-    message: BaseMessage, role: Origin, text: str, parts: list[str], setting: Setting
+    key: str, message: BaseMessage, role: Origin, parts: list[str], setting: Setting
 ) -> list[Record]:
-    given_time = time_of(message) or setting.at
-    at = given_time or setting.now
-    # A fork copies messages to another thread, so an id alone names a message. Without one, its
-    # thread does; without that, its time.
-    place: object = message.id or (setting.thread_id, given_time and not setting.thread_id and at.timestamp())
-    if setting.scope is not None and not message.id:
-        place = (setting.scope, place)
-    name = digest(setting.owner.key, setting.user_id, place, role, message.name, text)
+    at = time_of(message) or setting.at or setting.now
     return [
         Record(
-            id=f"{name}{number:x}",
+            id=f"{key}{number:x}",
             text=part,
             kind="episodic",
             origin=role,
@@ -131,3 +162,8 @@ def _episodes(
         )
         for number, part in enumerate(parts)
     ]
+
+
+def message_key(episode: Record) -> str:
+    """Return the start of an episode's id, which the pieces of one message share."""
+    return episode.id[: len(digest())]

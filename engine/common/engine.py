@@ -6,6 +6,7 @@ from datetime import datetime
 
 from langgraph_souvenir.core.limits import instant
 from langgraph_souvenir.core.llm import Model
+from langgraph_souvenir.core.profile import PROFILE_TOKENS
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
 from langgraph_souvenir.stores.embedding.embedder import Embedder
@@ -23,6 +24,7 @@ class Engine:
     clock: Callable[[], datetime]
     usage: UsageCounter
     affect: bool = False
+    profile_tokens: int = PROFILE_TOKENS
 
     def now(self) -> datetime:
         return instant("The clock's value", self.clock())

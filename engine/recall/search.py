@@ -10,7 +10,7 @@ import numpy as np
 from langgraph_souvenir.core import affect
 from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.passages import text_at
-from langgraph_souvenir.core.records import Hit, Owner, Record, Scalar, in_order
+from langgraph_souvenir.core.records import Hit, Owner, Record, Scalar
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.affect_state import affect_state_of
@@ -74,15 +74,6 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
 
 def token_budget(k: int, max_tokens: int | None) -> int:
     return _TOKENS_PER_HIT * k if max_tokens is None else check_count("max_tokens", max_tokens, 10_000_000)
-
-
-def standing_rules(engine: Engine, owner: Owner, scope: str | None = None) -> list[Record]:
-    """The rules in force, oldest first."""
-    with engine.repository.read(owner) as stored:
-        rules = stored.get(stored.ids("rule"))
-    now = engine.now()
-    active = (rule for rule in rules.values() if rule.status == "active" and not rule.is_expired(now))
-    return in_order(rule for rule in active if rule.is_visible_in(scope))
 
 
 def _contenders(

@@ -111,6 +111,7 @@ class SearchView:
         starts = np.repeat(self._starts[:-1], sizes)
         for side in ("previous", "next"):
             merged[side] = np.where(merged[side] < 0, -1, merged[side] + starts)
+        merged["first"] += starts
         homes = np.repeat([caches.index(part.cache) for part in self._parts], sizes)
         merged["thread"] = merged["thread"] * len(caches) + homes
         return merged

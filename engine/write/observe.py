@@ -1,16 +1,17 @@
 """Storing what is new in a run of messages, and what follows from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from typing import Literal
 
 from langchain_core.messages import BaseMessage
 
 from langgraph_souvenir.core.affect import weighed
-from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.extraction.actions import Action
-from langgraph_souvenir.core.extraction.episodes import Calls, Setting, Utterance, utterances
+from langgraph_souvenir.core.extraction.episodes import Calls, Setting, Utterance, message_key, utterances
 from langgraph_souvenir.core.extraction.lessons import find_lessons
-from langgraph_souvenir.core.messages import role_of
+from langgraph_souvenir.core.messages import role_of, text_of, time_of
 from langgraph_souvenir.core.records import Event, Record, revised
 from langgraph_souvenir.core.redaction import placeholder_types
 from langgraph_souvenir.core.redaction.structures import redact_message
@@ -19,9 +20,16 @@ from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.engine.write.outdate import retire
 from langgraph_souvenir.engine.write.reconcile import fact_from
+from langgraph_souvenir.stores.queries import OwnerRecords
 from langgraph_souvenir.stores.transaction import Transaction
 
+# What is left to the outbox. A model only adds to the facts that the built-in rules find at once. An
+# application's extractor replaces them, but for standing rules and what safety depends on.
+Deferral = Literal["nothing", "more facts", "facts"]
 _ACTIONS_KEPT = 40
+_EDITED = "its message was edited"
+_RETRY = timedelta(hours=1)  # the same bare words within this time are a retry
+_PAUSE = timedelta(days=7)  # a later message in the thread no longer answers its last question
 
 
 @dataclass(slots=True)
@@ -38,28 +46,80 @@ class _Work:
 
 
 def observe(
-    engine: Engine, messages: Sequence[BaseMessage], setting: Setting, *, defer: bool
+    engine: Engine, messages: Sequence[BaseMessage], setting: Setting, *, defer: Deferral = "nothing"
 ) -> list[Record]:
-    """Returns the records that were added or reinforced. With `defer`, facts are left to the outbox."""
-    clean = [redact_message(engine.redactor, message) for message in messages if role_of(message)]
-    with engine.repository.read(setting.owner):  # so that another worker's erasure drops the work
+    """Store the messages that are new, and their facts. Return the records added or reinforced."""
+    messages = [message for message in messages if role_of(message)]
+    with engine.repository.read(setting.owner) as stored:  # so that another worker's erasure drops the work
         work = engine.repository.scratch.get(setting.owner, ("work", setting.thread_id)) or _Work()
-    heard = list(utterances(clean, setting, work.calls))
+        last_reply = _last_reply(stored, messages, setting)
+    clean = [redact_message(engine.redactor, message) for message in messages]
+    heard = list(utterances(clean, setting, work.calls, last_reply))
     if engine.affect:
         mode = update_affect(engine, clean, setting).mode
         heard = [replace(each, episodes=[weighed(mode, e) for e in each.episodes]) for each in heard]
     written: list[Record] = []
     # A batch and its facts fit one request, which is atomic.
-    for batch in batches(heard, min(500, engine.repository.batch_size // 4)):
+    for batch in _batched(heard, min(500, engine.repository.batch_size // 4)):
         written += _store(engine, batch, setting, work, defer)
     engine.repository.scratch.put(setting.owner, ("work", setting.thread_id), work, work.nbytes)
     return written
 
 
+def _last_reply(stored: OwnerRecords, messages: Sequence[BaseMessage], setting: Setting) -> str:
+    """Return the assistant's stored message just before these, or "" if the thread ends otherwise."""
+    if not messages or role_of(messages[0]) != "user":
+        return ""
+    last = stored.last_message(setting.thread_id, setting.scope)
+    if not last or last[0].origin != "agent" or last[0].user_id != setting.user_id:
+        return ""
+    said_at = time_of(messages[0]) or setting.at or setting.now
+    is_recent = timedelta(0) <= said_at - last[0].said_at < (_PAUSE if setting.thread_id else _RETRY)
+    opening = last[0].text.partition("[REDACTED")[0]
+    is_resent = any(
+        role_of(each) == "agent" and text_of(each).strip().startswith(opening) for each in messages
+    )
+    return "\n".join(piece.text for piece in last) if is_recent and not is_resent else ""
+
+
+def _batched(heard: Sequence[Utterance], most: int) -> Iterator[list[Utterance]]:
+    """Group whole messages, with at most so many episodes in a group unless one message has more."""
+    batch: list[Utterance] = []
+    size = 0
+    for utterance in heard:
+        if batch and size + max(1, len(utterance.episodes)) > most:
+            yield batch
+            batch, size = [], 0
+        batch.append(utterance)
+        size += max(1, len(utterance.episodes))
+    yield batch
+
+
+def _as_now_said(
+    stored: OwnerRecords, utterance: Utterance, setting: Setting, *, is_alone: bool
+) -> Utterance:
+    """Give new ids to words that are stored already, but are being said anew rather than resent.
+
+    That is a message edited back to an earlier wording, or a lone statement without an id, a thread or a
+    time that comes too long after the last one to be a retry.
+    """
+    is_bare = is_alone and not (utterance.message_id or setting.thread_id or setting.at)
+    while utterance.episodes and (first := utterance.episodes[0]).origin == "user":
+        if not (is_bare or stored.is_hot(first.id)) or not (old := stored.get([first.id]).get(first.id)):
+            break
+        was_edited = old.thread_id == setting.thread_id and any(e.reason == _EDITED for e in old.trace)
+        if not (was_edited or (is_bare and first.said_at - old.said_at > _RETRY)):
+            break
+        utterance = utterance.said_again()
+    return utterance
+
+
 def _store(
-    engine: Engine, heard: Sequence[Utterance], setting: Setting, work: _Work, defer: bool
+    engine: Engine, heard: Sequence[Utterance], setting: Setting, work: _Work, defer: Deferral
 ) -> list[Record]:
     with engine.repository.read(setting.owner) as stored:
+        is_alone = sum(each.episodes[0].origin == "user" for each in heard if each.episodes) == 1
+        heard = [_as_now_said(stored, each, setting, is_alone=is_alone) for each in heard]
         known = stored.known([episode.id for utterance in heard for episode in utterance.episodes])
         revision = stored.revision
     new = [each for each in heard if any(episode.id not in known for episode in each.episodes)]
@@ -69,7 +129,9 @@ def _store(
     if not new and not silenced:
         return []
     # Embedding is the slow part, so it is done before the owner's lock is taken.
-    proposals = [] if defer else [proposal for each in new for proposal in learn.by_rules(each)]
+    proposals = [proposal for each in new for proposal in learn.by_rules(each)]
+    if defer == "facts":
+        proposals = [each for each in proposals if each.kind == "procedural" or each.vital]
     texts = [episode.text for each in new for episode in each.episodes if episode.id not in known]
     vectors = engine.embedder.by_text([*texts, *(candidate.text for candidate in proposals)])
     with engine.repository.write(setting.owner) as transaction:
@@ -80,7 +142,7 @@ def _store(
             _retire_earlier_wording(transaction, utterance, setting)
             for episode in utterance.episodes:
                 if episode.id not in known and episode.id not in added:
-                    pending = defer and episode.origin == "user"
+                    pending = defer != "nothing" and episode.origin == "user"
                     placed = replace(episode, position=transaction.last_position + 1, pending=pending)
                     added[episode.id] = transaction.add(placed, vectors.get(episode.text))
         facts = learn.store(engine, transaction, proposals, added, vectors, actor="rules")
@@ -96,10 +158,9 @@ def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, sett
     """An edited message replaces what it said before, and the facts that rested on that alone."""
     if not utterance.message_id or setting.thread_id is None:
         return
-    event = Event(setting.now, "superseded", "user", "its message was edited")
-    current = {episode.id for episode in utterance.episodes}
+    event = Event(setting.now, "superseded", "user", _EDITED)
     citing = _citing(transaction, setting.thread_id, utterance.message_id)
-    found = [record for record in citing if record.id not in current]
+    found = [record for record in citing if message_key(record) != utterance.key]
     earlier = {old.id: old for old in found if old.kind == "episodic" and old.user_id == setting.user_id}
     since = setting.at or setting.now
     for episode in earlier.values():

@@ -2,6 +2,7 @@
 
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
+from langgraph_souvenir.core.section import Item
 from langgraph_souvenir.inspector.asking import Json, Request, brief
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.recaller import Recaller
@@ -22,8 +23,11 @@ def explain(request: Request) -> Json:
     message = request.text("message")
     hits = request.memory.recall(message, user_id=identity.user_id, spaces=identity.spaces, k=k, track=False)
     recaller = Recaller(request.memory, k, None)
-    rules = recaller.rules(identity)
-    injected = list({record.id: record for record in [*rules, *(hit.record for hit in hits)]}.values())
+    standing = recaller.standing(identity)
+    rules = [item.record for item in standing if item.group == "rules"]
+    injected = list(
+        {item.record.id: item for item in [*(Item(hit.record) for hit in hits), *standing]}.values()
+    )
     section = recaller.worded(identity, injected).text if injected else ""
     return {
         "hits": [{**brief(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
 from langgraph_souvenir.core.records import Kind, Owner, Record, digest
-from langgraph_souvenir.core.section import Section
+from langgraph_souvenir.core.section import Item, Section
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.erasure import erase
@@ -16,7 +16,6 @@ from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.engine.write import curate
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.provenance import SHOWS, WROTE, provenance_of
-from langgraph_souvenir.nodes.recaller import settled
 from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.tools.consent import UserWords
 from langgraph_souvenir.tools.privacy import repeats_private_memory
@@ -58,10 +57,8 @@ class Actions:
         ]
         if not hits:
             return Answer("No memory bears on that.")
-        section = Section.of([hit.record for hit in hits], self.engine.now())
-        opening, preamble, *lines, closing = section.text.split("\n")
-        lines = [f"{line} (id {hit.record.id})" for line, hit in zip(lines, hits, strict=True)]
-        section = settled(self.engine, replace(section, text="\n".join([opening, preamble, *lines, closing])))
+        section = Section.of([Item(hit.record) for hit in hits], self.engine.now(), with_ids=True)
+        section = section.redacted(self.engine.redactor.redact)
         return Answer(section.text, {SHOWS: provenance_of(section.entries)})
 
     def remember(self, text: str, kind: str, space: str | None) -> Answer:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG
-from langgraph_souvenir.core.records import FILTER_FIELDS, Record, Scalar
+from langgraph_souvenir.core.records import FILTER_FIELDS, Record, Scalar, digest
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.postings import Postings, Rows
@@ -31,6 +31,9 @@ _COLUMNS = {
     "fields": np.int64,  # a hash of the values that `where` can ask for
     "previous": np.intp,  # the row of the turn before, or -1
     "next": np.intp,
+    "key": np.int64,  # a hash of the key of its message; for a fact, of its latest evidence
+    "first": np.intp,  # the row of that message's first piece, or its own
+    "links": np.int64,  # a hash of the ids that it links to
     "said": np.float64,
     "last_said": np.float64,
     "occurred": np.float64,
@@ -38,6 +41,7 @@ _COLUMNS = {
     "expires": np.float64,
 }
 _BYTES_PER_ROW = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
+_KEY_LENGTH = len(digest())
 _BYTES_PER_ID = 140
 _CHUNK = 96  # rows widened to floats at a time: few enough to stay in the CPU's cache
 _PAUSE = 24 * 3600  # turns further apart than this do not answer each other
@@ -88,7 +92,13 @@ class Index:
             row = self._append(record, vector)
             self.postings.add(row, tags)
             self._columns["fields"][row] = hash(tags)
-        columns = self._columns
+        columns, targets = self._columns, tuple(link.target for link in record.links)
+        if targets and columns["links"][row] != hash(targets):  # a link that has gone keeps its posting
+            self.postings.add(row, map(link_tag, targets))
+            columns["links"][row] = hash(targets)
+        if record.is_fact and (sources := record.sources):
+            columns["key"][row] = _message_key(sources[-1])
+            columns["first"][row] = columns["first"][self.rows.get(sources[-1], row)]
         columns["traits"][row] = traits(record)
         columns["said"][row] = record.said_at.timestamp()
         columns["last_said"][row] = record.last_said_at.timestamp()
@@ -103,14 +113,29 @@ class Index:
         rows = rows[np.lexsort([columns[name][rows] for name in ("position", "said", "thread")])]
         columns["previous"][:] = columns["next"][:] = -1
         self._join(rows[:-1], rows[1:])
+        columns["first"][:] = np.arange(len(self.ids))
+        if len(rows):
+            keys, starts = np.unique(columns["key"][rows], return_index=True)
+            places = keys.searchsorted(columns["key"]).clip(max=len(keys) - 1)
+            np.copyto(columns["first"], rows[starts[places]], where=keys[places] == columns["key"])
         self._last_turn = dict(zip(columns["thread"][rows].tolist(), rows.tolist(), strict=True))
 
     def link_turn(self, record: Record) -> None:
         """The same for one new episode, at a cost that does not grow with its thread."""
-        row, thread = self.rows[record.id], self.threads[_thread_of(record)]
-        if thread in self._last_turn:
-            self._join(np.array([self._last_turn[thread]]), np.array([row]))
+        row, thread = self.rows[record.id], self.threads[_thread_name(record.thread_id, record.scope)]
+        if (last := self._last_turn.get(thread)) is not None:
+            self._join(np.array([last]), np.array([row]))
+            if self._columns["key"][last] == self._columns["key"][row]:
+                self._columns["first"][row] = self._columns["first"][last]
         self._last_turn[thread] = row
+
+    def last_message(self, thread_id: str | None, scope: str | None) -> Rows:
+        """Return the rows of the pieces of a thread's latest message, in order."""
+        last = self._last_turn.get(self.threads.get(_thread_name(thread_id, scope), -1))
+        if last is None:
+            return np.empty(0, np.intp)
+        rows = self.having(EPISODE, (self.columns["key"] == self._columns["key"][last]).nonzero()[0])
+        return rows[self._columns["position"][rows].argsort()]
 
     def remove(self, ids: Iterable[str]) -> None:
         for record_id in ids:
@@ -167,10 +192,11 @@ class Index:
         columns["position"][row] = record.position
         if record.message_ids:
             columns["message"][row] = message_hash(record.thread_id, record.message_ids[0])
-        columns["thread"][row] = self.threads[_thread_of(record)]
+        columns["thread"][row] = self.threads[_thread_name(record.thread_id, record.scope)]
         columns["user"][row], columns["scope"][row] = name_hash(record.user_id), name_hash(record.scope)
         columns["speaker"][row] = self.speakers[record.speaker]
         columns["previous"][row] = columns["next"][row] = -1
+        columns["key"][row], columns["first"][row] = _message_key(record.id), row
         return row
 
     def _note_summary(self, summary: Record, row: int) -> None:
@@ -217,6 +243,10 @@ def name_hash(name: str | None) -> int:
     return 0 if name is None else hash(name) or 1
 
 
+def link_tag(record_id: str) -> str:
+    return f"\0links to {record_id}"
+
+
 def key_tag(term: str) -> str:
     return f"\0under {term}"
 
@@ -234,9 +264,13 @@ def attribute_tag(attribute: str) -> str:
     return f"\0attribute {attribute}"
 
 
-def _thread_of(record: Record) -> str | None:
-    """Name the thread within its scope, so that turns of two scopes are never neighbours."""
-    return record.thread_id if record.scope is None else f"{record.scope}\0{record.thread_id}"
+def _thread_name(thread_id: str | None, scope: str | None) -> str | None:
+    """Name a thread within its scope, so that turns of two scopes are never neighbours."""
+    return thread_id if scope is None else f"{scope}\0{thread_id}"
+
+
+def _message_key(episode_id: str) -> int:
+    return hash(episode_id[:_KEY_LENGTH])
 
 
 def _field_tags(record: Record) -> tuple[str, ...]:

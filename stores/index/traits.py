@@ -3,10 +3,11 @@
 import re
 from itertools import count, islice
 
+from langgraph_souvenir.core.profile import is_in_profile
 from langgraph_souvenir.core.records import Record
 
 _BITS = (1 << bit for bit in count())
-EPISODE, FACT, SUMMARY, RULE, LESSON, PREFERENCE, VITAL, EXCERPT = islice(_BITS, 8)
+EPISODE, FACT, SUMMARY, RULE, LESSON, PREFERENCE, VITAL, EXCERPT, PROFILE = islice(_BITS, 9)
 BY_USER, ASKS, ENDS_ASKING, TELLS_TIME, NAMES = islice(_BITS, 5)
 COMBINATIONS = next(_BITS)
 ANY = EPISODE | FACT | SUMMARY  # a row without any of these is dead
@@ -35,6 +36,7 @@ def traits(record: Record) -> int:
         | TELLS_TIME * (_TIME.search(text.lower()) is not None)
         | NAMES * (_NAME.search(text) is not None)
         | VITAL * (record.vital or record.pinned)
+        | PROFILE * is_in_profile(record)
         | EXCERPT * is_excerpt(record)
     )
 
