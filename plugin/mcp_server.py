@@ -104,7 +104,7 @@ class _Assistant:
             raise ToolError(f"The memory failed: {cause_of(error)}.") from None
 
     def search(self, actions: "Actions", query: str) -> str:
-        """Nothing injects the rules and the profile into an assistant's thread, so they come with each search."""
+        """Search, and add the rules and the profile, since nothing injects them into the thread."""
         from langgraph_souvenir.nodes.recaller import Recaller
 
         found = actions.search(query).text

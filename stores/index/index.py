@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG
+from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG, metadata_terms
 from langgraph_souvenir.core.records import FILTER_FIELDS, Record, Scalar, digest
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.embedding.embedder import Vector
@@ -90,7 +90,7 @@ class Index:
         if row is None:
             assert vector is not None
             row = self._append(record, vector)
-            self.postings.add(row, tags)
+            self.postings.add(row, [*tags, *map(key_tag, metadata_terms(record))])
             self._columns["fields"][row] = hash(tags)
         columns, targets = self._columns, tuple(link.target for link in record.links)
         if targets and columns["links"][row] != hash(targets):  # a link that has gone keeps its posting
@@ -122,7 +122,7 @@ class Index:
 
     def link_turn(self, record: Record) -> None:
         """The same for one new episode, at a cost that does not grow with its thread."""
-        row, thread = self.rows[record.id], self.threads[_thread_name(record.thread_id, record.scope)]
+        row, thread = self.rows[record.id], self.threads[thread_name(record.thread_id, record.scope)]
         if (last := self._last_turn.get(thread)) is not None:
             self._join(np.array([last]), np.array([row]))
             if self._columns["key"][last] == self._columns["key"][row]:
@@ -131,7 +131,7 @@ class Index:
 
     def last_message(self, thread_id: str | None, scope: str | None) -> Rows:
         """Return the rows of the pieces of a thread's latest message, in order."""
-        last = self._last_turn.get(self.threads.get(_thread_name(thread_id, scope), -1))
+        last = self._last_turn.get(self.threads.get(thread_name(thread_id, scope), -1))
         if last is None:
             return np.empty(0, np.intp)
         rows = self.having(EPISODE, (self.columns["key"] == self._columns["key"][last]).nonzero()[0])
@@ -192,7 +192,7 @@ class Index:
         columns["position"][row] = record.position
         if record.message_ids:
             columns["message"][row] = message_hash(record.thread_id, record.message_ids[0])
-        columns["thread"][row] = self.threads[_thread_name(record.thread_id, record.scope)]
+        columns["thread"][row] = self.threads[thread_name(record.thread_id, record.scope)]
         columns["user"][row], columns["scope"][row] = name_hash(record.user_id), name_hash(record.scope)
         columns["speaker"][row] = self.speakers[record.speaker]
         columns["previous"][row] = columns["next"][row] = -1
@@ -264,7 +264,7 @@ def attribute_tag(attribute: str) -> str:
     return f"\0attribute {attribute}"
 
 
-def _thread_name(thread_id: str | None, scope: str | None) -> str | None:
+def thread_name(thread_id: str | None, scope: str | None) -> str | None:
     """Name a thread within its scope, so that turns of two scopes are never neighbours."""
     return thread_id if scope is None else f"{scope}\0{thread_id}"
 
