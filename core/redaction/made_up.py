@@ -191,7 +191,7 @@ class _ModelObserver(BaseCallbackHandler):
             self._inputs.pop(run_id, None)
 
     @property
-    def on_llm_end(self) -> Any:  # type: ignore[override]
+    def on_llm_end(self) -> Any:
         """The async twin where an event loop runs, since scanning would block it."""
         try:
             asyncio.get_running_loop()

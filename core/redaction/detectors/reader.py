@@ -25,7 +25,7 @@ class CueReader:
     def __init__(self, view: TextView, cue: re.Match[str], limit: int) -> None:
         self.view, self.kind = view, str(cue.lastgroup)
         self.words = sentence.split(view.text, cue.end(), limit)
-        self.lead = lead = view.lower[max(0, cue.start() - 60) : cue.start()]
+        self.lead = lead = view.lower[max(0, cue.start() - 60) : cue.start()].rpartition("\n")[2]
         self.is_compound = bool(self.words) and self.words[0].folded in WORDS["compounds"]
         self.is_plural = cue[0].endswith("ds") and self.kind == "password"
         self.is_short = cue[0] in ("pw", "mdp")

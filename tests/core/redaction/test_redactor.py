@@ -47,6 +47,12 @@ def test_a_key_is_found_whatever_surrounds_it(before, after):
     assert KEY[8:] not in REDACTOR.redact(f"{before} {KEY} {after}")
 
 
+def test_an_earlier_line_does_not_change_how_a_sentence_is_read():
+    assert "falcon" not in REDACTOR.redact(
+        "Le mot de passe par défaut est falcon.\n\nNothing more to add here.\n\n" * 12
+    )
+
+
 def test_a_repeated_line_is_redacted_like_the_first():
     for case in load("development", draws=1)[::5]:
         line = f"{case.text}\n\nNothing more to add here.\n\n"
