@@ -1,27 +1,23 @@
-"""Reading a text file, however it was saved."""
+"""Reading text files."""
 
-import codecs
+import io
+import json
 from pathlib import Path
+from typing import IO, TextIO
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+NOT_UNICODE = "this is not UTF-8 or UTF-16 text. Save the file as UTF-8."
+
+
+def as_text(stream: IO[bytes]) -> TextIO:
+    """Wrap a seekable stream of UTF-8, UTF-16 or UTF-32, with any byte order mark and line ending."""
+    encoding = json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding)
 
 
 def read_text(path: Path) -> str:
-    return decoded(path.read_bytes(), path.name)
-
-
-def decoded(data: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark, with any line ending."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    """Return a file's text. Raise `ValueError` if it is not Unicode."""
     try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-    raise ValueError(f"{name}, line {line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.")
+        return as_text(io.BytesIO(path.read_bytes())).read()
+    except UnicodeError:
+        raise ValueError(f"{path.name}: {NOT_UNICODE}") from None

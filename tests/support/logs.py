@@ -104,3 +104,16 @@ MEM0 = {
         {"id": "3", "memory": "Plays the cello", "user_id": "bob", "created_at": None, "updated_at": None},
     ]
 }
+CLAUDE_MEMORY = {
+    "account_uuid": "acc-1",
+    "conversations_memory": "**Work context**\n\nInes is a potter.\n\n**Personal context**\nInes has a cat.",
+    "project_memories": {"p-1": "- The kiln is electric."},
+    "memory_files": [
+        {"path": "/profile.md", "content": "---\nname: profile\n---\n- [stated] Prefers metric units"},
+        {
+            "path": "/people/dana-ruiz.md",
+            "content": "- Allergic to bees",
+            "updated_at": "2026-01-02T03:04:05Z",
+        },
+    ],
+}

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
-from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
-from langgraph_souvenir.core.messages import time_of
-from langgraph_souvenir.files.readers.assistants import read_chatgpt, read_claude
-from langgraph_souvenir.files.readers.found import Conversation, Fact, Fields, Place, tidied
-from langgraph_souvenir.files.readers.messages import as_entry, read_entry, role_named
+from langgraph_souvenir.files.readers import mem0
+from langgraph_souvenir.files.readers.assistants import (
+    is_claude_memory,
+    read_chatgpt,
+    read_claude,
+    read_claude_memory,
+)
+from langgraph_souvenir.files.readers.found import Conversation, Fields, Found, Place, Values
+from langgraph_souvenir.files.readers.messages import as_entry, as_exchange, read_entry, role_named
 from langgraph_souvenir.files.readers.times import read_time, time_in
 
-Found = Iterator[Conversation | Fact]
 _THREAD = ("thread_id", "conversation_id", "session_id", "chat_id")
 _USER = ("user_id", "customer_id")
 _HOLDERS = (
@@ -26,36 +30,56 @@ _MAX_DEPTH = 12
 def read_values(
     values: Iterable[tuple[Any, Place]], outer: Conversation | None = None, depth: int = 0
 ) -> Found:
-    """Bare messages are gathered by their thread. `outer` is what the enclosing objects said of them."""
+    """Yield what these values hold. `outer` is what the enclosing objects said of it."""
     outer = outer or Conversation()
     threads: dict[tuple[str | None, str | None], Conversation] = {}
     latest: dict[str | None, str | None] = {}
     for number, (value, place) in enumerate(values, 1):
+        place.visit()
+        if value in (None, {}, []):
+            continue
         fields = Fields(value)
-        if _is_fact(fields):
-            yield _fact(fields, place, outer)
-        elif (entry := as_entry(value)) and not isinstance(fields.get("messages"), list):
-            thread = entry.name(*_THREAD) or outer.thread_id
+        if mem0.is_memory(fields):
+            yield mem0.read_memory(fields, place, _user_in(fields) or outer.group)
+        elif entries := _entries(value, fields):
+            thread = entries[0].name(*_THREAD) or outer.thread_id
             # Many logs name the user on the user's own messages only.
-            group = latest[thread] = _user_in(entry) or latest.get(thread, outer.group)
+            group = latest[thread] = _user_in(entries[0]) or latest.get(thread, outer.group)
             new = Conversation([], thread, outer.at, group, outer.key)
-            threads.setdefault((thread, group), new).messages += read_entry(entry, place)
+            for entry in entries:
+                threads.setdefault((thread, group), new).messages += read_entry(entry, place)
         elif depth > _MAX_DEPTH:
             raise place.error("this JSON is nested too deeply to be a chat log.")
-        elif isinstance(value, list):
-            items = ((item, place.at(f"item {n}")) for n, item in enumerate(value, 1))
-            yield from read_values(items, outer, depth + 1)
-        elif value not in (None, {}):
+        elif isinstance(value, list | Iterator):
+            yield from read_values(items_of(value, place), outer, depth + 1)
+        else:
             yield from _read_object(fields, place, outer, depth, number)
     yield from map(_oldest_first, threads.values())
 
 
+def items_of(value: list[Any] | Values, place: Place) -> Values:
+    """Return the items of a list with their places. A long list comes that way already."""
+    if isinstance(value, list):
+        return ((item, place.at(f"item {number}")) for number, item in enumerate(value, 1))
+    return value
+
+
+def _entries(value: object, fields: Fields) -> list[Fields]:
+    if isinstance(fields.get("messages"), list):
+        return []
+    entry = as_entry(value)
+    return [entry] if entry else [] if _held(fields) else as_exchange(fields)
+
+
 def _oldest_first(conversation: Conversation) -> Conversation:
-    """An API may list a thread from its end."""
-    times = [at for at in map(time_of, conversation.messages) if at]
+    """Turn round a thread that is listed from its end, as an API may do."""
+    times = [message.at for message in conversation.messages if message.at]
     is_dated = len(times) == len(conversation.messages) > 1
     if is_dated and times[0] > times[-1] and times == sorted(times, reverse=True):
-        conversation.messages.reverse()
+        if conversation.messages[0].role == "user" and times[0] == times[1]:  # each exchange is in order
+            conversation.messages.sort(key=attrgetter("at"))
+        else:
+            conversation.messages.reverse()
     return conversation
 
 
@@ -65,17 +89,29 @@ def _read_object(fields: Fields, place: Place, outer: Conversation, depth: int, 
         yield replace(read_chatgpt(fields, place), group=group)
     elif fields.has("chat_messages"):
         yield replace(read_claude(fields, place), group=group or fields.inner("account").name("uuid"))
+    elif is_claude_memory(fields):
+        yield from read_claude_memory(fields, place)
+    elif fields.has("data_files"):
+        raise place.error("this manifest only lists downloads. Import the folder that they were saved in.")
     elif _sessions(log := fields) or _sessions(log := fields.inner("conversation")):
         yield from _read_sessions(log, place, group or f"{outer.key or ''} {number}".strip(), depth)
     elif held := _held(fields):
-        is_thread = any(isinstance(item, list) and item and as_entry(item[0]) for item in held.values())
+        if page := mem0.page_of(fields):
+            yield page
+        firsts = (item[0] for item in held.values() if isinstance(item, list) and item)
+        is_thread = any(
+            _entries(first, Fields(first)) and not mem0.is_memory(Fields(first)) for first in firsts
+        )
         thread = fields.name(*_THREAD) or (fields.name("id") if is_thread else None) or outer.thread_id
         at = (time_in(fields, place) if is_thread or thread else None) or outer.at
         for key, item in held.items():
-            inside = [(_as_mem0(item) if key == "memories" else item, place.at(place.quoted(key)))]
+            here = place.at(place.quoted(key))
+            inside = [(mem0.from_openmemory(item, here) if key == "memories" else item, here)]
             context = Conversation([], thread, at, group, key if len(held) > 1 else outer.key)
             yield from read_values(inside, context, depth + 1)
-    elif not _is_event(fields) and not _is_empty_thread(fields):
+    elif _is_event(fields):
+        place.skip("log lines that are not messages")
+    elif not _is_empty_thread(fields):
         raise place.error(
             'this is neither a message, such as {"role": "user", "content": "..."}, nor an object with a '
             'list of "messages".'
@@ -83,7 +119,7 @@ def _read_object(fields: Fields, place: Place, outer: Conversation, depth: int, 
 
 
 def _held(fields: Fields) -> dict[str, Any]:
-    """Where an object keeps its messages: under a usual key, or under keys that hold nothing else."""
+    """Return where an object keeps its messages: under a usual key, or under keys that hold nothing else."""
     for key in _HOLDERS:
         if isinstance(held := fields.get(key), list | dict):
             return {key: held}
@@ -92,26 +128,13 @@ def _held(fields: Fields) -> dict[str, Any]:
 
 
 def _is_event(fields: Fields) -> bool:
-    """Logs hold typed entries that nobody said, such as a model's reasoning."""
+    """Tell whether this is a typed entry that nobody said, such as a model's reasoning."""
     kind = fields.name("type")
     return kind is not None and (kind == "reasoning" or not fields.get("content", "text", "message"))
 
 
 def _is_empty_thread(fields: Fields) -> bool:
     return fields.has(*_HOLDERS) and not any(map(fields.get, _HOLDERS))
-
-
-def _as_mem0(memories: Any) -> Any:
-    """OpenMemory, which is built on mem0, names a memory's words otherwise and exports deleted ones too."""
-    if not isinstance(memories, list):
-        return memories
-    return [
-        {**{key: value for key, value in each.raw.items() if key != "content"}, "memory": each.get("content")}
-        if each.has("content") and each.has("state") and not as_entry(item)
-        else item
-        for item in memories
-        if (each := Fields(item)).name("state") != "deleted"
-    ]
 
 
 def _sessions(log: Fields) -> list[str]:
@@ -128,17 +151,3 @@ def _read_sessions(log: Fields, place: Place, group: str, depth: int) -> Found:
 def _user_in(fields: Fields) -> str | None:
     name = fields.name(*_USER) or fields.inner("metadata").name(*_USER)
     return name or (None if role_named(name := fields.name("user")) else name)
-
-
-def _is_fact(fields: Fields) -> bool:
-    is_text = fields.has("memory") and isinstance(fields.get("memory"), str | None)
-    return is_text and not fields.has("messages", "content")
-
-
-def _fact(fields: Fields, place: Place, outer: Conversation) -> Fact:
-    text = tidied(fields.get("memory") or "").strip()
-    if len(text) > MAX_FACT_CHARACTERS:
-        raise place.error(f"a memory of {len(text):,} characters; the limit is {MAX_FACT_CHARACTERS:,}.")
-    updated_at = read_time(fields.get("updated_at"), place)
-    group = _user_in(fields) or outer.group or fields.name("agent_id")
-    return Fact(text, time_in(fields, place) or updated_at, updated_at, group)

@@ -1,4 +1,4 @@
-"""Times, however a program wrote them. One without a zone is UTC."""
+"""Reading times, however a program wrote them. One without a zone is UTC."""
 
 import re
 from contextlib import suppress
@@ -9,12 +9,15 @@ from dateutil import parser
 from langgraph_souvenir.core.limits import instant
 from langgraph_souvenir.files.readers.found import Fields, Place
 
+NUMERIC_DAY = re.compile(r"\d\d?[./-]\d\d?[./-]\d{4}")
 _KEYS = (
     *("at", "timestamp", "created_at", "create_time", "created", "sent_at"),
     *("date_time", "ts", "time", "date"),
 )
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_DAYS = re.compile(r"4\d{4}([.,]\d+)?")  # from 2009 to 2036
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?\s*([ap]m)?", re.IGNORECASE)
 # dateutil reads "GMT+1" as POSIX does, an hour behind. Programs that write logs mean an hour ahead.
 _ZONE_NOISE = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)|\([^()]*\)$")
@@ -34,7 +37,7 @@ _YEARS = range(1900, 3000)
 
 
 def time_in(fields: Fields, place: Place) -> datetime | None:
-    """The time of a message or a conversation, under any of its usual keys."""
+    """Return the time of a message or a conversation, under any of its usual keys."""
     date, time = fields.get("date"), fields.get("time")
     if isinstance(date, str) and isinstance(time, str) and _CLOCK.fullmatch(time.strip()):
         return read_time(f"{date} {time}", place)
@@ -42,6 +45,7 @@ def time_in(fields: Fields, place: Place) -> datetime | None:
 
 
 def read_time(value: object, place: Place) -> datetime | None:
+    """Read text or a count since 1970. Return None for an empty value, and refuse an ambiguous one."""
     if isinstance(value, dict) and len(value) == 1:  # as databases dump it: {"$date": ...}
         [value] = value.values()
     value = value.strip() if isinstance(value, str) else value
@@ -50,6 +54,8 @@ def read_time(value: object, place: Place) -> datetime | None:
     found = None
     if isinstance(value, str | int | float):
         text = str(value)
+        if _SPREADSHEET_DAYS.fullmatch(text):
+            return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
         found = _from_epoch(float(text)) if _NUMBER.fullmatch(text) else _from_text(text, place)
     if found is None or found.year not in _YEARS:
         raise place.error(
@@ -81,7 +87,7 @@ def _from_text(text: str, place: Place) -> datetime | None:
 
 
 def _parsed(text: str, day_first: bool) -> datetime | None:
-    """None unless the text gives a year, a month and a day: dateutil would fill in the rest."""
+    """Return None unless the text gives a year, a month and a day: dateutil would fill in the rest."""
     try:
         one, other = (
             parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)

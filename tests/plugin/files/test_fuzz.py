@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from langgraph_souvenir import Memory, Redactor
-from langgraph_souvenir.core.messages import text_of
 from langgraph_souvenir.files import export_file, import_file
-from langgraph_souvenir.files.readers.found import FileError
+from langgraph_souvenir.files.readers.found import FileError, tidied
 from langgraph_souvenir.files.reading import read_file
 from tests.support.basics import assistant, user
-from tests.support.logs import CHATGPT, CLAUDE, MEM0, SESSIONS
+from tests.support.logs import CHATGPT, CLAUDE, CLAUDE_MEMORY, MEM0, SESSIONS
+from tests.support.transcripts import TRANSCRIPTS
 
 REDACT = Redactor().redact
 CALL = {"id": "1", "function": {"name": "shell", "arguments": "{}"}}
@@ -102,7 +102,9 @@ def archive(store, tmp_path_factory):
 
 
 @seeded(400)
-@given(st.data(), st.sampled_from([LOG, CHATGPT, CLAUDE, SESSIONS, MEM0]))
+@given(
+    st.data(), st.sampled_from([LOG, CHATGPT, CLAUDE, CLAUDE_MEMORY, SESSIONS, MEM0, *TRANSCRIPTS.values()])
+)
 def test_damaged_logs(data, sample):
     contents = read(damaged(data, sample))
     assert contents is None or contents.size
@@ -122,7 +124,7 @@ def test_damaged_bytes(at, length, junk, encoding):
 )
 def test_any_notes(pieces):
     contents = read("".join(pieces).encode(errors="replace"), "notes.md")
-    assert contents is None or all(text_of(note).strip() for note in contents.conversations[0].messages)
+    assert contents is None or all(note.text.strip() for note in contents.conversations[0].messages)
 
 
 @seeded(100)
@@ -134,7 +136,7 @@ def test_any_notes(pieces):
 def test_any_words_come_through_json_lines(said):
     content = "\n".join(json.dumps(user(text), ensure_ascii=False) for text in said)
     [conversation] = read(content.encode(errors="backslashreplace")).conversations
-    assert [text_of(message) for message in conversation.messages] == said
+    assert [message.text for message in conversation.messages] == list(map(tidied, said))
 
 
 @seeded(120)

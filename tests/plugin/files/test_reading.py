@@ -7,42 +7,15 @@ import pytest
 from langchain_core.load import dumpd
 from langchain_core.messages import AIMessage, HumanMessage, messages_to_dict
 
-from langgraph_souvenir import Redactor
-from langgraph_souvenir.core.messages import role_of, text_of, time_of
 from langgraph_souvenir.files.reading import read_file
 from tests.support.basics import assistant, fake_key, user
+from tests.support.files import REDACT, lines, said, times
 from tests.support.logs import CHATGPT, CLAUDE, MEM0, SESSIONS
 
 ASKED, ANSWERED = "J'habite à Lyon.\nOù courir ?", "Au parc de la Tête d'Or."
 PLAIN = [user(ASKED), assistant(ANSWERED)]
 OBJECTS = [HumanMessage(ASKED), AIMessage(ANSWERED)]
 WHEN = datetime(2024, 3, 15, 14, 30, tzinfo=UTC)
-REDACT = Redactor().redact
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="log.json", **options):
-        data = content if isinstance(content, str | bytes) else json.dumps(content)
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return read_file(tmp_path / name, REDACT, **options)
-
-    return read
-
-
-def said(contents):
-    return [
-        (role_of(m), text_of(m)) for conversation in contents.conversations for m in conversation.messages
-    ]
-
-
-def times(contents):
-    return [time_of(m) for conversation in contents.conversations for m in conversation.messages]
-
-
-def lines(values, end="\n"):
-    return "".join(json.dumps(value, ensure_ascii=False) + end for value in values)
-
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 DIALECTS = {
@@ -81,6 +54,10 @@ DIALECTS = {
     "json in a column": [{"message": json.dumps(message)} for message in messages_to_dict(OBJECTS)],
     "transcript": f"**User:** {ASKED}\n\n**Assistant:** {ANSWERED}\n",
     "headed transcript": f"# Running\n\n## You said:\n{ASKED}\n\n---\n\n## ChatGPT\n{ANSWERED}\n",
+    "exchanges": [{"id": 1, "user": ASKED, "ai": ANSWERED}],
+    "exchanges of a named user": lines([{"user": "ann", "Prompt": ASKED, "Response": ANSWERED}]),
+    "exchanges in a history": {"history": [{"human": ASKED, "assistant": ANSWERED}]},
+    "table": f'role,content\nuser,"{ASKED}"\nassistant,{ANSWERED}\n',
     "wrapped": lines([{"type": "start"}, *({"type": m["role"], "message": m} for m in PLAIN)]),
 }
 
@@ -101,6 +78,7 @@ def test_every_dialect_gives_the_same_thread(read, dialect):
             "2:30 pm on 15 March, 2024",
             "Fri, 15 Mar 2024 14:30:00 GMT",
             "15/03/2024 14:30",
+            "45366.6041667",
             "3/15/2024 2:30 PM",
         ),
         *("Fri Mar 15 2024 15:30:00 GMT+0100 (Central European Standard Time)", "2024/03/15 10:30 EDT"),
@@ -137,6 +115,8 @@ def test_chatgpt_citations_and_widgets_are_not_words(read):
 def test_a_thread_listed_from_its_end_is_turned_round(read):
     log = [assistant(ANSWERED, created_at=1710513060), user(ASKED, created_at=1710513000)]
     assert said(read({"object": "list", "data": log})) == said(read(PLAIN))
+    exchanges = [{"user": f"Q{day}", "ai": f"A{day}", "date": f"2024-03-0{day}"} for day in (2, 1)]
+    assert [text for _, text in said(read(exchanges))] == ["Q1", "A1", "Q2", "A2"]
 
 
 def test_what_openmemory_has_deleted_is_left_out(read):
@@ -160,8 +140,8 @@ def test_sessions_of_named_speakers(read):
     for shape in (SESSIONS, [SESSIONS], SESSIONS["conversation"]):
         first, second = read(shape).conversations
         assert [message.name for message in first.messages] == ["Ines", "Tom"]
-        assert time_of(first.messages[0]) == WHEN
-        assert text_of(second.messages[0]) == "I finished my first bowl. [image: a blue bowl]"
+        assert first.messages[0].at == WHEN
+        assert second.messages[0].text == "I finished my first bowl. [image: a blue bowl]"
 
 
 def test_several_histories_are_never_pooled(read):
@@ -230,10 +210,10 @@ def test_notes_keep_their_subject_and_their_dates(read):
         ("", "holds no messages"),
         (b"\x1f\x8b\x08", "is compressed"),
         ("[]", "holds no messages"),
-        ("role,content\nuser,hi", "line 1, column 1: not valid JSON"),
+        ("Dear diary,\nit rained.", "line 1, column 1: not valid JSON"),
         ('[\n{"role": "user",\n"content": "cut', "line 3: the JSON is cut short"),
         ("[" * 100_000, "nested too deeply"),
-        (b'[{"role": "user",\n"content": "caf\xe9"}]', "line 2: this is not UTF-8"),
+        (b'[{"role": "user",\n"content": "caf\xe9"}]', "this is not UTF-8"),
         ([user("hi"), {"role": "wizard", "content": "hi"}], "item 2: 'wizard' is not a role"),
         ([{"role": "user", "words": "hi"}], 'item 1: this message has no "content"'),
         (lines([user("hi"), {"content": "hi"}]), "line 2: this is neither a message"),
