@@ -1,4 +1,4 @@
-"""Taking in records that were made elsewhere: an export of ours, or another memory's facts."""
+"""Storing records that were made elsewhere: a Souvenir export, or another memory's facts."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -16,7 +16,7 @@ from langgraph_souvenir.engine.write.reconcile import reconcile
 from langgraph_souvenir.stores.embedding.embedder import Vector, centroid, unit
 from langgraph_souvenir.stores.transaction import Transaction
 
-_BATCH = 250
+_BATCH = 100  # small, so that other writers wait only a moment
 _ID = re.compile(r"\b[0-9a-f]{20,}\b")
 
 
@@ -29,6 +29,7 @@ class Centroids:
 
 
 def lone_centroids(engine: Engine, owner: Owner, records: Sequence[Record]) -> Centroids:
+    """Return the vectors of the summaries whose sources are not all among these records."""
     ids = {record.id for record in records}
     lone = [r.id for r in records if r.level and not (r.sources and ids.issuperset(r.sources))]
     with engine.repository.read(owner) as stored:
@@ -42,19 +43,30 @@ def restore(
     records: Sequence[Record],
     centroids: Centroids,
     advance: Callable[[int], object],
+    scope: str | None = None,
 ) -> tuple[list[Record], int]:
-    """Adds the records that are missing, as they are. Returns them, and how many stay erased."""
+    """Add the records that are missing, as they are. Return them, and how many stay erased.
+
+    Records that change their owner, or their scope to `scope`, are copies under new ids.
+    """
     cleaned = Cleaning(records, engine.redactor).records
     usable = centroids.vectors if centroids.embedder == engine.embedder.name else {}
     given = {i: vector for i, vector in usable.items() if i not in cleaned}
     records = [cleaned.get(record.id, record) for record in records]
     if _need_new_ids(engine, owner, records):
-        records = [_moved(record, owner) for record in records]
-        given = {_moved_id(record_id, owner): vector for record_id, vector in given.items()}
+        records = [_moved(record, owner, owner.key) for record in records]
+        given = {_moved_id(record_id, owner.key): vector for record_id, vector in given.items()}
+    barred = engine.repository.erased_among(owner, [record.id for record in records])
+    if scope is not None and any(record.scope != scope for record in records):
+        salt = digest(owner.key, scope)
+        records = [replace(_moved(record, owner, salt), scope=scope) for record in records]
+        given = {_moved_id(record_id, salt): vector for record_id, vector in given.items()}
+        barred = {_moved_id(record_id, salt) for record_id in barred}
     by_id = {record.id: record for record in records}
     order = TopologicalSorter({record.id: record.sources for record in records}).static_order()
     with engine.repository.read(owner) as stored:
-        known, barred = stored.known(list(by_id)), stored.erased.intersection(by_id)
+        known = stored.known(list(by_id)) | barred
+        barred |= stored.erased.intersection(by_id)
     wanted = []
     for record in (by_id[record_id] for record_id in order if record_id in by_id and record_id not in known):
         if barred.isdisjoint(record.sources):
@@ -78,10 +90,12 @@ def restore(
 
 
 def adopt(engine: Engine, owner: Owner, facts: Sequence[Record]) -> list[Record]:
-    """Settles facts that come with ids of their own among the stored ones, each only once."""
+    """Reconcile facts that have ids of their own with the stored ones, each only once."""
     with engine.repository.read(owner) as stored:
         known = stored.known([fact.id for fact in facts])
     new = {fact.id: fact for fact in facts if fact.id not in known}
+    if not new:
+        return []
     vectors = engine.embedder.by_text([fact.text for fact in new.values()])
     adopted = []
     with engine.repository.write(owner) as transaction:
@@ -95,22 +109,24 @@ def adopt(engine: Engine, owner: Owner, facts: Sequence[Record]) -> list[Record]
 
 
 def _need_new_ids(engine: Engine, owner: Owner, records: Sequence[Record]) -> bool:
-    """All owners share one table, so an id that is another's, or could become so, must not be written."""
+    """Tell whether an id is, or could become, another owner's: all owners share one table."""
     ids = [record.id for record in records]
     return any(record.owner != owner for record in records) or engine.repository.any_taken(owner, ids)
 
 
-def _moved_id(record_id: str, owner: Owner) -> str:
-    """The pieces of one message share the start of their ids, and still do afterwards."""
+def _moved_id(record_id: str, salt: str) -> str:
+    """Return the id of a copy. The pieces of one message still share the start of their ids."""
     length = len(digest())
-    return digest(owner.key, record_id[:length]) + record_id[length:]
+    return digest(salt, record_id[:length]) + record_id[length:]
 
 
-def _moved(record: Record, owner: Owner) -> Record:
+def _moved(record: Record, owner: Owner, salt: str) -> Record:
+    """Return a copy for `owner`, with every id in it changed."""
+
     def renamed(text: str) -> str:
-        return _ID.sub(lambda match: _moved_id(match[0], owner), text)
+        return _ID.sub(lambda match: _moved_id(match[0], salt), text)
 
-    new = replace(record, id=_moved_id(record.id, owner))
+    new = replace(record, id=_moved_id(record.id, salt))
     pairs = zip(cards_of(record), cards_of(new), strict=True) if record.schedules else ()
     cards = {old.id: card.id for old, card in pairs}  # a card's id follows from its record's
     return replace(
@@ -119,14 +135,14 @@ def _moved(record: Record, owner: Owner) -> Record:
         trace=tuple(replace(event, reason=renamed(event.reason)) for event in record.trace),
         user_id=owner.name if owner.type == "user" else record.user_id,
         space=owner.name if owner.type == "space" else None,
-        links=tuple(replace(link, target=_moved_id(link.target, owner)) for link in record.links),
-        parent=record.parent and _moved_id(record.parent, owner),
-        used_with=tuple(_moved_id(other, owner) for other in record.used_with),
+        links=tuple(replace(link, target=_moved_id(link.target, salt)) for link in record.links),
+        parent=record.parent and _moved_id(record.parent, salt),
+        used_with=tuple(_moved_id(other, salt) for other in record.used_with),
     )
 
 
 def _without(record: Record, barred: Collection[str]) -> Record:
-    """The record without its ties to erased ones. If its summary is among them, it stands for itself."""
+    """Drop a record's links to erased ones. If its summary is among them, it becomes active again."""
     links = tuple(link for link in record.links if link.target not in barred)
     if record.parent in barred:
         record = replace(

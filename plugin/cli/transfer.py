@@ -20,11 +20,13 @@ _STANDARD_OUTPUT = Path("-")
 
 
 def import_(
-    file: Annotated[
-        Path, Argument(metavar="FILE", help="A file, a data export's zip, or a folder of notes.")
-    ],
+    file: Annotated[Path, Argument(metavar="FILE", help="A file, a zip or a folder.")],
     user: o.User = None,
     space: o.Space = None,
+    scope: Annotated[
+        str | None,
+        Option("--scope", metavar="SCOPE", help="For all of it. By default, a transcript's project."),
+    ] = None,
     pick: Annotated[
         str | None, Option(metavar="NAME|NUMBER", help="Which history to take, of a file that holds several.")
     ] = None,
@@ -36,36 +38,43 @@ def import_(
     *,
     store: Store,
 ) -> None:
-    """Import a chat log, Markdown notes, or a ChatGPT, Claude, mem0 or Souvenir export."""
+    """Import a chat log, agents' transcripts, notes, or a ChatGPT, Claude, mem0 or Souvenir export."""
+    from langgraph_souvenir.core.limits import check_scope
     from langgraph_souvenir.core.redaction import Redactor
     from langgraph_souvenir.files import importing, reading
 
+    check_scope(scope)
     contents = reading.read_file(file, Redactor().redact, owner=user or space, pick=pick, day_first=day_first)
     names_its_owner = contents.archive is not None and user is None and space is None
     who = Whose(user_id=None, space=None) if names_its_owner else whose(user, space)
     with store.open("create", model) as memory, terminal.progress() as bars:
         bar = bars.add_task("Importing", total=contents.size)
-        done = importing.store(memory, contents, **who, advance=lambda count: bars.advance(bar, count))
+        done = importing.store(
+            memory, contents, **who, scope=scope, advance=lambda count: bars.advance(bar, count)
+        )
         if model:
             bars.add_task("Extracting facts with the model", total=None)
             memory.flush()
-    read = counted(done.read, "record" if contents.archive or contents.facts else "message")
+    as_records = bool(contents.archive or any(fact.note_id is None for fact in contents.facts))
     new = f"{counted(done.episodes, 'new episode')} and {counted(done.facts, 'fact')}"
-    new = (
-        counted(done.episodes + done.facts, "new record")
-        if contents.archive or contents.facts or model
-        else new
-    )
-    sentence = f"Read {read} from {file.name}: {new if done.episodes or done.facts else 'nothing new'}."
+    if as_records or model:
+        new = counted(done.episodes + done.facts, "new record")
+    read = counted(done.read, "record" if as_records else "message")
+    report = [
+        f"Read {read} from {file.name or file}: {new if done.episodes or done.facts else 'nothing new'}."
+    ]
     left = {"erased here before": done.erased, "other people's": done.others}
-    remarks = (f" Left out {count:,} that were {why}." for why, count in left.items() if count)
-    terminal.answer(json, asdict(done), sentence + "".join(remarks))
+    report += [f"Left out {count:,} that were {why}." for why, count in left.items() if count]
+    report += [f"Scopes: {', '.join(done.scopes)}."] if done.scopes else []
+    report += [f"Skipped: {reading.describe(done.skipped)}."] if done.skipped else []
+    terminal.answer(json, asdict(done), "\n".join([*report, *done.warnings]))
 
 
 def export(
     file: Target = _STANDARD_OUTPUT,
     user: o.User = None,
     space: o.Space = None,
+    scope: Annotated[str | None, Option("--scope", metavar="SCOPE", help="Only this scope.")] = None,
     format: Annotated[
         str | None, Option(metavar="json|graphml|markdown", help="By default, as the file's name ends.")
     ] = None,
@@ -81,7 +90,7 @@ def export(
     with store.open("read") as memory:
         if not is_known(memory, who):
             raise typer.Exit(terminal.FAILED)
-        lines, count = exporting.exported(memory, **who, format=format)
+        lines, count = exporting.exported(memory, **who, format=format, scope=scope)
     if piped:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)

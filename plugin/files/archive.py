@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -12,15 +12,16 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from langgraph_souvenir.core.limits import check_metadata, check_scope
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.serial import to_json
 from langgraph_souvenir.engine.write.restore import Centroids
 from langgraph_souvenir.files.display import UNSAFE
-from langgraph_souvenir.files.readers.found import Place
+from langgraph_souvenir.files.readers.found import Place, Values
 from langgraph_souvenir.stores.repository import check_storable
 
 FORMAT = "souvenir"
-VERSION = 1
+VERSION = 2  # 1 had no scopes, expiry or metadata
 _ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 _FIELDS = {field.name for field in fields(Record)}
 _MOST = 2**30
@@ -28,13 +29,15 @@ _MOST = 2**30
 
 @dataclass(frozen=True, slots=True)
 class Archive:
+    """The contents of an export."""
+
     owner: Owner
     records: list[Record]
     centroids: Centroids
 
 
 def archive_lines(archive: Archive, now: datetime) -> Iterator[str]:
-    """One record a line, so that two exports can be compared with `diff`."""
+    """Yield the export with one record a line, so that two exports can be compared with `diff`."""
     owner = {"type": archive.owner.type, "name": archive.owner.name}
     head = {"format": FORMAT, "version": VERSION, "exported_at": now.isoformat(), "owner": owner}
     if archive.centroids.vectors:
@@ -50,20 +53,26 @@ def is_archive(value: object) -> bool:
 
 
 def read_archive(data: Mapping[str, Any], place: Place) -> Archive:
-    """Checks the whole file, so that a bad one is refused before anything is written."""
+    """Read and check a whole export, so that a bad one is refused before anything is written."""
     version = _valid(int, data.get("version"), place.at("version"))
     if version > VERSION:
         raise place.error(f"an export of version {version}; this reads up to {VERSION}. Upgrade Souvenir.")
     owner = _valid(Owner, data.get("owner"), place.at("owner"))
-    listed = _valid(list[Any], data.get("records"), place.at("records"))
-    records = [_record(item, owner, place.at(f"record {n}")) for n, item in enumerate(listed, 1)]
+    records = [_record(item, owner, here) for item, here in _listed(data.get("records"), place)]
     _check_together(records, place)
     vectors = _valid(dict[str, list[float]], data.get("centroids", {}), place.at("centroids"))
     return Archive(owner, records, Centroids(str(data.get("embedder")), vectors))
 
 
+def _listed(records: object, place: Place) -> Values:
+    """Yield each record with its place. Those of a large export come one at a time from the file."""
+    items = (item for item, _ in records) if isinstance(records, Iterator) else None
+    for number, item in enumerate(items or _valid(list[Any], records, place.at("records")), 1):
+        yield item, place.at(f"record {number}")
+
+
 def _dumped(value: object) -> str:
-    """Letters stay readable. What could steer a terminal, or is not Unicode, is escaped."""
+    """Return JSON with readable letters. What could steer a terminal, or is not Unicode, is escaped."""
     return UNSAFE.sub(lambda match: json.dumps(match[0])[1:-1], json.dumps(value, ensure_ascii=False))
 
 
@@ -88,19 +97,22 @@ def _record(item: object, owner: Owner, place: Place) -> Record:
             f"unknown field {place.quoted(min(unknown))}. A later Souvenir may have written it."
         )
     try:
+        metadata = check_metadata("metadata", record.metadata)
+        record = replace(record, scope=check_scope(record.scope), metadata=metadata)
         check_storable(record)
         problem = next(_problems(record, owner), None)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         problem = str(error)
     if problem:
         raise place.error(problem)
+    place.keep(record.text)
     return record
 
 
 def _problems(record: Record, owner: Owner) -> Iterator[str]:
     times = [record.occurred_at, record.said_at, record.last_said_at, record.valid_until, record.last_used_at]
     times += [*(e.at for e in record.trace), *(o.since for o in record.outdated)]
-    times += [schedule.due_at for schedule in record.schedules]
+    times += [record.expires_at, *(schedule.due_at for schedule in record.schedules)]
     numbers = [*(link.weight for link in record.links), *(schedule.ease for schedule in record.schedules)]
     counts = [record.level, record.uses, record.mentions - 1, record.position]
     if not _ID.fullmatch(record.id):

@@ -9,5 +9,5 @@ UNSAFE = re.compile(
 
 
 def visible(text: str) -> str:
-    """Each character that could steer a terminal or break a document, spelled out as in Python."""
+    """Spell out, as Python does, each character that could steer a terminal or break a document."""
     return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

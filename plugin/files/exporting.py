@@ -15,6 +15,7 @@ _FORMATS = {"json": "json", "graphml": "graphml", "markdown": "markdown", "md": 
 
 
 def format_of(path: Path, named: str | None) -> str:
+    """Return the format that was named, or else the one that the file's name ends in."""
     format = _FORMATS.get((named or path.suffix).lower().removeprefix("."))
     if format is None:
         raise ValueError(
@@ -26,11 +27,11 @@ def format_of(path: Path, named: str | None) -> str:
 
 
 def exported(
-    memory: Memory, user_id: str | None, space: str | None, format: str
+    memory: Memory, user_id: str | None, space: str | None, format: str, scope: str | None = None
 ) -> tuple[Iterator[str], int]:
-    """The lines of the export, and how many records it holds."""
+    """Return the lines of an export, and how many records it holds."""
     engine, owner = engine_of(memory), Owner.of(user_id, space)
-    records: list[Record] = memory.records(user_id=user_id, space=space, status=None)
+    records: list[Record] = memory.records(user_id=user_id, space=space, status=None, scope=scope)
     if format == "json":
         archive = Archive(owner, records, lone_centroids(engine, owner, records))
         return archive_lines(archive, engine.now()), len(records)
@@ -38,7 +39,7 @@ def exported(
 
 
 def write_whole(path: Path, lines: Iterable[str]) -> None:
-    """Readable by its owner alone. A failure leaves the file that was there."""
+    """Write a file that only its owner can read. A failure leaves the file that was there."""
     if path.exists() and not path.is_file() and not path.is_dir():  # a pipe or a device is not replaced
         return _write(path, lines)
     try:

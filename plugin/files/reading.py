@@ -1,6 +1,6 @@
 """Reading a file, a folder or a zip, and checking all of it before anything is stored."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -98,7 +98,7 @@ def read_file(
     return contents
 
 
-def describe(skipped: dict[str, int]) -> str:
+def describe(skipped: Mapping[str, int]) -> str:
     """Put the counts of what was skipped in words."""
     return ", ".join(f"{what} ({count:,})" for what, count in skipped.items())
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
+from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_metadata
 from langgraph_souvenir.files.readers.found import Fact, Fields, Page, Place, tidied
 from langgraph_souvenir.files.readers.times import read_time, time_in
 
@@ -25,7 +25,12 @@ def read_memory(fields: Fields, place: Place, group: str | None) -> Fact:
     if len(text) > MAX_FACT_CHARACTERS:
         raise place.error(f"a memory of {len(text):,} characters; the limit is {MAX_FACT_CHARACTERS:,}.")
     labels = {name: fields.get(name) for name in _KEPT_AS_METADATA}
-    metadata = dict(_flattened({**labels, **fields.inner("metadata").raw}))
+    metadata: dict[str, Any] = {}
+    for key, value in _flattened({**labels, **fields.inner("metadata").raw}):
+        try:
+            metadata = dict(check_metadata("metadata", metadata | {key: value}))
+        except (TypeError, ValueError):
+            place.skip("metadata values that are too large or not finite")
     if text:
         place.keep(f"{text}{metadata}")
     updated_at = read_time(fields.get("updated_at"), place)

@@ -29,7 +29,7 @@ from langgraph_souvenir.files.readers.times import NUMERIC_DAY, read_time
 MAX_CHARACTERS = 16 * 2**20
 MAX_LINES = 100_000
 _FRONT_MATTER = re.compile(
-    r"\A\s*(---|\+\+\+)[ \t]*\n(?=[\w\"' -]+[:=])(.*?)^\1[ \t]*$", re.DOTALL | re.MULTILINE
+    r"\A\s*+(---|\+\+\+)[ \t]*\n(?=[\w\"' -]+[:=])(.*?)^\1[ \t]*$", re.DOTALL | re.MULTILINE
 )
 _DATED = re.compile(r"^(?:date|created(?:_at)?)[ \t]*[:=](.*)$", re.IGNORECASE | re.MULTILINE)
 _ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
@@ -38,7 +38,9 @@ _ITALIC = r"(?:_[^_\n]+_|\*[^*\n]+\*)"
 # What a template leaves in a profile: hints in italics, and fields that were never filled in.
 _HINT = re.compile(rf"^{_ITALIC}[ \t]*$|(?<=\*\* )[_*]\([^()\n]*\)[_*][ \t]*$", re.MULTILINE)
 # What an exporter writes above a transcript.
-_CAPTION = re.compile(rf"^(?:{_ITALIC}|(?:[-*] )?{_FIELD.pattern}.*|>.*|\W*Exported .*)[ \t]*$", re.MULTILINE)
+_CAPTION = re.compile(
+    rf"^(?:{_ITALIC}|(?:[-*] )?{_FIELD.pattern}.*|>.*|[*_# ]*+Exported .*)[ \t]*$", re.MULTILINE
+)
 _PROFILE_FILES = ("user", "memory", "profile")
 _PROFILE_TITLE = re.compile(r"(?:USER|MEMORY)\.md\b")
 _ABOUT_THE_USER = re.compile(

@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import timedelta
+from pathlib import Path
 
 import networkx
 import pytest
@@ -10,6 +11,7 @@ from langgraph_souvenir import Memory, Redactor, compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.files import export_file, import_file
+from langgraph_souvenir.files.readers import json_stream
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
 
 TOPICS = [
@@ -151,7 +153,7 @@ def test_a_damaged_export_is_refused_whole(memory, path, change, message):
 
 
 def test_a_later_version_is_refused(memory, path):
-    path.write_text('{"format": "souvenir", "version": 2}')
+    path.write_text('{"format": "souvenir", "version": 3}')
     with pytest.raises(ValueError, match="Upgrade"):
         import_file(memory, path)
 
@@ -174,3 +176,69 @@ def test_markdown_shows_words_as_words(memory, tmp_path):
     page = MarkdownIt().render((tmp_path / "ann.txt").read_text())
     assert "<li># Hi &lt;script&gt;x&lt;/script&gt; ![a](b.png) *snake_case* 1. two (2024-03-04)</li>" in page
     assert "<h2>Facts</h2>" in page and "<strong>Ann:</strong> I live in Lyon." in page
+
+
+def test_an_export_of_version_1_comes_back_whole(empty, path):
+    old = Path(__file__).with_name("data") / "export-version-1.json"
+    import_file(empty, old)
+    export_file(empty, path, user_id="ann")
+    before, after = json.loads(old.read_text()), json.loads(path.read_text())
+    assert (before["version"], after["version"]) == (1, 2)
+    assert after["records"] == before["records"]
+    assert "Nantes" in empty.recall("Where do I live?", user_id="ann")[0].record.text
+
+
+def test_a_long_export_is_read_a_record_at_a_time(lived_in, empty, path, monkeypatch):
+    export_file(lived_in, path, user_id="ann")
+    monkeypatch.setattr(json_stream, "_CHUNK", 2000)
+    monkeypatch.setattr(json_stream, "MAX_VALUE_CHARACTERS", path.stat().st_size // 4)
+    import_file(empty, path)
+    assert everything(empty) == everything(lived_in)
+
+
+@pytest.fixture
+def scoped(memory):
+    memory.remember("I live in Lyon.", user_id="ann")
+    memory.observe([user("We deploy on Fridays.")], user_id="ann", thread_id="1", scope="blog")
+    more = {"expires_at": day(30), "metadata": {"ticket": 7, "cost": 1.5, "open": True, "by": "<b>ops</b>"}}
+    memory.remember("The freeze is on.", user_id="ann", scope="shop", **more)
+    return memory
+
+
+def test_scopes_expiry_and_metadata_come_back(scoped, empty, path):
+    export_file(scoped, path, user_id="ann")
+    assert import_file(empty, path).scopes == ("blog", "shop")
+    assert everything(empty) == everything(scoped)
+    assert texts(empty.records(user_id="ann", where={"open": True})) == ["The freeze is on."]
+    assert export_file(scoped, path, user_id="ann", scope="shop") == 1
+
+
+def test_the_views_show_scopes_expiry_and_metadata(scoped, tmp_path):
+    export_file(scoped, graph := tmp_path / "ann.graphml", user_id="ann", scope="shop")
+    [node] = networkx.read_graphml(graph).nodes.values()
+    assert (node["scope"], json.loads(node["metadata"])["ticket"]) == ("shop", 7) and node["expires_at"]
+    export_file(scoped, page := tmp_path / "ann.md", user_id="ann")
+    html = MarkdownIt().render(page.read_text())
+    assert all(part in html for part in ("in shop, expires", "ticket: 7", "in blog")) and "<b>" not in html
+
+
+def test_an_export_is_copied_into_a_named_scope_without_what_was_erased(scoped, path):
+    export_file(scoped, path, user_id="ann")
+    scoped.forget([record.id for record in scoped.records(user_id="ann", scope="blog")], user_id="ann")
+    before = everything(scoped)
+    for _ in range(2):
+        assert import_file(scoped, path, scope="atlas").erased
+    assert sorted(texts(scoped.records(user_id="ann", scope="atlas"))) == sorted(texts(before))
+    assert [record for record in everything(scoped) if record.scope != "atlas"] == before
+
+
+@pytest.mark.parametrize(
+    "change", [{"scope": " "}, {"metadata": {"a": [1]}}, {"expires_at": "2030-01-01T00:00"}]
+)
+def test_a_bad_scope_expiry_or_metadata_is_refused(scoped, empty, path, change):
+    export_file(scoped, path, user_id="ann")
+    export = json.loads(path.read_text())
+    export["records"][1] |= change
+    path.write_text(json.dumps(export))
+    with pytest.raises(ValueError, match=r"record 2.*Nothing was imported"):
+        import_file(empty, path)

@@ -1,11 +1,20 @@
 import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from itertools import count
 
 import pytest
+from langchain_core.embeddings import DeterministicFakeEmbedding
 
+from langgraph_souvenir import Memory
 from langgraph_souvenir.files import export_file, import_file
+from langgraph_souvenir.files.importing import store
+from langgraph_souvenir.files.reading import read_file
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
-from tests.support.logs import CHATGPT, CLAUDE, MEM0, SESSIONS
+from tests.support.files import lines
+from tests.support.logs import CHATGPT, CLAUDE, CLAUDE_MEMORY, MEM0, SESSIONS
+from tests.support.transcripts import TRANSCRIPTS
 
 LOG = [
     user("I signed the lease yesterday.", timestamp="2022-03-03T10:00:00Z"),
@@ -15,15 +24,15 @@ LOG = [
 
 @pytest.fixture
 def load(memory, tmp_path):
-    def load(content, name="log.json", encoding="utf-8"):
+    def load(content, name="log.json", encoding="utf-8", **options):
         (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding)
-        return import_file(memory, tmp_path / name, user_id="ann")
+        return import_file(memory, tmp_path / name, user_id="ann", **options)
 
     return load
 
 
 @pytest.mark.parametrize(
-    "content", [LOG, CHATGPT, CLAUDE, SESSIONS, MEM0, "- I live in Lyon.\n- Tea at five."]
+    "content", [LOG, CHATGPT, CLAUDE, CLAUDE_MEMORY, SESSIONS, MEM0, "- I live in Lyon.\n- Tea at five."]
 )
 def test_importing_again_changes_nothing(memory, clock, load, content):
     suffix = ".md" if isinstance(content, str) else ".json"
@@ -115,3 +124,97 @@ def test_a_note_under_headings_gives_its_fact(memory, tmp_path):
     export_file(memory, notes, user_id="ann")
     with pytest.raises(ValueError, match="only for reading"):
         import_file(memory, notes, user_id="bob")
+
+
+@pytest.mark.parametrize("agent", TRANSCRIPTS)
+def test_a_transcript_is_remembered_in_its_projects_scope(memory, load, agent):
+    imported = load(lines(TRANSCRIPTS[agent]), "session.jsonl")
+    records = memory.records(user_id="ann", status=None)
+    assert imported.scopes == ("shop",) and imported.skipped
+    assert {record.scope for record in records} == {"shop"} and "tabs" not in " ".join(texts(records))
+    assert texts(memory.records(user_id="ann", kind="procedural")) == ["Always use pnpm here."]
+    assert memory.recall("pnpm", user_id="ann", scope="shop")
+    assert not memory.recall("pnpm", user_id="ann", scope="blog")
+    assert load(lines(TRANSCRIPTS[agent]), "copy.jsonl").episodes == 0
+
+
+@pytest.mark.parametrize("content", [LOG, MEM0, TRANSCRIPTS["codex"], CLAUDE_MEMORY])
+def test_a_named_scope_takes_everything(memory, load, content):
+    assert load(content, scope="atlas").scopes == ("atlas",)
+    assert {record.scope for record in memory.records(user_id="ann")} == {"atlas"}
+
+
+def test_mem0_keeps_its_metadata_and_expiry(memory, folder, load):
+    metadata = {"source": "crm", "trip": {"year": 2024}, "key": fake_key(), "none": None, "blob": "x" * 9000}
+    more = {"categories": ["travel", "food"], "run_id": "r1", "expiration_date": "2099-01-31"}
+    imported = load([{"memory": "Likes window seats", "metadata": metadata, **more}])
+    [fact] = memory.records(user_id="ann", where={"source": "crm", "trip.year": 2024})
+    assert (fact.metadata["categories"], fact.metadata["run_id"]) == ("travel, food", "r1")
+    assert fact.expires_at.date() == date(2099, 2, 1) and sum(imported.skipped.values()) == 1
+    assert "REDACTED" in fact.metadata["key"] and not files_holding(folder, fake_key())
+
+
+def test_missing_pages_are_logged(load, caplog):
+    imported = load({"count": 250, "next": "?page=2", "results": [{"memory": "Likes tea"}]})
+    assert imported.facts == 1 and "1 of 250" in imported.warnings[0] and imported.warnings[0] in caplog.text
+
+
+def test_the_fields_of_a_profile_are_facts_that_can_change_and_be_erased(memory, load):
+    profile = "**Name:** Ines\n**Employer:** Globex\n\n## Leila\n**Employer:** Initech\n"
+    assert load(profile, "USER.md").facts == 3 and load(profile, "USER.md").facts == 0
+    memory.observe([user("I work at Hooli now.")], user_id="ann")
+    name, *others = memory.records(user_id="ann", kind="semantic")
+    assert name.text == "Name: Ines"
+    assert sorted(texts(others)) == ["I work at Hooli now.", "Leila, Employer: Initech"]
+    memory.forget([name.id], user_id="ann")
+    load(profile, "USER.md")
+    assert "Ines" not in " ".join(texts(memory.records(user_id="ann", status=None)))
+
+
+class Flaky(DeterministicFakeEmbedding):
+    """Calls `meanwhile` before each batch."""
+
+    meanwhile: Callable = lambda: None
+
+    def embed_documents(self, texts):
+        self.meanwhile()
+        return super().embed_documents(texts)
+
+
+@pytest.mark.parametrize("kind", ["log", "mem0", "export"])
+def test_an_interrupted_import_is_completed_without_doubles(tmp_path, clock, kind):
+    key = "memory" if kind == "mem0" else "content"
+    path = tmp_path / "log.json"
+    path.write_text(json.dumps([{"role": "user", key: f"Ticket PAY-{n} is closed."} for n in range(220)]))
+    embeddings, calls = Flaky(size=16), count()
+
+    def fail_once():
+        if next(calls) == 2:
+            raise ConnectionError("The embedding service is down.")
+
+    with Memory(tmp_path / "store", embeddings=embeddings, clock=clock) as memory:
+        import_file(memory, path, user_id="bob")
+        if kind == "export":
+            export_file(memory, path, user_id="bob")
+        whole = memory.records(user_id="bob", status=None)
+        embeddings.meanwhile = fail_once
+        with pytest.raises(Exception, match="is down"):
+            import_file(memory, path, user_id="ann")
+        assert 0 < len(memory.records(user_id="ann", status=None)) < len(whole)
+        import_file(memory, path, user_id="ann")
+        again = memory.records(user_id="ann", status=None)
+        assert sorted((r.text, r.mentions) for r in again) == sorted((r.text, r.mentions) for r in whole)
+
+
+def test_turns_go_on_between_the_batches_of_an_import(memory, tmp_path):
+    (path := tmp_path / "log.json").write_text(json.dumps([user(f"Bug {n} is closed.") for n in range(120)]))
+    sizes = []
+
+    def take_turns(size):
+        sizes.append(size)
+        with ThreadPoolExecutor() as pool:
+            for name in ("ann", "bob"):
+                pool.submit(memory.remember, f"I own {len(sizes)} bowls.", user_id=name).result(timeout=60)
+
+    store(memory, read_file(path, str), "ann", None, advance=take_turns)
+    assert sizes == [50, 50, 20] and len(memory.records(user_id="bob", status=None)) == 3
