@@ -158,7 +158,7 @@ def _read_transcript(contents: Contents, source: Source, place: Place) -> bool:
 
 def _recognise(values: Values) -> tuple[Reader | None, Values]:
     """Look at the first values for the marks of an agent's transcript. Return its reader, and all values."""
-    first = []
+    first: list[tuple[object, Place]] = []
     for value, place in values:
         if isinstance(value, list | Iterator):
             if first:

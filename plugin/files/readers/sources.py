@@ -82,7 +82,7 @@ class Listing:
 
 
 def file_source(path: Path, name: str) -> Source:
-    return Source(name, path.stat().st_size, partial(path.open, "rb"), path)
+    return Source(name, path.stat().st_size, lambda: path.open("rb"), path)
 
 
 def list_files(path: Path, place: Place, stack: ExitStack) -> Listing | None:
