@@ -43,6 +43,14 @@ def redact_messages(
     return [rewriter.visit(message) for message in messages]
 
 
+def possible_questions(message: BaseMessage) -> Iterator[str]:
+    """Yield a request for each kind of secret that this user's message could be the answer to."""
+    for secret in ("password", "PIN", "CVV", "API key", "passphrase") if role_of(message) == "user" else ():
+        question = f"What is your {secret}?"
+        if any(find_answers(text, requests_in(question)) for text in _spoken(message)):
+            yield question
+
+
 @dataclass(slots=True)
 class ThreadSecrets:
     """What is known of the secrets of one thread. It lives in memory only."""

@@ -14,7 +14,7 @@ from langgraph_souvenir.core.extraction.lessons import find_lessons
 from langgraph_souvenir.core.messages import role_of, text_of, time_of
 from langgraph_souvenir.core.records import Event, Record, revised
 from langgraph_souvenir.core.redaction import placeholder_types
-from langgraph_souvenir.core.redaction.structures import redact_message
+from langgraph_souvenir.core.redaction.conversation import possible_questions, redact_messages
 from langgraph_souvenir.engine.common.affect_state import update_affect
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn
@@ -53,7 +53,8 @@ def observe(
     with engine.repository.read(setting.owner) as stored:  # so that another worker's erasure drops the work
         work = engine.repository.scratch.get(setting.owner, ("work", setting.thread_id)) or _Work()
         last_reply = _last_reply(stored, messages, setting)
-    clean = [redact_message(engine.redactor, message) for message in messages]
+        question = last_reply or _earlier_request(engine, stored, messages, setting)
+    clean = redact_messages(engine.redactor, messages, after=question)
     heard = list(utterances(clean, setting, work.calls, last_reply))
     if engine.affect:
         mode = update_affect(engine, clean, setting).mode
@@ -80,6 +81,17 @@ def _last_reply(stored: OwnerRecords, messages: Sequence[BaseMessage], setting: 
         role_of(each) == "agent" and text_of(each).strip().startswith(opening) for each in messages
     )
     return "\n".join(piece.text for piece in last) if is_recent and not is_resent else ""
+
+
+def _earlier_request(
+    engine: Engine, stored: OwnerRecords, messages: Sequence[BaseMessage], setting: Setting
+) -> str:
+    """If the first message is a password that is being sent again, return a question that asks for it."""
+    for question in possible_questions(messages[0]) if messages else ():
+        heard = utterances(redact_messages(engine.redactor, messages[:1], after=question), setting, Calls())
+        if stored.known([episode.id for each in heard for episode in each.episodes]):
+            return question
+    return ""
 
 
 def _batched(heard: Sequence[Utterance], most: int) -> Iterator[list[Utterance]]:

@@ -109,3 +109,17 @@ def test_a_plain_word_stays_where_it_is_repeated():
 
 def test_an_allowed_answer_stays():
     assert answered("What's the password?", "demo1234", Redactor(allow=["demo1234"])) == "demo1234"
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("id", ["m2", None])
+@pytest.mark.parametrize(("question", "secret"), [("Your password?", "sunflower77"), ("Your PIN?", "482173")])
+def test_the_memory_never_stores_an_answer(memory, together, id, question, secret):
+    asked, answer = AIMessage(question), HumanMessage(secret, id=id)
+    first = [[asked, answer]] if together else [[asked], [answer]]
+    for messages in [*first, [answer], [answer, AIMessage(f"I signed you in with {secret}.")]]:
+        memory.observe(messages, user_id="ann", thread_id="1")
+
+    stored = repr([record.text for record in memory.records(user_id="ann")])
+    assert secret not in stored
+    assert "signed you in with [REDACTED:" in stored
