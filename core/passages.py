@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain, takewhile
 
-from langgraph_souvenir.core.extraction.verification.lexicon import RELATIVES
+from langgraph_souvenir.core.languages import word_set
 from langgraph_souvenir.core.records import Outdated, Record
 from langgraph_souvenir.core.text.sentences import sentence_spans
 from langgraph_souvenir.core.text.terms import spellings, terms, words
@@ -13,10 +13,10 @@ from langgraph_souvenir.core.text.terms import spellings, terms, words
 Span = tuple[int, int]
 Forms = list[tuple[str, ...]]
 _GAP = "[…]"
-_NEARLY_ALL = 0.8
+NEARLY_ALL = 0.8
 _LABEL = re.compile(r"^[\w@' -]{1,60}(?: \([^()]{1,30}\))?: (?=[A-Z])")  # who speaks, in a summary
 _SELF = frozenset({"i", "me", "we", "you", "user", "je", "j", "moi", "nous", "tu", "vous", "utilisateur"})
-_OTHERS = RELATIVES | {"people", "gens"}
+_OTHERS = word_set("kin") | {"people", "gens"}
 
 
 class Statement:
@@ -29,7 +29,7 @@ class Statement:
         self.value: Forms = (spellings(fact.claim.value) if fact.claim else []) or self.words
         self._names: Forms = [forms for forms in spellings(" ".join(fact.entities)) if forms in self.value]
         # With another name or number, the same words state another fact.
-        self._essential = self._names + [forms for forms in self.value if any(map(str.isdigit, forms[0]))]
+        self.essential = self._names + [forms for forms in self.value if any(map(str.isdigit, forms[0]))]
         self._self = _SELF.union(words(fact.speaker or ""))
         self._others = _OTHERS.difference(words(fact.text))
         # A stem is the start of its word, but for its last letters.
@@ -44,7 +44,7 @@ class Statement:
 
     def may_be_in(self, folded: str) -> bool:
         """A quick test of a folded text, which `in_any` never contradicts."""
-        return sum(root in folded for root in self._roots) >= _NEARLY_ALL * len(self._roots)
+        return sum(root in folded for root in self._roots) >= NEARLY_ALL * len(self._roots)
 
     def in_evidence(self, text: str) -> list[Span]:
         """In a text that the fact came from: the sentences that give it away, or else that come close."""
@@ -70,12 +70,12 @@ class Statement:
         hinting = [span for span, _, found in _sentences(text) if _share(telling, found)]
         return sorted({*hinting, *self.in_context(text)})
 
-    def in_any(self, text: str, least: float = _NEARLY_ALL) -> list[Span]:
+    def in_any(self, text: str, least: float = NEARLY_ALL) -> list[Span]:
         """Anywhere else, only a sentence that repeats nearly all of it, and of the same person."""
         return [
             span
             for span, sentence, found in _sentences(text)
-            if _share(self.words, found) >= least and not any(map(found.isdisjoint, self._essential))
+            if _share(self.words, found) >= least and not any(map(found.isdisjoint, self.essential))
             if not self._is_of_another(sentence) and self._reads_as_it(sentence)
         ]
 

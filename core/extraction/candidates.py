@@ -21,6 +21,8 @@ class Candidate:
     occurred_at: datetime | None = None  # only when the words name a date
     vital: bool = False
     claim: Claim | None = None
+    expires_at: datetime | None = None  # for an instruction with a time limit
+    rule: str = ""  # the name of the rule that found it, for the trace
     sources: tuple[str, ...] = ()  # ids of the episodes that it cites
     replaces: tuple[str, ...] = ()  # ids of stored facts that a model says it changes
 

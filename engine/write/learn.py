@@ -1,35 +1,58 @@
-"""From episodes to stored facts."""
+"""From a user's messages to stored facts: what the rules find, in the light of the thread."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
+from weakref import WeakKeyDictionary
 
 from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
-from langgraph_souvenir.core.extraction.episodes import Utterance
+from langgraph_souvenir.core.extraction.episodes import Utterance, message_key
 from langgraph_souvenir.core.extraction.habits import choices, infer_preferences
-from langgraph_souvenir.core.extraction.rules import extract_facts
+from langgraph_souvenir.core.extraction.prototypes import ExampleVectors, Prototypes
+from langgraph_souvenir.core.extraction.rules import facts as rules
+from langgraph_souvenir.core.extraction.rules.labels import labelled
+from langgraph_souvenir.core.extraction.rules.own_words import is_make_believe
+from langgraph_souvenir.core.extraction.rules.withdrawals import find_withdrawals
 from langgraph_souvenir.core.records import Event, Kind, Record
-from langgraph_souvenir.core.text.terms import spellings
+from langgraph_souvenir.core.text.exchanges import split_exchange
+from langgraph_souvenir.core.text.terms import spellings, terms
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.engine.write.reconcile import fact_from, reconcile
-from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.engine.write.outdate import supersede
+from langgraph_souvenir.engine.write.reconcile import fact_from, reconcile, same_voice
+from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector
 from langgraph_souvenir.stores.transaction import Transaction
 
 _EARLIER_REQUESTS = 40
+_EARLIER_EPISODES = 60  # how far back in a thread a role-play is looked for
+_NEAREST_RULES = 8
 _RULE_IMPORTANCE = 0.9
+_example_vectors: WeakKeyDictionary[Embedder, ExampleVectors] = WeakKeyDictionary()
+
+
+def propose(engine: Engine, utterances: Sequence[Utterance]) -> list[Candidate]:
+    """Return the facts in the users' messages, each citing its episode. This embeds, so hold no lock."""
+    profile, embedder = engine.repository.embedder_profile, engine.embedder
+    found = [(by_rules(each), _health_guesses(each)) for each in utterances]
+    facts, guesses = ([fact for each in found for fact in each[side]] for side in (0, 1))
+    if not profile.informative:
+        return facts
+    examples = _example_vectors.setdefault(embedder, {})
+    return Prototypes(embedder.documents, profile.similarity, examples).confirm(facts, guesses)
 
 
 def by_rules(utterance: Utterance) -> list[Candidate]:
-    """The facts in a user's message, each citing the piece that states it.
+    """Return the facts that words alone find in a user's message, each citing the piece that states it.
 
     The rules read the message whole, since its start may say that the rest is pasted.
     """
-    episodes = utterance.episodes
-    if not episodes or episodes[0].origin != "user":
+    if not utterance.episodes or (first := utterance.episodes[0]).origin != "user":
         return []
-    found = extract_facts(utterance.text, said_at=episodes[0].said_at, speaker=episodes[0].speaker)
-    return [
-        replace(candidate, sources=(likeliest_source(candidate.text, episodes).id,)) for candidate in found
-    ]
+    found = rules.extract_facts(
+        utterance.text, said_at=first.said_at, speaker=first.speaker, opens_thread=True
+    )
+    if utterance.question and all(fact.claim is None and fact.kind != "procedural" for fact in found):
+        found = rules.read_answer(utterance.text, utterance.question) or found
+    return _citing(found, utterance)
 
 
 def store(
@@ -41,19 +64,25 @@ def store(
     *,
     actor: str,
 ) -> list[Record]:
-    """Stores the candidates whose evidence is all among these episodes."""
-    event = Event(engine.now(), "extracted", actor)
-    return [
-        keep(
-            engine,
-            transaction,
-            fact_from(each, [episodes[i] for i in each.sources], "user", event),
-            vectors,
-            each.replaces,
-        )
-        for each in candidates
-        if episodes.keys() >= set(each.sources)
-    ]
+    """Store the candidates that cite these new episodes, with their corrections and withdrawals."""
+    by_source: dict[str, list[Candidate]] = {}
+    for candidate in candidates:
+        if episodes.keys() >= set(candidate.sources):
+            by_source.setdefault(candidate.sources[-1], []).append(candidate)
+    stored: list[Record] = []
+    for episode in (each for each in episodes.values() if each.origin == "user"):
+        earlier = _earlier_messages(transaction, episode)
+        is_real = not is_make_believe(split_exchange(each.text)[1] for each in [*earlier, episode])
+        found = _in_thread(by_source.get(episode.id, []), episode, earlier, is_real)
+        own = []
+        for candidate in found:
+            event = Event(engine.now(), "extracted", actor, candidate.rule.replace("_", " "))
+            fact = fact_from(candidate, [episodes[i] for i in candidate.sources], "user", event)
+            own.append(keep(engine, transaction, fact, vectors, candidate.replaces))
+        if is_real and episode.id == f"{message_key(episode)}0" and episode.text in vectors:
+            own += _end_rules(engine, transaction, episode, own, vectors)
+        stored += own
+    return stored
 
 
 def keep(
@@ -100,3 +129,80 @@ def _requests_with(transaction: Transaction, made: frozenset[str]) -> list[Recor
     wanted = [form for forms in spellings(" ".join(sorted(made))) for form in forms]
     shared = transaction.user_episodes_like(wanted)
     return list(transaction.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())
+
+
+def _citing(found: list[Candidate], utterance: Utterance) -> list[Candidate]:
+    return [replace(each, sources=(likeliest_source(each.text, utterance.episodes).id,)) for each in found]
+
+
+def _health_guesses(utterance: Utterance) -> list[Candidate]:
+    if not utterance.episodes or utterance.episodes[0].origin != "user" or utterance.question:
+        return []
+    return _citing(rules.guess_health(utterance.text, speaker=utterance.episodes[0].speaker), utterance)
+
+
+def _earlier_messages(transaction: Transaction, episode: Record) -> list[Record]:
+    """The user's latest messages before this one in its thread, oldest first."""
+
+    def walk(at: str | None) -> Iterator[str]:
+        while at and (at := transaction.neighbour(at, "previous")):
+            yield at
+
+    ids = list(islice(walk(episode.id), _EARLIER_EPISODES)) if episode.thread_id is not None else []
+    own = (each for each in transaction.get(ids[::-1]).values() if each.origin == "user")
+    return [
+        each for each in own if each.speaker == episode.speaker and message_key(each) != message_key(episode)
+    ]
+
+
+def _in_thread(
+    found: list[Candidate], episode: Record, earlier: list[Record], is_real: bool
+) -> list[Candidate]:
+    """Return a message's facts as they stand after the user's earlier messages."""
+    if not earlier:
+        return found
+    if not is_real:  # a health fact is too costly to lose, but without a claim it can retire nothing
+        return [replace(each, claim=None) for each in found if each.vital and each.category == "health"]
+    found = [each for each in found if each.rule != "opening_wish"]
+    words, previous = (split_exchange(each.text)[1] for each in (episode, earlier[-1]))
+    corrected = rules.read_correction(words, previous, said_at=episode.said_at, speaker=episode.speaker)
+    return found or [replace(each, sources=(episode.id,)) for each in corrected]
+
+
+def _end_rules(
+    engine: Engine,
+    transaction: Transaction,
+    episode: Record,
+    facts: list[Record],
+    vectors: Mapping[str, Vector],
+) -> list[Record]:
+    """End the rules that this message withdraws. Return the records that were added to say so."""
+    vector, words = vectors[episode.text], split_exchange(episode.text)[1]
+    near = transaction.nearest_facts(
+        vector, _NEAREST_RULES, peers_of=episode, current=True, form="rule", words=terms(words)[:40]
+    )
+    standing = [
+        rule
+        for rule in near
+        if rule.status == "active" and rule.last_said_at <= episode.said_at and episode.id not in rule.sources
+        if same_voice(rule, episode) and not rule.is_expired(episode.said_at)
+    ]
+    if not standing:
+        return []
+    cosines = transaction.hot_vectors([rule.id for rule in standing]) @ vector
+    added = []
+    for each in find_withdrawals(
+        words, standing, engine.repository.embedder_profile.similarity(cosines).tolist()
+    ):
+        successor = next((fact for fact in facts if fact.kind == "procedural"), None)
+        if successor is None:
+            told = labelled(each.words, "rule" if each.replaces else "preference", None, "withdrawal")
+            event = Event(engine.now(), "extracted", "rules", "withdrawal")
+            for candidate in rules.finished([told], episode.speaker):
+                successor = keep(engine, transaction, fact_from(candidate, [episode], "user", event), vectors)
+                added.append(successor)
+        if successor is not None and successor.id != each.rule.id:
+            event = Event(engine.now(), "superseded", "rules", f"by {successor.id}")
+            old, new = transaction.get([each.rule.id, successor.id]).values()
+            transaction.update(supersede(transaction, old, new, episode.said_at, event))
+    return added

@@ -141,7 +141,7 @@ def _store(
     if not new and not silenced:
         return []
     # Embedding is the slow part, so it is done before the owner's lock is taken.
-    proposals = [proposal for each in new for proposal in learn.by_rules(each)]
+    proposals = learn.propose(engine, new)
     if defer == "facts":
         proposals = [each for each in proposals if each.kind == "procedural" or each.vital]
     texts = [episode.text for each in new for episode in each.episodes if episode.id not in known]

@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from langgraph_souvenir.core.extraction.candidates import Candidate
-from langgraph_souvenir.core.extraction.compare import compare
-from langgraph_souvenir.core.extraction.exclusions import attributes_excluded_by
+from langgraph_souvenir.core.extraction.compare import compare, related_attributes
 from langgraph_souvenir.core.records import Event, Link, Origin, Record, citing, in_order, revised
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.write.outdate import supersede, with_link
@@ -20,7 +19,7 @@ _TRUST = {"inferred": 0, "agent": 1, "tool": 1, "user": 2}
 
 
 def fact_from(candidate: Candidate, evidence: Sequence[Record], origin: Origin, event: Event) -> Record:
-    """A fact said where and when its evidence was. `settle` gives it an id."""
+    """A fact said where and when its evidence was. `reconcile` gives it an id."""
     where = _where_said(in_order(evidence))
     fact = stated(candidate, origin, where["said_at"], event)
     return replace(fact, links=citing(episode.id for episode in evidence), **where)
@@ -52,6 +51,7 @@ def stated(candidate: Candidate, origin: Origin, at: datetime, event: Event) -> 
         entities=candidate.entities,
         vital=candidate.vital,
         claim=candidate.claim,
+        expires_at=candidate.expires_at,
         occurred_at=candidate.occurred_at or at,
         said_at=at,
         last_said_at=at,
@@ -100,7 +100,7 @@ def _new_id(transaction: Transaction, fact: Record) -> str:
 def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: Sequence[str]) -> list[Record]:
     """Return the stored facts of the same speaker that may bear on this one, newest first."""
     claim = fact.claim
-    attributes = {claim.attribute, *attributes_excluded_by(claim)} if claim else ()
+    attributes = related_attributes(claim) if claim else ()
     words = terms(claim.value if claim else fact.text)[:12]
     nearest = transaction.nearest_facts(vector, _NEAREST, peers_of=fact, attributes=attributes, words=words)
     found = {record.id: record for record in nearest} | transaction.get(filter(transaction.is_hot, named))
@@ -108,23 +108,24 @@ def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: S
     own = (
         r
         for r in found.values()
-        if r.id not in settled and r.user_id == fact.user_id and _same_voice(r, fact)
+        if r.id not in settled and (r.user_id, r.scope) == (fact.user_id, fact.scope) and same_voice(r, fact)
     )
     return in_order(own)[::-1]
 
 
-def _same_voice(one: Record, other: Record) -> bool:
+def same_voice(one: Record, other: Record) -> bool:
     """A fact without a speaker is the owner's, as is that of the one person who speaks by name."""
     return one.speaker == other.speaker or None in (one.speaker, other.speaker) or one.origin != other.origin
 
 
 def _verdict(candidate: Record, fact: Record, replaces: Sequence[str]) -> str:
-    verdict: str = (
-        "same" if candidate.text == fact.text and candidate.kind == fact.kind else compare(candidate, fact)
-    )
+    earlier, later = sorted([candidate, fact], key=lambda record: record.last_said_at)
+    verdict: str = compare(earlier, later)
+    has_other_metadata = candidate.metadata and fact.metadata and candidate.metadata != fact.metadata
+    if verdict == "same" and (has_other_metadata or candidate.is_expired(fact.said_at)):
+        return "unrelated"
     if verdict in ("unrelated", "contradicts") and candidate.id in replaces:
         verdict = "replaces" if _could_replace(candidate, fact) else "contradicts"
-    earlier, later = sorted([candidate, fact], key=lambda record: record.last_said_at)
     # Neither an agent's note nor a guess can retire what the user said.
     return (
         "contradicts" if verdict == "replaces" and _TRUST[later.origin] < _TRUST[earlier.origin] else verdict
@@ -186,6 +187,9 @@ def _reinforced(duplicate: Record, fact: Record, event: Event) -> Record:
         importance=max(duplicate.importance, fact.importance),
         origin=max(duplicate.origin, fact.origin, key=_TRUST.__getitem__),
         pinned=duplicate.pinned or fact.pinned,
+        vital=duplicate.vital or fact.vital,
+        metadata=duplicate.metadata or fact.metadata,
+        expires_at=max(duplicate, fact, key=lambda each: (each.last_said_at, each is fact)).expires_at,
         links=duplicate.links + citing(new[:room]) + ended,
         message_ids=tuple(dict.fromkeys(message_ids)),
     )

@@ -1,7 +1,6 @@
-"""Facts from English and French messages, by grammar alone."""
+"""Facts from English and French messages, without a model. The word lists are in `core.languages`."""
 
-from langgraph_souvenir.core.extraction.rules.facts import extract_facts
+from langgraph_souvenir.core.extraction.rules.facts import describe, extract_facts
 from langgraph_souvenir.core.extraction.rules.labels import entities_in
-from langgraph_souvenir.core.extraction.rules.written import describe
 
 __all__ = ["describe", "entities_in", "extract_facts"]

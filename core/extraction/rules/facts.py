@@ -1,91 +1,230 @@
-"""From statements to candidates: which of them are worth keeping."""
+"""The facts and standing instructions in a user's message, and labels for a fact that someone wrote."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from datetime import datetime
+from difflib import SequenceMatcher
 
 from langgraph_souvenir.core.extraction.candidates import Candidate
-from langgraph_souvenir.core.extraction.rules.dating import with_absolute_dates
-from langgraph_souvenir.core.extraction.rules.grammar import Language, plain
-from langgraph_souvenir.core.extraction.rules.instructions import standing_instruction
-from langgraph_souvenir.core.extraction.rules.labels import entities_in
-from langgraph_souvenir.core.extraction.rules.languages import language_of
-from langgraph_souvenir.core.extraction.rules.names import MEN, WOMEN
+from langgraph_souvenir.core.extraction.rules.classify import classify, date_of
+from langgraph_souvenir.core.extraction.rules.clauses import Clause, split_clauses
+from langgraph_souvenir.core.extraction.rules.filters import detail_words, points_outside
+from langgraph_souvenir.core.extraction.rules.health import is_about_user, states_health
+from langgraph_souvenir.core.extraction.rules.instructions import find_instruction
+from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.extraction.rules.statements import Statement, statements
-from langgraph_souvenir.core.extraction.rules.weighing import candidate, labelled, periods_of, scoped
-from langgraph_souvenir.core.extraction.rules.worth import is_worth_keeping
+from langgraph_souvenir.core.languages import LANGUAGES, fold_in_place, found_in, language_of
+from langgraph_souvenir.core.records import Claim
+from langgraph_souvenir.core.text.exchanges import with_question
+from langgraph_souvenir.core.text.sentences import sentences
 
-_ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$/]|\b(?:lol|haha|btw|though|mdr)\b){1,40}$")
-# The orders that follow this belong to a pasted prompt or to one scene, not to every later conversation.
-_PERSONA = re.compile(r"(?:you are|you're|act as|tu es|vous etes|agis comme) (?:now )?(?:an?|the|une?) ")
-_VOCATIVE = re.compile(r", [A-Z][a-z]+!+$")
+_ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$/?]|\b(?:lol|haha|btw|mdr)\b){1,40}$")
+_LABEL = re.compile(r"(?P<label>[^\W\d][\w .'-]{0,40}): (?=\S)")
+_AND = re.compile(r",? (?:and|et) ")
+_NAMED = re.compile(r"(?P<name>[A-ZÀ-Ý][\w-]+)(?P<whose>['’]s)? ")
+_READ = 700  # the start of a written fact says what kind it is
+_LONGEST_CONTEXT = 240
+_MOST_GUESSES = 6  # for a message: each costs an embedding
+_CATEGORY_ASKED = {"name": "identity", "home": "home"}
 
 
-def extract_facts(text: str, *, said_at: datetime, speaker: str | None = None) -> list[Candidate]:
-    """The lasting facts and standing instructions in one message from a user."""
-    found: dict[str, Candidate] = {}
-    antecedent, cast = "", False
-    for sentence in own_sentences(text):
+def extract_facts(
+    text: str, *, said_at: datetime, speaker: str | None = None, opens_thread: bool = False
+) -> list[Candidate]:
+    """Return the lasting facts and instructions in one message from a user, each in the user's words."""
+    own = own_sentences(unicodedata.normalize("NFC", text))
+    message, found = " ".join(own), list[Candidate]()
+    is_prompt = False  # the orders after "You are a pirate" belong to a pasted prompt or to one scene
+    for previous, sentence in zip(["", *own], own, strict=False):
         language = language_of(sentence)
-        facts: list[Candidate] = []
-        cast = cast or bool(_PERSONA.match(plain(sentence)))
-        if not cast and (instruction := standing_instruction(sentence, language)):
-            sentence, words, claim = instruction
-            facts.append(labelled(_tidy(words), "rule", claim))
-        for statement in statements(sentence, language, _agreeing(antecedent, sentence, language)):
-            if fact := _fact(statement, language, said_at):
-                facts.append(fact)
-        found |= {fact.text: fact for fact in _without_overtaken(facts) if "[REDACTED" not in fact.text}
-        if not language.person.match(plain(sentence)):
-            antecedent = _only_relative(sentence, language)
-    if not speaker:
-        return list(found.values())
-    return [replace(fact, text=f"{speaker}: {fact.text}") for fact in found.values()]
+        is_prompt = is_prompt or bool(language["persona"].match(fold_in_place(sentence)))
+        instruction = find_instruction(
+            sentence, language, message[:_READ], said_at, opens_thread=opens_thread
+        )
+        start, rule = instruction if instruction and not is_prompt else (None, None)
+        found += [rule] if rule else []
+        found += _statements(split_clauses(sentence, language), previous, start, said_at)
+    return finished(found, speaker)
 
 
-def _only_relative(sentence: str, language: Language) -> str:
-    """Whom "she" or "he" would mean in the next sentence, if it can only be one relative."""
-    matches = list(language.relative.finditer(plain(sentence)))
-    if len(matches) != 1:
-        return ""
-    names = entities_in(sentence)
-    after = sentence[matches[0].end() :].lstrip(", ").removeprefix("named ").removeprefix("called ")
-    return language.refer(matches[0]) if all(after.startswith(name) for name in names) else ""
+def guess_health(text: str, *, speaker: str | None = None) -> list[Candidate]:
+    """Return the clauses that might tell of the user's health in unlisted words, to be confirmed."""
+    found = []
+    for sentence in own_sentences(text)[:_MOST_GUESSES]:
+        language = language_of(sentence)
+        for clause in split_clauses(sentence, language):
+            normal = language.normalised(clause.folded)
+            if (
+                clause.is_asserted
+                and is_about_user(clause, normal, len(normal))
+                and not states_health(clause)
+            ):
+                found += (
+                    [labelled(clause.text, "health", None, "health_likeness")] if detail_words(normal) else []
+                )
+    return finished(found[:_MOST_GUESSES], speaker)
 
 
-def _agreeing(antecedent: str, sentence: str, language: Language) -> str:
-    relative = antecedent.partition(" ")[2]
-    feminine = plain(sentence).startswith(("she", "elle"))
-    return "" if language.nouns.get(relative, relative) in (MEN if feminine else WOMEN) else antecedent
+def read_answer(answer: str, question: str) -> list[Candidate]:
+    """Return the fact in a short answer, if the question was about health, name, home or work."""
+    language, said = language_of(question), fold_in_place(answer.strip())
+    asked = language.normalised(fold_in_place((sentences(question) or [""])[-1]))
+    if not said or said.endswith("?") or any(each["no"].fullmatch(said) for each in LANGUAGES):
+        return []
+    text = with_question(question, answer.strip())
+    is_asked = language["asks_health"].search(asked) and not language["offer"].search(asked)
+    if is_asked or found_in("health", said):
+        is_users = not language["about_other"].search(asked)
+        return [labelled(text, "health" if is_users else "relation", None, "health_answer")]
+    topic = language["asks_for"].search(fold_in_place(question))
+    if not topic or not topic.lastgroup or len(said.split()) > 3 or not detail_words(said):
+        return []
+    claim = Claim("", topic.lastgroup, answer.strip(" .!"), single=True)
+    return [labelled(text, _CATEGORY_ASKED.get(claim.attribute, "work"), claim, "answer")]
 
 
-def _fact(statement: Statement, language: Language, said_at: datetime) -> Candidate | None:
-    if not (reading := statement.reading(language)):
+def read_correction(text: str, previous: str, *, said_at: datetime, speaker: str | None) -> list[Candidate]:
+    """Return the previous message's fact with its value put right, after "oops, I meant ..."."""
+    matches = (language["correction"].fullmatch(fold_in_place(text.strip())) for language in LANGUAGES)
+    if not (match := next(filter(None, matches), None)):
+        return []
+    value = text.strip()[slice(*match.span("v"))]
+    for fact in extract_facts(previous, said_at=said_at, speaker=speaker):
+        old = fact.claim.value if fact.claim else ""
+        is_alike = SequenceMatcher(None, old.lower(), value.lower()).ratio() >= 0.6 or (old + value).isdigit()
+        if fact.claim and old in fact.text and is_alike:
+            claim = replace(fact.claim, value=value)
+            return [labelled(fact.text.replace(old, value), fact.category, claim, "correction")]
+    return []
+
+
+def describe(text: str, *, said_at: datetime) -> Candidate:
+    """Return one candidate with these very words, in the first or third person, and their labels."""
+    words = " ".join(text[:_READ].split())
+    if label := _LABEL.match(words):
+        said = words[label.end() :]  # "Ann: I live in Lyon", or "Name: Ann"
+        words = (
+            f"My {label['label'].lower()} is {said}" if said.istitle() and said[:2] not in "I I'" else said
+        )
+    language = language_of(words)
+    clauses = split_clauses(words, language)
+    whole = Clause(words, language, 0, 0, len(words))
+    # One claim cannot stand for several statements: replacing it would retire them all.
+    is_one = len(clauses) == len(sentences(words)) == 1 and len(_conjuncts(whole, said_at)) < 2
+    if instruction := find_instruction(words, language, words, said_at):
+        fact: Candidate | None = instruction[1]
+    else:
+        fact = _written(clauses[0], said_at) if clauses else None
+    if found_in("health", language.normalised(fold_in_place(words))) and not (fact and is_one):
+        fact = labelled(words, "health", None, "health_word")
+    if not fact:
+        date = date_of(words, language, said_at, "event")
+        fact = replace(
+            labelled(words, "fact" if not date else "plan" if date > said_at else "event", None, ""),
+            occurred_at=date,
+        )
+    labels = labelled(words, fact.category, None, "")
+    entities = tuple(dict.fromkeys(fact.entities + labels.entities))
+    return replace(
+        fact, text=text, themes=labels.themes, entities=entities, claim=fact.claim if is_one else None
+    )
+
+
+def finished(facts: list[Candidate], speaker: str | None) -> list[Candidate]:
+    """Make each text a sentence, after its speaker's name. Drop repeats, and facts that held a secret."""
+    found: dict[tuple[str, str], Candidate] = {}
+    for fact in facts:
+        text = _ENDING.sub("", fact.text.strip())
+        text = (
+            text if fact.category in ("rule", "health") else text.rstrip("?")
+        )  # the question came before it
+        text = f"{text[:1].upper()}{text[1:]}" + ("" if text.endswith(('."', "?")) else ".")
+        if "[REDACTED" not in text:
+            found[text, fact.kind] = replace(fact, text=f"{speaker}: {text}" if speaker else text)
+    return list(found.values())
+
+
+def _in_context(clause: Clause, previous: str) -> str:
+    """Return a clause's sentence if that is short, after the previous one if it points back at that."""
+    text = clause.sentence if len(clause.sentence) <= _LONGEST_CONTEXT else clause.text
+    points_back = points_outside(fold_in_place(text), clause.language) or len(text.split()) < 4
+    return f"{previous} {text}".strip() if points_back and len(previous) <= _LONGEST_CONTEXT else text
+
+
+def _statements(
+    clauses: list[Clause], previous: str, rule_start: int | None, said_at: datetime
+) -> list[Candidate]:
+    found: list[Candidate] = []
+    last: Clause | None = None  # the clause of the latest fact, while a reason may still join it
+    for clause in clauses:
+        is_statement = clause.is_asserted and (rule_start is None or clause.start < rule_start)
+        facts = _conjuncts(clause, said_at) if clause.is_asserted else []
+        # What follows an order is part of the rule, unless it can change on its own.
+        facts = [fact for fact in facts if is_statement or (fact.claim and fact.claim.single)]
+        if not any(fact.category == "health" for fact in facts) and states_health(clause):
+            if facts and not points_outside(clause.folded, clause.language):
+                facts[-1] = replace(
+                    labelled(facts[-1].text, "health", None, "health_word"), claim=facts[-1].claim
+                )
+            else:
+                facts = [labelled(_in_context(clause, previous), "health", None, "health_word")]
+        elif not facts and clause.is_asserted and _is_relatives_allergy(clause, previous):
+            facts = [labelled(_in_context(clause, previous), "health", None, "health_of_relative")]
+        if last and clause.is_reason and is_statement and _explains(clause, facts):
+            found[-1] = replace(found[-1], text=clause.sentence[last.start : clause.end])
+            continue
+        found = [
+            fact for fact in found if fact.claim or not any(fact.text in new.text for new in facts)
+        ] + facts
+        takes_reason = len(facts) == 1 and facts[0].text == clause.text
+        last = (
+            clause if takes_reason and facts[0].category in ("preference", "constraint", "health") else None
+        )
+    return found
+
+
+def _is_relatives_allergy(clause: Clause, previous: str) -> bool:
+    """As in "I have a son. He's allergic to eggs": it bears on every meal that the user plans."""
+    before = fold_in_place(f"{previous} {clause.sentence[: clause.start]}")
+    return bool(
+        clause.language["their_allergy"].match(clause.folded) and clause.language["kin"].search(before)
+    )
+
+
+def _explains(reason: Clause, facts: list[Candidate]) -> bool:
+    """Whether a clause after "because" or "so" belongs to the taste or limit before it."""
+    language, folded = reason.language, reason.folded
+    is_apart = language["request"].match(folded) or language["listener"].search(folded)
+    return not is_apart and all(fact.category in ("preference", "constraint", "habit") for fact in facts)
+
+
+def _conjuncts(clause: Clause, said_at: datetime) -> list[Candidate]:
+    """A clause's fact; or two, where the second half of "I'm 34 and live in Lyon" can change on its own."""
+    subject = clause.language.words("speaker")[0] + " "
+    for joint in _AND.finditer(clause.sentence, clause.body, clause.end):
+        rest = replace(clause, start=joint.end(), body=joint.end())
+        second = classify(rest, said_at, subject=subject)
+        if second and second.claim and (second.claim.single or second.vital):
+            head = replace(clause, end=joint.start())
+            first = classify(head, said_at) or _written(head, said_at)
+            if first and not (first.claim and first.claim.subject) and first.category != "relation":
+                return [first, replace(second, text=subject + rest.text)]
+    return [fact] if (fact := classify(clause, said_at)) else []
+
+
+def _written(clause: Clause, said_at: datetime) -> Candidate | None:
+    """Read "The user lives in Lyon", "Lives in Lyon" or "Ann lives in Lyon"."""
+    speaker, owner = (f"{word} " for word in clause.language.words("speaker"))
+    for subject in ("", speaker):
+        if (fact := classify(clause, said_at, subject=subject, lenient=True)) and (not subject or fact.claim):
+            return fact
+    named = _NAMED.match(clause.text)
+    if not named or clause.language["pointer"].match(clause.folded):
         return None
-    statement = Statement(statement.lead, _without_vocative(statement.body))
-    said = statement.lead + statement.body
-    periods = periods_of(said, reading, said_at)
-    if not is_worth_keeping(statement, reading, periods, said_at, language):
+    rest = replace(clause, body=clause.start + named.end())
+    fact = classify(rest, said_at, subject=owner if named["whose"] else speaker, lenient=True)
+    if not fact or not fact.claim:
         return None
-    fact = candidate(_tidy(with_absolute_dates(said, periods, language.code)), reading, periods, said_at)
-    return replace(fact, claim=scoped(fact.claim, statement.lead, language))
-
-
-def _without_overtaken(facts: list[Candidate]) -> list[Candidate]:
-    """In "I sold the Corolla, I drive a Kona now", the new car already says that the old one is gone."""
-    if any(fact.claim and fact.claim.attribute == "car" and not fact.claim.negated for fact in facts):
-        return [fact for fact in facts if not (fact.claim and fact.claim.attribute == "ended")]
-    return facts
-
-
-def _without_vocative(text: str) -> str:
-    """Ann is spoken to in "I bought a bike, Ann!", but France is not in "I live in Lyon, France!"."""
-    match = _VOCATIVE.search(text)
-    before = text[: match.start()] if match else text
-    return text if "," in before or entities_in(before) else before
-
-
-def _tidy(text: str) -> str:
-    text = _ENDING.sub("", text.strip())
-    return f"{text[:1].upper()}{text[1:]}" + ("" if plain(text).endswith('."') else ".")
+    claim = replace(fact.claim, subject=f"{fold_in_place(named['name'])} {fact.claim.subject}".strip())
+    return replace(fact, claim=claim, entities=(named["name"], *fact.entities))

@@ -1,134 +1,108 @@
-"""Standing instructions to the assistant. They reach every later turn, so doubt means no."""
+"""Instructions to the assistant that outlast the task in hand, and how long they last."""
 
 import re
-from typing import NamedTuple
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-from langgraph_souvenir.core.extraction.rules.grammar import Language, plain
-from langgraph_souvenir.core.extraction.rules.instruction_words import (
-    ALWAYS,
-    DO_NOT,
-    LANGUAGES,
-    NEVER,
-    ONE_OFF,
-    POLITE,
-    STANDING,
-    STOP,
-    VERB,
-    WHENEVER,
-)
+from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.clauses import skip_filler
+from langgraph_souvenir.core.extraction.rules.filters import detail_words
+from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
-from langgraph_souvenir.core.extraction.rules.reading import concrete_words
+from langgraph_souvenir.core.languages import Language, fold_in_place
 from langgraph_souvenir.core.records import Claim
+from langgraph_souvenir.core.text.dates import find_periods
 
-# A quick test that most sentences fail.
-_CUE = re.compile(
-    r"\b(?:always|n?ever|stop|quit|(?:any)?more|longer|again|call|when\w*|(?:any)?time|toujours|jamais|plus"
-    rf"|arrete\w*|nouveau|quand|fois|tuto\w+|vouvo\w+|appel\w+|{STANDING})\b"
-)
-_INSTRUCTION = re.compile(
-    rf"(?:{POLITE}[,:]? ){{0,4}}(?P<words>(?:(?P<standing>{STANDING})[,:]? "
-    rf"|(?P<whenever>{WHENEVER}[^,]{{3,120}}), "
-    rf"|(?P<scope>(?:for|in|on|when|if|pour|dans|en|si) [^,]{{2,60}}), )?(?:{POLITE},? ){{0,3}}"
-    r"(?P<allowed>you (?:can|may) (?:now )?|feel free to |tu peux (?P<anew>(?:de|a) nouveau )?)?"
-    rf"(?:(?P<always>{ALWAYS}) |(?P<never>{NEVER}) |(?P<stop>{STOP} |arretez? d')|(?P<not>{DO_NOT} |n'))?"
-    rf"(?P<me>me |m')?(?:t'|te )?(?P<verb>{VERB})(?P<moi>-moi|-nous)?(?![\w'-])(?P<rest>.*))"
-)
-_ONE_OFF = re.compile(rf"(?:^|\b){ONE_OFF}")
-_LASTING = re.compile(
-    rf"\b{STANDING}\b(?<!ing forward)|\w \w+ing forward\W*$|^ (?:toujours|jamais)\b"
-    r"|\b(?:every time|whenever|(?:always|ever)\W*$)"
-)
-_OVER = re.compile(r"\b(?:any ?more|any longer)\W*$|^ plus\b|^(?! the ).* again\W*$")
-_BAN = re.compile(
-    rf"(?P<first>{STANDING},? )?(?:no(?: more)?|p(?:lu|a)s d[e'])\s?(?P<banned>[\w -]{{3,40}}?)(?(first)"
-    rf"|,? (?:{STANDING}|ever(?: again)?))(?:,? please)?\W*"
-)
-_WANTED = re.compile(
-    rf"(?:{STANDING},? |(?=.* {STANDING}\W*$))(?:i want|i'd like|je veux) "
-    r"(?!to |you |qu|\w+(?:er|ir|re)\b)(?P<wanted>.+)"
-)
-_ADDRESSED = re.compile(r"\byou\b|-tu|-vous")
-_NOISE = re.compile(
-    rf"\b(?:{STANDING}|always|toujours|jamais|plus|pas|please|pls|stp|svp|any ?more|again|ever|only|to me"
-    r"|thanks|merci|(?:instead of|rather than|au lieu d)\b.*|instead)\b|[.,!?](?!\w)"
-)
-_CALLED = re.compile(
-    r"(?: me)? (?!an? |une? |crazy|old|demain|plus tard|when|if|at |on |tomorrow)(\S+?(?: \S+?)?)"
-)
-_SPEAKING = re.compile("answer|repl|respond|speak|talk|writ|repond|parl|ecri|us")
-_LIGHT_VERB = re.compile("us(?:e|ing)$|includ|add|put|utilis|met|ajout|inclu|emplo")
-_LENGTH = re.compile(
-    r"(?:(?:your |the |tes |des |de facon )?(?:answers?|replies|responses?|reponses?) )?(?:me |more |very "
-    r"|in )*"
-    r"(?:(?P<short>short|brief|concis|terse|bref|courte|brieve)|long|detail|verbose)\w*"
-    r"(?: (?:answers|replies|responses))?"
-)
-_CLAUSE_START = re.compile(
-    r"(?:[,;]| -) (?:so |and |donc |alors |et )?| (?:so|donc|alors|and(?= (?:always|never))) "
-)
+_CHOICES = ("reply_length", "units", "indentation", "tone", "package_manager")
+_CLAUSE_START = re.compile(r"(?:^|[,;:] | - | (?:so|and|but|donc|alors|et|mais) )")
+_TERSE_WORDS = 16
+_USUAL_LIMIT = timedelta(days=14)
 
 
-class Instruction(NamedTuple):
-    before: str  # the sentence up to the instruction, which may state a fact
-    words: str
-    claim: Claim
+def find_instruction(
+    sentence: str, language: Language, message: str, said_at: datetime, *, opens_thread: bool = False
+) -> tuple[int, Candidate] | None:
+    """Return a sentence's lasting instruction, and where in the sentence it starts.
 
-
-def standing_instruction(sentence: str, language: Language) -> Instruction | None:
-    bare = plain(without_quotes(sentence))
-    if not _CUE.search(bare):
+    `message` is all of the user's own words. One that `opens_thread` has no task in hand to be about.
+    """
+    folded, context = (fold_in_place(without_quotes(text)) for text in (sentence, message))
+    if language["only_once"].search(context) or language["idiom"].search(folded):
         return None
-    if (ban := _BAN.fullmatch(bare)) and concrete_words(ban["banned"], language):  # "No emojis from now on"
-        return Instruction("", sentence, Claim("", "rule", ban["banned"], negated=True))
-    if (wanted := _WANTED.match(bare)) and concrete_words(wanted["wanted"], language):
-        return Instruction("", sentence, Claim("", "rule", _NOISE.sub("", wanted["wanted"]).strip()))
-    for start in [0, *(match.end() for match in _CLAUSE_START.finditer(bare))][:6]:
-        if language.unreal.match(bare[:start].rstrip(", ")):
-            break
-        match = _INSTRUCTION.match(bare, start)
-        if match and _is_order(match) and (claim := _claim(match, sentence, language)):
-            return Instruction(sentence[:start].rstrip(",;- "), sentence[match.start("words") :], claim)
+    for joint in list(_CLAUSE_START.finditer(folded))[:8]:
+        start = skip_filler(folded, joint.end(), language)
+        order = language["order"].match(folded, start)
+        is_question = folded.endswith("?") or language["question"].match(folded, start)
+        if not order or (is_question and len(folded[start:].split()) > _TERSE_WORDS):
+            continue
+        if folded.endswith("?") and not language["polite"].search(order[0]):
+            continue
+        if reason := _why_it_lasts(order, context, language, opens_thread):
+            # A limit in another sentence is the rule's only if the rule does not say that it is for good.
+            until = _expiry(sentence if reason == "standing_instruction" else message, language, said_at)
+            if until or reason != "limited_instruction":
+                rule = labelled(
+                    sentence[0 if until else start :], "rule", _claim(sentence[start:], language), reason
+                )
+                return start, replace(rule, expires_at=until)
     return None
 
 
-def _is_order(match: re.Match[str]) -> bool:
-    if _ONE_OFF.search(match["rest"]) or (match["gerund"] and not match["stop"]):
-        return False
-    return not match["rest"].endswith("?") or bool(_ADDRESSED.search(match.string, 0, match.start("verb")))
+def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_thread: bool) -> str:
+    """Name the rule by which an order outlasts its task, or return "" if none does."""
+    words = order.string[order.start() :]
+    if language["nickname"].search(words):
+        return "nickname"
+    is_style = language["style"].search(words)
+    if language["once"].search(words) or not (
+        is_style or len(words.split()) > 2 or detail_words(words[len(order[0]) :])
+    ):
+        return ""
+    if language["standing"].search(words) or language["condition_lead"].search(words) or order["stop"]:
+        return "standing_instruction"
+    is_terse = len(context.split()) <= _TERSE_WORDS
+    verb = order.start("verb") if order["verb"] else order.start()
+    if language["acts"].match(order.string, verb) or not (is_terse or language["all_replies"].search(words)):
+        return ""
+    is_manner = (
+        order["bare"] or language["forbids"].search(order[0]) or language["manner"].match(order.string, verb)
+    )
+    if language["limit"].search(context):
+        return (
+            "limited_instruction" if is_style or is_manner or language["lasts_days"].search(context) else ""
+        )
+    if is_style:
+        return "terse_wish"
+    is_general = (is_manner or language["generic"].search(words)) and not language["pointer"].search(order[0])
+    return "opening_wish" if opens_thread and is_general and not order.start() else ""
 
 
-def _lasts(match: re.Match[str]) -> bool:
-    if any(match[sign] for sign in ("standing", "whenever", "never", "stop", "anew")):
-        return True
-    if match["always"] in ("always", "toujours") or _LASTING.search(match["rest"]):
-        return True
-    return bool((match["not"] or match["allowed"]) and _OVER.search(match["rest"]))
-
-
-def _claim(match: re.Match[str], sentence: str, language: Language) -> Claim | None:
-    verb, negated = match["verb"], bool(match["never"] or match["stop"] or match["not"])
-    rest = sentence[match.start("rest") :]
-    said = " ".join(_NOISE.sub(" ", plain(rest)).split())
-    # How to address someone holds until they say otherwise, with no need of an "always".
-    if verb.startswith(("tuto", "vouvo")):
-        return Claim("", "form of address", "tu" if verb[0] == "t" else "vous", True, negated)
-    if verb.startswith(("call", "appel")) and (match["me"] or match["moi"] or said.startswith("me ")):
-        called = _CALLED.fullmatch(f" {said}")
-        return called and Claim("", "nickname", called[1].title(), True, negated)
-    if not _lasts(match) or not (concrete_words(said, language) or verb.startswith(("apolog", "excus"))):
+def _expiry(text: str, language: Language, said_at: datetime) -> datetime | None:
+    """The end of the period that follows a word such as "until". "Until the tests pass" names none."""
+    folded = fold_in_place(text)
+    if not (limit := language["limit"].search(folded)):
         return None
-    if scope := match["whenever"] or match["scope"]:
-        return Claim("", f"rule {scope}", _deed(verb, said), False, negated)
-    spoken = LANGUAGES.get(re.sub("^(?:me |with me )?(?:in|en) ", "", said))
-    if spoken and _SPEAKING.match(verb):
-        return Claim("", "reply language", spoken, True, negated)
-    if length := _LENGTH.fullmatch(said):
-        return Claim("", "reply length", "short" if length["short"] else "long", True, negated)
-    if units := re.fullmatch(r"(?:the |in )?(metric|imperial)(?: units| system)?", said):
-        return Claim("", "units", units[1], True, negated)
-    return Claim("", "rule", _deed(verb, said), False, negated)
+    periods = find_periods(text, relative_to=said_at, ahead=True)
+    if ends := [period.end for period in periods if period.span[1] > limit.start() and period.end > said_at]:
+        return max(ends)
+    return said_at + _USUAL_LIMIT if language["vague_limit"].match(folded, limit.start()) else None
 
 
-def _deed(verb: str, said: str) -> str:
-    """What is asked for. The verb adds nothing in "use emojis" or "add emojis"."""
-    return said if _LIGHT_VERB.match(verb) else f"{verb} {said}".strip()
+def _claim(text: str, language: Language) -> Claim:
+    """What is asked for, in a form that tells a repeat from a reversal."""
+    folded = fold_in_place(text)
+    negated = bool(
+        language["forbids"].search(" ".join(language["standing_lead"].sub("", folded).split()[:6]))
+    )
+    if not language["condition_lead"].search(folded):
+        if match := language["nickname"].search(folded):
+            return Claim("", "nickname", text[slice(*match.span("v"))].strip("."), True, negated)
+        if match := language["reply_language"].search(folded):
+            return Claim("", "reply language", language.synonyms.get(match["v"], match["v"]), True, negated)
+        if match := language["form_of_address"].search(folded):
+            return Claim("", "form of address", match[0][:4], True, negated)
+    asked = detail_words(language["framing"].sub(" ", folded))
+    for choice in _CHOICES:
+        if len(asked) == 1 and language[choice].fullmatch(asked[0]):
+            return Claim("", choice.replace("_", " "), asked[0], True, negated)
+    return Claim("", "rule", " ".join(asked), negated=negated)

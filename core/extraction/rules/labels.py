@@ -1,9 +1,12 @@
-"""The names that a text mentions, and the themes it touches."""
+"""A fact's labels: its importance, the names that it mentions and the themes that it touches."""
 
 import re
 
-from langgraph_souvenir.core.extraction.rules.grammar import plain, word_set
+from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.languages import word_set
+from langgraph_souvenir.core.records import Claim
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
+from langgraph_souvenir.core.text.terms import fold
 
 _MAX_ENTITIES = 12
 _READ = 20_000
@@ -12,33 +15,32 @@ _NAME = re.compile(
     rf"\[REDACTED:\w*\]|(?<![\w./-])(?:(?:(?:Dr|Mr|Mrs|Ms|St)\. )?{_CAPITALISED}(?: {_CAPITALISED}){{0,4}}"
     r"|[a-z]++[A-Z_]\w++|[a-z][\w-]*+(?:/[\w-]++)*+(?:\.[a-z][\w-]++)++)"
 )
-_UNNAMED = word_set("""
-    ok okay hey hi hello thanks thank wow yes yeah oh please user bonjour salut merci oui non lol btw fyi
-    monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays
-    saturdays sundays january february march april may june july august september october november december
-""")
-_COMMON = ENGLISH | FRENCH | _UNNAMED
-_THEMES = {
-    "food": "eat food cook cooking meal restaurant cuisine dish diet vegan vegetarian meat coffee tea wine "
-    "drink recipe spicy gluten dairy mange manger cuisiner repas viande cafe vin vegetarien vegetarienne",
-    "family": "family wife husband partner mother mom mum father dad parent sister brother son daughter kid "
-    "children baby famille femme mari mere pere soeur frere fils fille enfant",
-    "pets": "pet dog cat puppy kitten chien chiot chaton",
-    "travel": "travel trip flight hotel vacation holiday fly tour camping voyage voyager vol vacances",
-    "sport": "sport running gym yoga workout exercise fitness hiking swimming cycling marathon football "
-    "basketball tennis climbing courir natation velo randonnee escalade",
-    "arts": "music guitar piano concert band painting art movie film book novel reading theater dance "
-    "musique peinture livre roman lecture danse",
-    "software": "code coding software api database python typescript javascript rust java react linux editor "
-    "repo git deploy backend frontend server test logiciel editeur serveur",
-    "learning": "learn learning study studying school university course student exam degree apprend "
-    "apprendre etude ecole universite examen",
-    "money": "money budget salary rent mortgage loan saving bank argent salaire loyer banque",
-    "transport": "car drive bike vehicle commute voiture conduis",
-}
-_THEME_OF = {word: theme for theme, words in _THEMES.items() for word in words.split()}
+_COMMON = ENGLISH | FRENCH | word_set("unnamed")
+_THEMES = ("food", "family", "pets", "travel", "sport", "arts", "software", "learning", "money", "transport")
+_THEME_OF = {word: theme for theme in _THEMES for word in word_set(f"about_{theme}")}
+_IMPORTANCE = {"health": 0.9, "rule": 0.9, "identity": 0.8, "constraint": 0.8, "home": 0.75, "work": 0.75}
+_IMPORTANCE |= {"relation": 0.7, "decision": 0.7, "preference": 0.65, "project": 0.65, "goal": 0.65}
+_IMPORTANCE |= {"plan": 0.6, "possession": 0.55, "habit": 0.55}
 _OWN_THEME = {"health": "health", "work": "work", "home": "home", "project": "work", "relation": "relations"}
 _WORD = re.compile("[a-z]+")
+
+
+def labelled(text: str, category: str, claim: Claim | None, rule: str) -> Candidate:
+    """Return a candidate with the labels that follow from its category. `rule` names what found it."""
+    own_name = claim is not None and claim.attribute == "name" and not claim.subject
+    is_over = claim is not None and claim.negated and claim.attribute not in ("does", "likes")
+    vital = (category == "health" or own_name) and not is_over
+    return Candidate(
+        text=text,
+        kind="procedural" if category == "rule" else "semantic",
+        category=category,
+        importance=0.95 if vital else _IMPORTANCE.get(category, 0.5),
+        themes=themes_in(text, category),
+        entities=entities_in(text),
+        vital=vital,
+        claim=claim,
+        rule=rule,
+    )
 
 
 def entities_in(text: str) -> tuple[str, ...]:
@@ -51,9 +53,9 @@ def entities_in(text: str) -> tuple[str, ...]:
         # A capital that only opens a sentence says nothing.
         if opens and words[0].istitle() and words[0].isalpha() and (len(words) == 1 or words[1] == "I"):
             continue
-        while words and plain(words[0]) in _COMMON and not _is_acronym(words[0]):
+        while words and fold(words[0]) in _COMMON and not _is_acronym(words[0]):
             words.pop(0)
-        while words and plain(words[-1]) in _COMMON and not _is_acronym(words[-1]):
+        while words and fold(words[-1]) in _COMMON and not _is_acronym(words[-1]):
             words.pop()
         if words and not words[0].startswith("["):
             found[" ".join(words)[:80]] = None
@@ -69,6 +71,6 @@ def _is_acronym(word: str) -> bool:
 def themes_in(text: str, category: str) -> tuple[str, ...]:
     """Broad subjects, for browsing. They decide nothing about what is kept."""
     found = [_OWN_THEME.get(category)]
-    for word in _WORD.findall(plain(text[:_READ])):
+    for word in _WORD.findall(fold(text[:_READ])):
         found.append(_THEME_OF.get(word) or _THEME_OF.get(word.removesuffix("s")))
     return tuple(dict.fromkeys(filter(None, found))) or (category,)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 
-from langgraph_souvenir.core.extraction.verification.lexicon import RELATIVES
+from langgraph_souvenir.core.languages import word_set
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH, MEANINGFUL_IN_ENGLISH
 from langgraph_souvenir.core.text.terms import is_french, stem, words
@@ -62,7 +62,7 @@ class Term:
 
     @property
     def is_relative(self) -> bool:
-        return (self.sense or self.text.removesuffix("s")) in RELATIVES
+        return (self.sense or self.text.removesuffix("s")) in word_set("kin")
 
     def matches(self, other: "Term") -> bool:
         """Whether the two are forms of one word, or listed synonyms."""

@@ -1,0 +1,58 @@
+"""What no list of words can tell, judged by a text's likeness to a few examples in the language files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.languages import ENGLISH, Language, language_of
+
+Vector = NDArray[np.float32]
+ExampleVectors = dict[tuple[str, Language], Vector]
+
+# On the default embedder's scale.
+_LEAST_HEALTH, _HEALTH_MARGIN, _PLACE_MARGIN = 0.33, 0.1, 0.075
+_GUESSED_IMPORTANCE = 0.85  # below a stated allergy, which must keep its place in the profile
+
+
+@dataclass(frozen=True, slots=True)
+class Prototypes:
+    """Confirms or drops the candidates that the rules were unsure of."""
+
+    embed: Callable[[Sequence[str]], Sequence[Vector]]
+    scale: Callable[[Vector], Vector]  # moves cosines to the default embedder's scale
+    examples: ExampleVectors  # filled on first use
+
+    def confirm(self, facts: Sequence[Candidate], guesses: Sequence[Candidate]) -> list[Candidate]:
+        """Return the facts, less any home that is no place, and the guesses that do tell of health."""
+        found = {(fact.sources, fact.text, fact.kind): self._with_real_home(fact) for fact in facts}
+        for guess, vector in zip(guesses, self.embed([guess.text for guess in guesses]), strict=True):
+            language, key = language_of(guess.text), (guess.sources, guess.text, guess.kind)
+            near, far = (self._likeness(name, language, vector).max() for name in ("health", "not_health"))
+            if (
+                near >= _LEAST_HEALTH
+                and near - far >= _HEALTH_MARGIN
+                and not (key in found and found[key].vital)
+            ):
+                claim = found[key].claim if key in found else None
+                found[key] = replace(guess, importance=_GUESSED_IMPORTANCE, claim=claim)
+        return list(found.values())
+
+    def _with_real_home(self, fact: Candidate) -> Candidate:
+        """One moves to Protonmail as well as to Leeds."""
+        if fact.rule != "move" or not fact.claim or fact.claim.subject:
+            return fact
+        [vector] = self.embed([fact.claim.value])
+        near, far = (self._likeness(name, ENGLISH, vector).mean() for name in ("place", "not_place"))
+        return (
+            fact
+            if near - far >= _PLACE_MARGIN
+            else replace(fact, claim=None, category="event", themes=("event",))
+        )
+
+    def _likeness(self, name: str, language: Language, vector: Vector) -> Vector:
+        if (name, language) not in self.examples:
+            self.examples[name, language] = np.array(self.embed(language.examples(name)))
+        return self.scale(self.examples[name, language] @ vector)
