@@ -27,10 +27,10 @@ _PROBES = (
     ("Our cat sleeps on the radiator all winter.", "What does the cat like to do?"),
 )
 # The mean cosine of unrelated and of related probes under the default embedder.
-UNRELATED, RELATED = 0.04, 0.54
-# The same two points for the multilingual model, from benchmarks/calibration.py. The probes are too few
-# for it: they would raise every similarity, and let general questions pass recall's floors.
-_CALIBRATED = {MultilingualEmbeddings.source.name: (0.04, 0.57)}
+UNRELATED, _RELATED = 0.04, 0.54
+# The same two points for the multilingual model, from benchmarks/paraphrases/calibration.py. Measured
+# on the probes alone, its similarities come out too high, and general questions pass recall's floors.
+CALIBRATED = {MultilingualEmbeddings.source.name: (0.04, 0.52)}
 _APART = 0.25  # a cosine of 0.97: another CPU or a quantised copy stays closer, another model does not
 _SAME = 0.999  # a cosine; hosted models vary a little from call to call
 _RECENT_QUERIES = 256
@@ -54,7 +54,7 @@ class Profile:
         """Convert cosines to the default embedder's scale, on which recall's floors are set."""
         if not self.informative:
             return np.where(cosines > 0.99, cosines, 0).astype(np.float32)
-        stretch = (RELATED - UNRELATED) / (self.related - self.unrelated)
+        stretch = (_RELATED - UNRELATED) / (self.related - self.unrelated)
         return (cosines - np.float32(self.unrelated)) * np.float32(stretch) + np.float32(UNRELATED)
 
 
@@ -118,7 +118,7 @@ class Embedder:
         related, others = cosines.diagonal(), cosines[~np.eye(len(_PROBES), dtype=bool)]
         informative = bool(related.mean() - others.mean() > 1.5 * others.std() + 1e-6)
         probes = self._statements[:2].astype(float).round(4).tolist()
-        scale = _CALIBRATED.get(self.name, (float(others.mean()), float(related.mean())))
+        scale = CALIBRATED.get(self.name, (float(others.mean()), float(related.mean())))
         return Profile(self.name, probes, *scale, informative)
 
     def matches(self, profile: Profile) -> bool:
