@@ -25,6 +25,7 @@ from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Owner, Record, digest
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.heads import Head
 from langgraph_souvenir.stores.chroma.internals import SYNC_THRESHOLD
 from langgraph_souvenir.stores.chroma.table import Row
 from langgraph_souvenir.stores.embedding.embedder import unit
@@ -58,7 +59,7 @@ def build(store: Path, users: int, each: int, texts: list[str], vectors: np.ndar
 
 def rows_of(user: int, count: int, texts: list[str], vectors: np.ndarray) -> Iterator[Row]:
     random, owner = np.random.default_rng(user), Owner.of(f"user {user}")
-    yield rows.Head().next(listed=True).row(owner)
+    yield Head().next(listed=True).row(owner)
     for n in range(count):
         turn, at = (user * count + n) % len(texts), START + timedelta(minutes=5 * n)
         record = Record(

@@ -50,9 +50,10 @@ class Background:
 
     def _work(self) -> None:
         now = time.monotonic()
-        self._engine.usage.flush()
+        self._engine.usage.flush(wait=False)
+        self._engine.repository.remove_late_writes()
         if now >= self._sweep_at:
-            self._engine.repository.finish_erasures()
+            self._engine.repository.sweep()
             self._sweep_at = now + _SWEEP
         if self.extractor and now >= self._drain_at:
             self._drain_at = now + _SWEEP

@@ -1,43 +1,55 @@
 """One owner's records in memory: the search index, and the records that were read last."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from cachetools import LRUCache
 
 from langgraph_souvenir.core.records import Owner, Record, in_order
+from langgraph_souvenir.stores.caches import sized_cache
 from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.heads import Head
 from langgraph_souvenir.stores.chroma.rows import Tier
 from langgraph_souvenir.stores.chroma.table import Row, Table
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.index import Index
 
 logger = logging.getLogger("langgraph_souvenir")
-_CACHED_RECORDS, _BYTES_PER_RECORD = 4_000, 1_500
-_CACHED_CHAINS, _BYTES_PER_CHAIN = 500, 10_000
+RECORD_CACHE_BYTES = 16 * 2**20
+_FEW_COLD = 5_000  # up to here the ids of an owner's cold records are kept, which spares each write a request
 
 
 class OwnerCache:
     """Holds the index of an owner's hot records, and fetches records from Chroma as they are asked for.
 
     It is not thread-safe: hold the lock of its `Replica`.
+
+    Args:
+        budget: The bytes for records and for the indexes of opened summaries.
     """
 
-    def __init__(self, owner: Owner, table: Table, capacity: int = 8) -> None:
+    def __init__(
+        self, owner: Owner, table: Table, capacity: int = 8, budget: int = RECORD_CACHE_BYTES
+    ) -> None:
         self.owner = owner
         self.index = Index(table.dimensions, capacity=capacity)
+        self.head = Head()
         self.erased: set[str] = set()
+        self.met_void_rows = False  # whether Chroma has given a row that should be gone
         self.changes = 0  # grows with every write and erasure
         self.touched: set[str] | None = None  # set by a watcher, to collect the ids that change
         self._table = table
-        self._records: LRUCache[str, Record] = LRUCache(_CACHED_RECORDS)
-        self._chains: LRUCache[str, Index] = LRUCache(_CACHED_CHAINS)
+        self._records: LRUCache[str, Record] = sized_cache(budget // 2, _record_bytes)
+        self._chains: LRUCache[str, Index] = sized_cache(budget // 2, lambda index: index.nbytes)
+        self._cold: set[str] | None = None  # their ids, once listed; more than `_FEW_COLD` means some of them
 
     @property
     def nbytes(self) -> int:
-        caches = _BYTES_PER_RECORD * len(self._records) + _BYTES_PER_CHAIN * len(self._chains)
-        return self.index.nbytes + caches + 100 * len(self.erased)
+        ids = len(self.erased) + len(self._cold or ()) + len(self.touched or ())
+        return self.index.nbytes + int(self._records.currsize + self._chains.currsize) + 120 * ids
 
     def get(self, ids: Iterable[str]) -> dict[str, Record]:
         """Return the records among these ids that exist and are this owner's, in the order asked."""
@@ -57,10 +69,17 @@ class OwnerCache:
         """Read every record of these tiers (both by default) from Chroma, oldest first."""
         return in_order(self.own(self._table.scan(rows.in_tiers(self.owner, *(tiers or ("hot", "cold"))))))
 
+    def group(self, group: rows.Group) -> list[Record]:
+        """Read the records of a group from Chroma, oldest first."""
+        return in_order(self.own(self._table.scan(rows.in_group(self.owner, group))))
+
     def known(self, ids: Sequence[str]) -> set[str]:
         """Return those of the ids that are stored, or were and have been erased."""
         known = {record_id for record_id in ids if record_id in self.index.rows or record_id in self.erased}
-        return known | self._table.existing(record_id for record_id in ids if record_id not in known)
+        unknown = [record_id for record_id in ids if record_id not in known]
+        if unknown and self._table.connection.shared and len(cold := self._cold_ids()) <= _FEW_COLD:
+            unknown = [record_id for record_id in unknown if record_id in cold]
+        return known | self._table.existing(unknown)
 
     def chains(self, summary_ids: Sequence[str]) -> list[Index]:
         """Return an index of each summary's sources."""
@@ -103,6 +122,8 @@ class OwnerCache:
         self._chains.pop(record.parent or "", None)
         self._chains.pop(record.id, None)
         if rows.tier_of(record) == "cold":
+            if self._cold is not None and len(self._cold) <= _FEW_COLD:
+                self._cold.add(record.id)
             return self.index.remove([record.id])
         is_new = record.id not in self.index.rows
         self.index.put(record, vector)
@@ -129,16 +150,39 @@ class OwnerCache:
 
     def own(self, stored: Iterable[Row]) -> Iterator[Record]:
         """Yield the records in these rows that are this owner's, readable and not erased."""
+        key = self.owner.key
         for row in stored:
-            if rows.is_record(row) and rows.belongs_to(row, self.owner) and row.id not in self.erased:
-                if record := rows.readable(row):
-                    yield record
-                else:  # one bad row must not cost the owner the rest
-                    logger.warning(
-                        "The record %s is unreadable, and was skipped. See `souvenir doctor`.", row.id
-                    )
+            if not rows.is_record(row.id) or rows.owner_key(row) != key:
+                continue
+            if self.head.voids(row, self.erased):
+                self.met_void_rows = True
+            elif record := read_or_report(row):
+                yield record
+
+    def _cold_ids(self) -> set[str]:
+        if self._cold is None:
+            where = rows.in_tiers(self.owner, "cold")
+            self._cold = set(self._table.ids(where, enough=_FEW_COLD + 1) if self.head.version else ())
+        return self._cold
 
     def _note_change(self, ids: Iterable[str]) -> None:
         self.changes += 1
         if self.touched is not None:
             self.touched.update(ids)
+
+
+def read_or_report(row: Row) -> Record | None:
+    """Return the record in a row. Log a corrupt row and return None, so that it costs no other."""
+    if (record := rows.readable(row)) is None:
+        _report_once(row.id)
+    return record
+
+
+@lru_cache(maxsize=1_000)
+def _report_once(record_id: str) -> None:
+    logger.warning("The record %s is unreadable, and was skipped. See `souvenir doctor`.", record_id)
+
+
+def _record_bytes(record: Record) -> int:
+    parts = len(record.links) + len(record.trace) + len(record.key_terms) + len(record.metadata)
+    return 1_000 + sys.getsizeof(record.text) + 150 * parts

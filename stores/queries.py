@@ -78,6 +78,10 @@ class OwnerRecords:
         """Read every record from Chroma, oldest first. This is slow, and needs no lock."""
         return self._cache.all(*tiers)
 
+    def outside_summaries(self) -> list[Record]:
+        """Read the cold records that no summary stands for, such as quarantined facts. It needs no lock."""
+        return self._cache.group("unsummarised")
+
     def known(self, ids: Sequence[str]) -> set[str]:
         """Return those of the ids that are stored, or were and have been erased."""
         return self._cache.known(ids)

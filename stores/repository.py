@@ -1,6 +1,5 @@
 """The one interface between the engine and storage: load, query, transact."""
 
-import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -8,17 +7,21 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.erased import Erased, finish_erasures, remove_late_writes
+from langgraph_souvenir.stores.chroma.heads import HEADS, Head
+from langgraph_souvenir.stores.chroma.leases import write_lease
 from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.chroma.rows import Tier
-from langgraph_souvenir.stores.database import Database
+from langgraph_souvenir.stores.chroma.table import Row
+from langgraph_souvenir.stores.chroma.tombstones import erased_ids
+from langgraph_souvenir.stores.database import Database, refreshed
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir.stores.owner_cache import OwnerCache, read_or_report
 from langgraph_souvenir.stores.queries import OwnerRecords
-from langgraph_souvenir.stores.transaction import Transaction, write_lease
+from langgraph_souvenir.stores.transaction import Transaction
 
 __all__ = ["Access", "Location", "Repository", "check_storable"]
 
-logger = logging.getLogger("langgraph_souvenir")
 _WRITE_TIMEOUT = 30.0  # seconds to wait for another worker's write
 _WHILE_WARMING = 200  # nearest records asked of Chroma
 
@@ -31,14 +34,13 @@ class Repository:
     ) -> None:
         self.database = database = Database.open(location, embedder, access)
         if cache_mb is not None:
-            database.cache_bytes = cache_mb * 2**20
+            database.set_budget(cache_mb * 2**20)
         self.metadata = database.metadata
         self.leases = database.leases
         self.scratch = database.scratch
         self.embedder_profile = database.manifest.embedder
         self._redactor = redactor
         self._embedder = embedder
-        self._reported: set[str] = set()  # corrupt rows
 
     @property
     def closed(self) -> threading.Event:
@@ -56,13 +58,26 @@ class Repository:
         self.database.release()
 
     @contextmanager
-    def read(self, owner: Owner, *, with_uses: bool = False) -> Iterator[OwnerRecords]:
+    def read(self, owner: Owner, *, with_uses: bool = False, refresh: bool = True) -> Iterator[OwnerRecords]:
         """Lock the owner's records and bring them up to date. Keep the block short: recall waits for it.
 
-        `with_uses` also blocks flushes of use counts, so that stored and unwritten counts add up.
+        Args:
+            with_uses: Also block flushes of use counts, so that stored and unwritten counts add up.
+            refresh: False spares a request to a server, and may miss other workers' latest writes.
         """
-        with (self.database.at_rest if with_uses else self.database.reading)(owner) as replica:
+        database = self.database
+        with database.at_rest(owner) if with_uses else database.reading(owner, refresh=refresh) as replica:
             yield OwnerRecords(replica)
+
+    @contextmanager
+    def read_once(self) -> Iterator[None]:
+        """Within the block, ask a server for each owner's changes only once. A write still always asks."""
+        outer = refreshed.get()
+        token = refreshed.set(set() if outer is None else outer)
+        try:
+            yield
+        finally:
+            refreshed.reset(token)
 
     @contextmanager
     def write(self, owner: Owner) -> Iterator[Transaction]:
@@ -75,7 +90,7 @@ class Repository:
 
     def write_lease(self, owner: Owner, timeout: float = _WRITE_TIMEOUT) -> AbstractContextManager[bool]:
         """Keep the owner's other writers out, while recall goes on."""
-        return self.leases.hold(write_lease(owner), timeout=timeout)
+        return self.leases.hold(write_lease(owner.key), timeout=timeout, release_later=True)
 
     @contextmanager
     def transaction(self, owner: Owner) -> Iterator[Transaction]:
@@ -116,6 +131,10 @@ class Repository:
         """Load the owner's index. Return True if it is too large to wait for, and loads in the background."""
         return self.database.ready(owner, refresh=False) is None
 
+    def standing(self, owner: Owner) -> list[Record]:
+        """Read the active rules and the records of the profile, oldest first, without the index."""
+        return self._unloaded(owner).group("standing")
+
     def revision(self, owner: Owner) -> object:
         """Return a value that differs after this process has seen a change. None if nothing is loaded."""
         replica = self.database.replica(owner)
@@ -127,7 +146,7 @@ class Repository:
 
     def erased_among(self, owner: Owner, ids: Iterable[str]) -> set[str]:
         if self.is_warming(owner):
-            return self._erased(owner).intersection(ids)
+            return self._unloaded(owner).erased.intersection(ids)
         with self.read(owner) as records:
             return records.erased.intersection(ids)
 
@@ -136,8 +155,13 @@ class Repository:
 
     def owner_versions(self) -> dict[Owner, str]:
         """Map each owner to a token that, on a server, differs after any worker's write."""
-        heads = (row for row in self.database.table.scan(rows.HEADS) if row.body)
-        return {Owner(*row.body): rows.Head.of(row).token for row in heads}
+        heads = list(self.database.table.scan(HEADS))
+        if late := [row for row in heads if Head.of(row).is_late]:  # only their rows say who still exists
+            for row in late:
+                self.database.note_late_write(rows.owner_key(row))
+            self.database.remove_late_writes()
+            heads = list(self.database.table.scan(HEADS))
+        return {Owner(*row.body): head.token for row in heads if (head := Head.of(row)).listed}
 
     def ids(self, owner: Owner) -> list[str]:
         """List the ids of all of an owner's records, in the order in which they were stored."""
@@ -145,45 +169,67 @@ class Repository:
 
     def fetch(self, ids: Iterable[str]) -> Iterator[Record]:
         """Read records of any owner from Chroma, in no set order, with other workers' use counts."""
-        return filter(None, map(rows.readable, filter(rows.is_record, self.database.table.get(ids))))
+        return self._unerased(self.database.table.get(filter(rows.is_record, ids)))
 
     def scan(self, owner: Owner, *tiers: Tier) -> Iterator[Record]:
         """Read an owner's records of these tiers from Chroma, in no set order and without any lock."""
-        return self.fetch(self.database.table.ids(rows.in_tiers(owner, *tiers)))
+        return self._unloaded(owner).own(self.database.table.scan(rows.in_tiers(owner, *tiers)))
 
     def pending(self) -> Iterator[Record]:
-        """Read the episodes of all owners that wait for extraction. Report and skip a corrupt row."""
-        for row in self.database.table.scan(rows.PENDING):
-            if record := rows.readable(row):
-                yield record
-            elif row.id not in self._reported:
-                self._reported.add(row.id)
-                logger.warning(
-                    "Record %s cannot be read, so extraction skips it. Run `souvenir doctor`.", row.id
-                )
+        """Read the episodes of all owners that wait for extraction."""
+        return self._unerased(self.database.table.scan(rows.PENDING))
 
     def spaces_of(self, user: Owner) -> set[Owner]:
         """Return the spaces that hold records written for this user."""
         written = self.database.table.scan(rows.written_for(user)) if user.type == "user" else ()
-        return {rows.record_of(row).owner for row in written}
+        return {record.owner for record in filter(None, map(read_or_report, written))}
 
     def any_taken(self, owner: Owner, ids: Sequence[str]) -> bool:
         """Tell whether another owner has a record with one of these ids."""
-        return not all(rows.belongs_to(row, owner) for row in self.database.table.get(ids))
+        return not all(rows.owner_key(row) == owner.key for row in self.database.table.get(ids))
 
-    def finish_erasures(self) -> None:
-        """On a server, complete the erasures that another worker left unfinished."""
+    def finish_erasures(self, owner: Owner) -> None:
+        """Remove every row of this owner that should be gone. It reads them all: call it to erase again."""
+        finish_erasures(self.database.table)
         if self.database.connection.shared:
-            rows.finish_erasures(self.database.table)
+            with self.write_lease(owner):
+                remove_late_writes(self.database.table, self.metadata, owner.key)
 
-    def _erased(self, owner: Owner) -> set[str]:
-        return rows.erased_ids(self.database.table.scan(rows.in_tiers(owner, "erased")))
+    def remove_late_writes(self) -> None:
+        """Remove the rows that this process has met and that should be gone."""
+        self.database.remove_late_writes()
 
-    def _nearest(self, owner: Owner, vector: Vector) -> OwnerCache:
+    def sweep(self) -> None:
+        """Remove expired notes, and complete the erasures that were cut short."""
+        finish_erasures(self.database.table)
+        self.metadata.expire()
+
+    def _unloaded(self, owner: Owner) -> OwnerCache:
+        """Return an empty cache that knows what is erased, to read rows through while no index is at hand."""
         table = self.database.table
         cache = OwnerCache(owner, table)
-        cache.erased = self._erased(owner)
-        cache.index = cache.index_of(list(table.nearest(vector, rows.in_tiers(owner, "hot"), _WHILE_WARMING)))
+        cache.head = Head.read(table, owner.key)
+        cache.erased = erased_ids(table.scan(rows.in_tiers(owner, "erased")))
+        return cache
+
+    def _unerased(self, stored: Iterable[Row]) -> Iterator[Record]:
+        """Yield the records in rows of any owner, but for late writes."""
+        table, erased, seen = self.database.table, Erased(), set[str]()
+        for row in stored:
+            key = rows.owner_key(row)
+            if key not in seen and rows.version_of(row) is not None:
+                seen.add(key)
+                erased.heads[key] = head = Head.read(table, key)
+                for tombstone in table.scan(rows.tombstones_of(key)) if head.last_fence else ():
+                    erased.note(tombstone)
+            if erased.covers(row):
+                self.database.note_late_write(key)
+            elif record := read_or_report(row):
+                yield record
+
+    def _nearest(self, owner: Owner, vector: Vector) -> OwnerCache:
+        cache, where = self._unloaded(owner), rows.in_tiers(owner, "hot")
+        cache.index = cache.index_of(list(self.database.table.nearest(vector, where, _WHILE_WARMING)))
         return cache
 
 

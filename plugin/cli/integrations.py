@@ -68,7 +68,7 @@ def mcp(
     whose(user, None)
     from langgraph_souvenir.mcp_server import run_mcp
 
-    run_mcp(store.where, user_id=user, model=model, embeddings=store.embedder, **store.server_options)
+    run_mcp(store.where, user_id=user, model=model, embeddings=store.embeddings, **store.server_options)
 
 
 def skill(

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.cli.store import DEFAULT, LOCAL, Folder, Location, Store
+from langgraph_souvenir.cli.store import DEFAULT, Folder, Location, Store
 from langgraph_souvenir.cli.terminal import counted
 
 
@@ -30,7 +30,9 @@ def doctor(
     store.check_exists()
     from langgraph_souvenir.stores import maintenance
 
-    findings = maintenance.doctor(store.where, embeddings=store.embedder, repair=repair, access=store.access)
+    findings = maintenance.doctor(
+        store.where, embeddings=store.embeddings, repair=repair, access=store.access
+    )
     told = [f"Repaired: {f.problem}" if f.repaired else f"Problem: {f.problem} {f.remedy}" for f in findings]
     terminal.answer(
         json, [asdict(finding) for finding in findings], "\n".join(told) or "The store is healthy."
@@ -70,7 +72,7 @@ def restore(
 
 def reembed(
     embeddings: Annotated[
-        str, Option(metavar="PROVIDER:NAME", help="The new embedder, or 'local' for the default one.")
+        str, Option(metavar="NAME", help="The new embedder: local, multilingual or provider:name.")
     ],
     json: o.Json = False,
     *,
@@ -84,7 +86,7 @@ def reembed(
         bar = bars.add_task("Embedding", total=None)
         rows = maintenance.reembed(
             store.where,
-            None if embeddings == LOCAL else embeddings,
+            embeddings,
             access=store.access,
             progress=lambda done, total: bars.update(bar, completed=done, total=total),
         )

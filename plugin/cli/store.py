@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from langgraph_souvenir.stores.repository import Access
 
 DEFAULT = "./memory"
-LOCAL = "local"  # the name of the default embedder
 
 
 def _option(name: str, metavar: str, help: str, panel: str = "Server") -> Any:
@@ -29,7 +28,8 @@ def _option(name: str, metavar: str, help: str, panel: str = "Server") -> Any:
 
 Folder = Annotated[str, _option("store", "DIR", "The store's folder.", "Store")]
 _Where = Annotated[str, _option("store", "DIR|URL", "A folder or a Chroma server.", "Store")]
-_Embeddings = Annotated[str, _option("embeddings", "PROVIDER:NAME", "The store's embedder.", "Store")]
+_EMBEDDINGS = "local, multilingual or provider:name. A store finds its built-in one by itself."
+_Embeddings = Annotated[str | None, _option("embeddings", "NAME", _EMBEDDINGS, "Store")]
 # Typer would split its variable at every space, so `server_options` reads that.
 _Header = typer.Option(
     "--header",
@@ -77,11 +77,7 @@ class Location:
 
 @dataclass(frozen=True)
 class Store(Location):
-    embeddings: _Embeddings = LOCAL
-
-    @property
-    def embedder(self) -> str | None:
-        return None if self.embeddings == LOCAL else self.embeddings
+    embeddings: _Embeddings = None
 
     @contextmanager
     def open(self, need: Literal["read", "write", "create"], model: str | None = None) -> Iterator["Memory"]:
@@ -92,7 +88,7 @@ class Store(Location):
 
         with ExitStack() as stack:
             try:
-                memory = Memory(self.where, embeddings=self.embedder, model=model, **self.server_options)
+                memory = Memory(self.where, embeddings=self.embeddings, model=model, **self.server_options)
             except StoreLockedError:
                 if need != "read":
                     raise
@@ -100,7 +96,7 @@ class Store(Location):
 
                 terminal.remark("Another process has this folder open, so this is from a snapshot of it.")
                 copy = stack.enter_context(snapshot(self.where))
-                memory = Memory(copy, embeddings=self.embedder, model=model)
+                memory = Memory(copy, embeddings=self.embeddings, model=model)
             yield stack.enter_context(memory)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import formats, internals
 from langgraph_souvenir.stores.chroma.failures import explain
+from langgraph_souvenir.stores.chroma.fair_lock import FairLock
 from langgraph_souvenir.stores.chroma.folder import Folder, Ticket, enter
 from langgraph_souvenir.stores.chroma.internals import PREFIX, SYNC_THRESHOLD, EmbeddedChroma, Scope
 from langgraph_souvenir.stores.chroma.location import (
@@ -22,7 +23,8 @@ from langgraph_souvenir.stores.chroma.location import (
 )
 
 T = TypeVar("T")
-_CLOUD_BATCH = 300
+_BATCH = 300  # rows a request: Chroma Cloud allows no more, and other callers wait for a whole one
+_CLOUD = ".trychroma.com"
 
 
 class Connection:
@@ -33,21 +35,20 @@ class Connection:
         self.embedded: EmbeddedChroma | None = None
         self.shared = False  # whether other processes write too
         self.scrubs_vectors = False  # whether deleted vectors are overwritten in the files later
-        self.batch_size = _CLOUD_BATCH
+        self.batch_size = _BATCH
         self.name = "the Chroma client"
         self.before_erasure: Callable[[], None] | None = None
         self.after_restart: Callable[[], None] = lambda: None
         self._location = location  # a client is known by its id, which must not pass to another
         self._process = os.getpid()
         self.closed = threading.Event()
-        self._turn: AbstractContextManager[object] = nullcontext()
+        self._lock: AbstractContextManager[object] = nullcontext()
         self._remote: Any = None
         self._failed = self._recovering = False
         self._cleanup = ExitStack()
         try:
             self._client: Any = self._open(location, access)
-            if not self.shared:
-                self.batch_size = self.call(self._client.get_max_batch_size)
+            self.has_quotas = _CLOUD in self.name  # or a server has refused more than a batch of results
         except BaseException:
             self._cleanup.close()
             raise
@@ -66,7 +67,7 @@ class Connection:
 
     def call(self, operation: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         self.check_usable()
-        with self._turn:
+        with self._lock:
             self.check_usable()
             self._recover()
             try:
@@ -105,7 +106,7 @@ class Connection:
 
     def close(self) -> None:
         self.closed.set()
-        with self._turn:  # the files must be at rest before they are scrubbed
+        with self._lock:  # the files must be at rest before they are scrubbed
             self._cleanup.close()
 
     def _recover(self) -> None:
@@ -145,7 +146,7 @@ class Connection:
     def _embed(self, folder: Folder, client: Any) -> Any:
         internals.refuse_after_fork()
         self.folder, self.name = folder, str(folder.path)
-        self._turn = threading.RLock()  # a call must not start while another's failure is being mended
+        self._lock = FairLock()  # a call must not start while another's failure is being mended
         check_format = partial(formats.refuse_newer, store=self.name)
         self.embedded = opened = self._guarded(EmbeddedChroma, folder.path, client, check_format)
         self.scrubs_vectors = not opened.in_use  # a client that stays open could write them back

@@ -4,16 +4,17 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
+from langgraph_souvenir.stores.chroma import formats
 
 SERVER_LOCK = "souvenir.server.lock"
-PATIENCE = 300.0  # seconds to wait for a server that is repairing or scrubbing its folder
+SERVER_TIMEOUT = 300.0  # seconds to wait for a server that is repairing or scrubbing its folder
 _ADDRESS = "souvenir.server"
 _CLIENTS = "souvenir.clients"
 
@@ -65,10 +66,14 @@ class Folder:
 
     @needs_scrub.setter
     def needs_scrub(self, needed: bool) -> None:
-        if needed:
-            self._scrub_marker.touch()
-        else:
+        if not needed:
             self._scrub_marker.unlink(missing_ok=True)
+        elif not self.needs_scrub:
+            self._scrub_marker.touch()
+
+    @property
+    def needs_scrub_since(self) -> float:
+        return self._scrub_marker.stat().st_mtime
 
     def announce(self, address: Address | None) -> None:
         if address is None:
@@ -79,22 +84,30 @@ class Folder:
         return None
 
     def has_clients(self) -> bool:
-        """Whether a living process holds a `Ticket`. Those of dead ones are cleared away."""
+        """Tell whether a living process holds a `Ticket`."""
+        return any(self._live_tickets())
+
+    def has_older_clients(self) -> bool:
+        """Tell whether a process that writes an older format waits for this folder's server."""
+        return any(not ticket.endswith(f"-format{formats.FORMAT}") for ticket in self._live_tickets())
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def _live_tickets(self) -> Iterator[str]:
+        """Yield the names of the tickets that are held, and remove those of dead processes."""
         for ticket in (self.path / _CLIENTS).glob("[0-9]*-*"):
             try:
                 with FileLock(ticket, timeout=0):
                     pass
             except Timeout:
-                return True
+                yield ticket.name
+                continue
             if time.time() - int(ticket.name.partition("-")[0]) > 60:  # a new one is about to be locked
                 ticket.unlink(missing_ok=True)
-        return False
-
-    def close(self) -> None:
-        self._lock.release()
 
     def _outwait_server(self) -> None:
-        """A server whose supervisor was killed stops by itself, in a moment."""
+        """Wait for a server whose supervisor was killed. It stops by itself in a moment."""
         if (self.path / SERVER_LOCK).exists():
             try:
                 with FileLock(self.path / SERVER_LOCK, timeout=10):
@@ -109,7 +122,7 @@ class Ticket:
     def __init__(self, path: Path, revive: Callable[[], None] | None = None) -> None:
         self.path = path
         self.revive = revive
-        self._file = path / _CLIENTS / f"{time.time():.0f}-{uuid.uuid4().hex}"
+        self._file = path / _CLIENTS / f"{time.time():.0f}-{uuid.uuid4().hex}-format{formats.FORMAT}"
         self._lock = FileLock(self._file, thread_local=False)
         try:
             make(path)
@@ -127,8 +140,8 @@ reserved: dict[tuple[int, Path], Ticket] = {}  # by process and folder, for the 
 
 
 def enter(path: Path) -> Folder | Ticket:
-    """The folder itself, or if it is served a ticket for its server."""
-    ticket, deadline = reserved.pop((os.getpid(), path), None), time.monotonic() + PATIENCE
+    """Lock the folder, or if it is served, return a ticket for its server."""
+    ticket, deadline = reserved.pop((os.getpid(), path), None), time.monotonic() + SERVER_TIMEOUT
     try:
         while True:
             try:

@@ -2,7 +2,7 @@
 
 from langgraph_souvenir.core.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def refuse_newer(stored: int, store: str) -> None:

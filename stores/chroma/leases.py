@@ -17,6 +17,12 @@ from langgraph_souvenir.stores.chroma.table import Row, matching
 
 LIFETIME = 10.0
 _TRUSTED = 0.7  # the share of it that a holder relies on; the rest allows for clocks and slow requests
+_TAKEOVER_KEPT = 24 * 3600  # seconds for which the row that elected a successor stays
+
+
+def write_lease(owner_key: str) -> str:
+    """Return the name of the lease that every writer of an owner's records holds."""
+    return f"write:{owner_key}"
 
 
 class _Mutex:
@@ -37,11 +43,12 @@ class _Claim:
 
     @property
     def age(self) -> float:
-        """In lifetimes."""
+        """The time since the claim was made or renewed, in lifetimes."""
         return (time.monotonic() - self.made_at) / LIFETIME
 
     def row(self, row_id: str) -> Row:
-        return Row(row_id, {"topic": "lease", "holder": self.holder, "until": time.time() + LIFETIME})
+        keys = {"topic": "lease", "holder": self.holder, "until": time.time() + LIFETIME}
+        return Row(row_id, keys if row_id == self.id else keys | {"expires": time.time() + _TAKEOVER_KEPT})
 
 
 class Leases:
@@ -56,13 +63,20 @@ class Leases:
         self._mutexes: WeakValueDictionary[str, _Mutex] = WeakValueDictionary()
         self._guard = threading.Lock()
         self._held: dict[str, _Claim] = {}
-        self._unreleased: set[_Claim] = set()  # the server was away
+        self._unreleased: set[_Claim] = set()  # given up, but the server has not been told yet
+        self._work = threading.Event()
         if self._connection.shared:
             threading.Thread(target=self._keep, name="souvenir-leases", daemon=True).start()
 
     @contextmanager
-    def hold(self, name: str, *, wait: bool = True, timeout: float = math.inf) -> Iterator[bool]:
-        """Yields whether the lease is held, which it always is with `wait`. Not re-entrant."""
+    def hold(
+        self, name: str, *, wait: bool = True, timeout: float = math.inf, release_later: bool = False
+    ) -> Iterator[bool]:
+        """Take a lease, and yield whether it is held, which it always is with `wait`. Not re-entrant.
+
+        With `release_later` a background thread tells the server, so that the caller waits for one
+        request less.
+        """
         self._connection.check_usable()
         with self._guard:
             mutex = self._mutexes.setdefault(name, _Mutex())
@@ -71,7 +85,7 @@ class Leases:
             return
         try:
             if self._connection.shared:
-                with self._claiming(_Claim(name), wait, timeout) as held:
+                with self._claiming(_Claim(name), wait, timeout, release_later) as held:
                     yield held
             else:
                 yield True
@@ -79,13 +93,18 @@ class Leases:
             mutex.lock.release()
 
     def confirm(self, name: str) -> None:
-        """Called before a write: a holder that was paused or cut off may have lost its lease."""
+        """Raise if the lease is lost, as after a pause or an outage. Call it before each write."""
         claim = self._held.get(name)
         if claim and claim.age > _TRUSTED and not self._renew(claim):
             raise StoreError("This worker was stalled, and another took its turn to write. Try again.")
 
+    def release_pending(self) -> None:
+        """Tell the server of every lease that has been given up."""
+        for claim in self._unreleased.copy():
+            self._release(claim)
+
     @contextmanager
-    def _claiming(self, claim: _Claim, wait: bool, timeout: float) -> Iterator[bool]:
+    def _claiming(self, claim: _Claim, wait: bool, timeout: float, release_later: bool) -> Iterator[bool]:
         deadline = time.monotonic() + timeout
         for earlier in self._unreleased.copy():
             if earlier.name == claim.name:
@@ -108,20 +127,24 @@ class Leases:
             yield True
         finally:
             del self._held[claim.name]
-            self._release(claim)
+            self._unreleased.add(claim)
+            if release_later:
+                self._work.set()
+            else:
+                self._release(claim)
 
     def _take(self, claim: _Claim, *, free: bool) -> bool:
-        """`free` is a guess, which saves a request when it is right."""
+        """Try once to take the lease. `free` is a guess that nobody holds it, which saves a request."""
         lease = None if free else self._read(claim.id)
         if lease is None:
             claim.made_at = time.monotonic()
             lease = self._elect(claim, claim.id)
         if lease and lease.keys["holder"] == claim.holder:
             return True
-        return lease is not None and lease.keys["until"] < time.time() and self._succeed(claim, lease)
+        return lease is not None and lease.keys["until"] < time.time() and self._take_over(claim, lease)
 
-    def _succeed(self, claim: _Claim, lease: Row) -> bool:
-        """Of all who would replace a lease, only the first to say so does; if it dies, the next in line."""
+    def _take_over(self, claim: _Claim, lease: Row) -> bool:
+        """Take over an expired lease. Return True if this worker won."""
         started, heir = time.monotonic(), self._elect(claim, f"lease:after:{lease.keys['holder']}")
         while heir and heir.keys["until"] < time.time() and heir.keys["holder"] != claim.holder:
             heir = self._elect(claim, f"lease:after:{heir.keys['holder']}")
@@ -144,24 +167,24 @@ class Leases:
                 claim.made_at = started
                 return True
             lease, heir = self._read(claim.id), _Claim(claim.name)
-            if not lease or lease.keys["holder"] != claim.holder or not self._succeed(heir, lease):
+            if not lease or lease.keys["holder"] != claim.holder or not self._take_over(heir, lease):
                 return False
             claim.holder, claim.made_at = heir.holder, heir.made_at
             return True
 
     def _release(self, claim: _Claim) -> None:
-        """An old claim is left to expire: deleting it could race with its successor."""
-        self._unreleased.discard(claim)
-        try:
-            if claim.age <= _TRUSTED:
+        """Delete a claim's row. An old one is left to expire: deleting it could race with its successor."""
+        with claim.lock, suppress(StoreError):  # if the server is away, `_keep` tries again
+            if claim in self._unreleased and claim.age <= _TRUSTED:
                 self._table.delete([claim.id], matching(holder=claim.holder))
-        except StoreError:
-            self._unreleased.add(claim)
+            self._unreleased.discard(claim)
 
     def _keep(self) -> None:
-        while not self._connection.closed.wait(LIFETIME / 40):
-            for claim in self._unreleased.copy():
-                self._release(claim)
+        """Renew the leases that are held, and release those that were given up."""
+        while not self._connection.closed.is_set():
+            self._work.wait(LIFETIME / 40)
+            self._work.clear()
+            self.release_pending()
             for claim in list(self._held.values()):
                 if claim.age > _TRUSTED / 3:
                     with suppress(StoreError):

@@ -1,5 +1,7 @@
 """Small JSON notes beside the records: the manifest, threads, counters, reports of runs."""
 
+import time
+from datetime import timedelta
 from typing import Any
 
 from langgraph_souvenir.core.records import Owner, digest
@@ -21,16 +23,25 @@ class MetadataStore:
     def get(self, topic: str, key: str = "", owner: Owner | None = None) -> Any:
         return next((row.body for row in self.table.get([_id(topic, key, owner)])), None)
 
-    def put(self, topic: str, body: Any, key: str = "", owner: Owner | None = None) -> None:
-        self.table.upsert([_row(topic, body, key, owner)])
+    def put(
+        self,
+        topic: str,
+        body: Any,
+        key: str = "",
+        owner: Owner | None = None,
+        *,
+        ttl: timedelta | None = None,
+    ) -> None:
+        """Write a note. Give a `ttl` if nothing else will remove it, and there can be any number like it."""
+        self.table.upsert([_row(topic, body, key, owner, ttl)])
 
     def put_if_absent(self, topic: str, body: Any, key: str = "") -> Any:
-        """Returns what stands there afterwards: the first writer's body, when several race."""
+        """Write a note unless it exists, and return what stands there: in a race, the first body."""
         self.table.add([_row(topic, body, key, None)])
         return self.get(topic, key)
 
     def find(self, topic: str, *, key: str | None = None, owner: Owner | None = None) -> list[Any]:
-        """The bodies under a topic: all of them, or those of a key or an owner."""
+        """Return the bodies under a topic: all of them, or those of a key or an owner."""
         narrowed = {"key": key is not None and digest(key), "owner": owner and owner.key}
         where = matching(topic=topic, **{name: value for name, value in narrowed.items() if value})
         return [row.body for row in self.table.scan(where)]
@@ -41,11 +52,18 @@ class MetadataStore:
     def erase(self, owner: Owner) -> None:
         self.table.erase(self.table.ids(matching(owner=owner.key)))
 
+    def expire(self) -> None:
+        """Remove the notes whose `ttl` has passed."""
+        expired = {"expires": {"$lt": time.time()}}
+        self.table.delete(self.table.ids(expired), expired)
+
 
 def _id(topic: str, key: str, owner: Owner | None) -> str:
     return f"{topic}:{digest(key, owner.key if owner else '')}"
 
 
-def _row(topic: str, body: Any, key: str, owner: Owner | None) -> Row:
-    keys = {"topic": topic, "key": digest(key), "owner": owner.key if owner else ""}
+def _row(topic: str, body: Any, key: str, owner: Owner | None, ttl: timedelta | None = None) -> Row:
+    keys = {"topic": topic, "key": digest(key), "owner": owner.key if owner else "", "at": time.time()}
+    if ttl is not None:
+        keys["expires"] = time.time() + ttl.total_seconds()
     return Row(_id(topic, key, owner), keys | packed(body))

@@ -1,49 +1,50 @@
-"""Brings a store of an older format up to date, in place, after a backup."""
+"""Brings a store of an older format up to date, in place."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
+from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import backup_file, formats
+from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.metadata import MetadataStore
+from langgraph_souvenir.stores.chroma.table import Row, Table
 
 logger = logging.getLogger("langgraph_souvenir")
 
-# The step from each format to the next. After a crash it runs again, on what it has half done.
-STEPS: dict[int, Callable[[MetadataStore, Manifest], None]] = {}
+
+def _add_groups(table: Table) -> None:
+    """Give the key `group` to the few rows that are in one. No record is rewritten."""
+    for ids in batches(list(filter(rows.is_record, table.ids())), 2_000):
+        records = filter(None, map(rows.readable, table.get(ids)))
+        table.update([Row(r.id, {"group": group}) for r in records if (group := rows.group_of(r))])
+
+
+# The step from each format to the next. A step only adds, so it needs no backup and can run again.
+STEPS: dict[int, Callable[[Table], None]] = {1: _add_groups}
 
 
 def migrated(metadata: MetadataStore, manifest: Manifest, *, alone: bool = False) -> Manifest:
-    """On a server it takes the caller's word, in `alone`, that no worker of the old version is running."""
+    """Bring the store up to date, and return its new manifest.
+
+    Args:
+        alone: The operator's word that no worker of an older version still runs.
+
+    Raises:
+        StoreError: If such a worker may be using the store. It would go on writing the older format.
+    """
     connection = metadata.table.connection
     if manifest.format == formats.FORMAT:
         return manifest
-    if connection.shared and not alone:
+    if not alone and (connection.shared or (connection.folder and connection.folder.has_older_clients())):
         raise StoreError(
             f"The store at {connection.name} has the older format {manifest.format}. Stop every worker, then "
             "run `souvenir doctor --repair`. Nothing was changed."
         )
-    # The note keeps a second attempt from backing up a half-migrated store in place of the whole one.
-    if (backup := metadata.get("migration", str(formats.FORMAT))) is None:
-        backup = str(
-            _unused(connection.folder.path if connection.folder else Path.cwd() / "souvenir", manifest)
-        )
-        backup_file.dump(metadata, manifest, Path(backup))
-        metadata.put("migration", backup, str(formats.FORMAT))
-    logger.warning(
-        "Migrating the store. Its backup is %s: erasure does not reach it, so delete it soon.", backup
-    )
+    logger.info("Upgrading the store at %s to format %d.", connection.name, formats.FORMAT)
     while manifest.format < formats.FORMAT:
-        STEPS[manifest.format](metadata, manifest)
+        STEPS[manifest.format](Table(connection, manifest.collection, manifest.embedder.dimensions))
         manifest = replace(manifest, format=manifest.format + 1)
         manifest.write(metadata)
-    metadata.remove("migration", str(formats.FORMAT))
     return manifest
-
-
-def _unused(beside: Path, manifest: Manifest) -> Path:
-    names = (f"{beside.name}.format-{manifest.format}{f'.{n}' if n else ''}.jsonl.gz" for n in range(10_000))
-    return next(path for name in names if not (path := beside.with_name(name)).exists())

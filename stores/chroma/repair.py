@@ -6,8 +6,9 @@ from functools import partial
 
 from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
-from langgraph_souvenir.stores.chroma import formats, rows
 from langgraph_souvenir.stores.chroma.connection import Connection
+from langgraph_souvenir.stores.chroma.erased import finish_erasures, remove_late_writes_since
+from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.location import Access, Location, is_path
 from langgraph_souvenir.stores.chroma.manifest import Manifest
 from langgraph_souvenir.stores.chroma.metadata import MetadataStore
@@ -17,7 +18,7 @@ logger = logging.getLogger("langgraph_souvenir")
 
 
 def connect(location: Location, access: Access | None = None) -> Connection:
-    """A service that is always stopped by a signal never closes its folder, so opening scrubs too."""
+    """Open a connection. A folder that was not closed after an erasure is scrubbed first."""
     connection = _rebuilt(location, access)
     if is_path(location) and connection.folder and connection.folder.needs_scrub:
         try:
@@ -29,15 +30,18 @@ def connect(location: Location, access: Access | None = None) -> Connection:
 
 
 def tidy(connection: Connection) -> None:
-    """Finishes the erasures that were cut short, and closes the connection, which scrubs its folder."""
+    """Remove the rows that should be gone, and close the connection, which scrubs its folder."""
     with closing(connection):
-        manifest = Manifest.read(MetadataStore(connection))
-        if manifest and manifest.format == formats.FORMAT:
-            rows.finish_erasures(Table(connection, manifest.collection, manifest.embedder.dimensions))
+        metadata, folder = MetadataStore(connection), connection.folder
+        if manifest := Manifest.read(metadata):
+            table = Table(connection, manifest.collection, manifest.embedder.dimensions)
+            finish_erasures(table)
+            if folder and folder.needs_scrub:  # a server marks its folder as it starts
+                remove_late_writes_since(table, metadata, Leases(metadata), folder.needs_scrub_since - 1)
 
 
 def _rebuilt(location: Location, access: Access | None) -> Connection:
-    """A kill during the rebuilding leaves an incomplete index, which the next opening finds in its turn."""
+    """Open a connection and rebuild its unfit indexes. After a kill, the next opening starts again."""
     connection = Connection(location, access or Access())
     try:
         connection.after_restart = partial(_rebuild, connection)

@@ -1,29 +1,54 @@
-"""How records, tombstones and heads lie in the one collection that all owners share."""
+"""How records lie in the one collection that all owners share, and the filters that find them."""
 
 import json
-import uuid
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
-from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.serial import from_json, to_json
-from langgraph_souvenir.stores.chroma.table import Row, Table, Where, matching, packed
+from langgraph_souvenir.stores.chroma.table import Row, Where, matching, packed
 from langgraph_souvenir.stores.embedding.embedder import Vector
 
 Tier = Literal["hot", "cold", "erased"]
-HEADS = matching(shelf="heads")
+Group = Literal["standing", "unsummarised"]
 PENDING = matching(queue="pending")
 ERASING = matching(queue="erasing")
-IDS_PER_TOMBSTONE = 2_000
-_MARK, _MARKS = 4, 64  # the length of a version's random mark, and how many a head keeps
+_PROFILE_ATTRIBUTES = frozenset({"name", "language", "speaks", "home", "employer", "job", "occupation"})
 _USAGE = ("uses", "last_used_at", "used_with")
 
 
 def tier_of(record: Record) -> Tier:
-    """Superseded records stay hot, to answer for a past date."""
+    """Return where a record is kept. Superseded ones stay hot, to answer for a past date."""
     return "hot" if record.status in ("active", "superseded") else "cold"
+
+
+def is_standing(record: Record) -> bool:
+    """Tell whether a turn may need this record whatever is asked: a rule, or a part of the profile."""
+    describes_user = record.claim is not None and record.claim.attribute in _PROFILE_ATTRIBUTES
+    is_marked = record.category == "rule" or record.pinned or record.vital
+    return record.status == "active" and (is_marked or describes_user)
+
+
+def group_of(record: Record) -> str:
+    """Return the value by which `in_group` finds a record. Most are in no group."""
+    if is_standing(record):
+        return f"{record.owner.key}:standing"
+    return f"{record.owner.key}:unsummarised" if tier_of(record) == "cold" and not record.parent else ""
+
+
+def in_group(owner: Owner, group: Group) -> Where:
+    return matching(group=f"{owner.key}:{group}")
+
+
+def of_owner(owner_key: str) -> Where:
+    """Return a filter for an owner's records and tombstones."""
+    return matching(shelf=[f"{owner_key}:{tier}" for tier in get_args(Tier)])
+
+
+def tombstones_of(owner_key: str) -> Where:
+    return matching(shelf=f"{owner_key}:erased")
 
 
 def in_tiers(owner: Owner, *tiers: Tier) -> Where:
@@ -35,20 +60,22 @@ def changed_in(owner: Owner, versions: Sequence[int]) -> Where:
 
 
 def written_for(user: Owner) -> Where:
-    """A user's records in spaces."""
+    """Return a filter for a user's records in spaces."""
     return matching(subject=user.key)
 
 
-def belongs_to(row: Row, owner: Owner) -> bool:
-    return bool(row.keys["shelf"].startswith(f"{owner.key}:"))
+def owner_key(row: Row) -> str:
+    """Return the key of the owner of a record, a tombstone or a head."""
+    return row.id.partition(":")[2] if is_head(row.id) else str(row.keys["shelf"].partition(":")[0])
 
 
 def record_row(record: Record, vector: Vector | None, *, with_usage: bool) -> Row:
-    """Usage has a key of its own, which other writes leave alone, so that the two never race."""
+    """Return a record's row. Usage has a key of its own, so that counting never races with other writes."""
     body = {name: value for name, value in to_json(record).items() if name not in _USAGE}
     keys = {
         "shelf": f"{record.owner.key}:{tier_of(record)}",
         "queue": "pending" if record.pending else "",
+        "group": group_of(record),
     }
     if record.space is not None and record.user_id is not None:
         keys["subject"] = Owner.of(record.user_id).key
@@ -71,68 +98,30 @@ def record_of(row: Row) -> Record:
 
 
 def readable(row: Row) -> Record | None:
+    """Return the record in a row, or None if the row is corrupt."""
     try:
         return record_of(row)
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         return None
 
 
-def is_head(row: Row) -> bool:
-    return row.id.startswith("head:")
+def is_head(row_id: str) -> bool:
+    return row_id.startswith("head:")
 
 
 def is_tombstone(row_id: str) -> bool:
     return row_id.startswith("erased:")
 
 
-def is_record(row: Row) -> bool:
-    return ":" not in row.id
-
-
-def tombstone_row(owner: Owner, ids: Sequence[str]) -> Row:
-    """The ids of erased records, and no text. It stays queued until their rows are gone."""
-    return Row(f"erased:{digest(*ids)}", {"shelf": f"{owner.key}:erased", "queue": "erasing", **packed(ids)})
-
-
-def erased_ids(tombstones: Iterable[Row]) -> set[str]:
-    return {erased for tombstone in tombstones for erased in tombstone.body}
-
-
-def finish_erasures(table: Table, tombstones: Sequence[Row] | None = None) -> None:
-    """Removes the rows that these tombstones name. By default, those of every erasure that was cut short."""
-    tombstones = list(table.scan(ERASING)) if tombstones is None else tombstones
-    table.erase([erased for tombstone in tombstones for erased in tombstone.body])
-    table.update([Row(tombstone.id, {"queue": ""}) for tombstone in tombstones])
+def is_record(row_id: str) -> bool:
+    return ":" not in row_id
 
 
 def stamped(row: Row, owner: Owner, version: int) -> Row:
+    """Return the row with the version of the head that it is written with."""
     return replace(row, keys={**row.keys, "change": f"{owner.key}:{version}"})
 
 
-@dataclass(frozen=True, slots=True)
-class Head:
-    """An owner's entry in the directory. On a server, its version tells workers what they have missed."""
-
-    version: int = 0
-    token: str = ""  # the marks of the latest versions
-    listed: bool = False  # False before the first write, and once the owner is erased
-
-    @staticmethod
-    def id_of(owner: Owner) -> str:
-        return f"head:{owner.key}"
-
-    @classmethod
-    def of(cls, row: Row) -> "Head":
-        return cls(row.keys["version"], row.keys["token"], row.body is not None)
-
-    def next(self, *, listed: bool) -> "Head":
-        return Head(self.version + 1, (self.token + uuid.uuid4().hex[:_MARK])[-_MARK * _MARKS :], listed)
-
-    def follows(self, earlier: "Head") -> bool:
-        """False if history has forked: a write that timed out came in late, or a backup was restored."""
-        steps = self.version - earlier.version
-        return steps > 0 and earlier.token.endswith(self.token[: -_MARK * steps])
-
-    def row(self, owner: Owner) -> Row:
-        keys = {"shelf": "heads", "version": self.version, "token": self.token}
-        return Row(self.id_of(owner), keys | packed([owner.type, owner.name] if self.listed else None))
+def version_of(row: Row) -> int | None:
+    """Return a row's stamp. One that was never written through a server has none."""
+    return int(row.keys["change"].partition(":")[2]) if "change" in row.keys else None

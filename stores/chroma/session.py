@@ -9,7 +9,14 @@ from contextlib import suppress
 from typing import Any
 
 import httpx
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
+from tenacity import (
+    Retrying,
+    retry_if_exception,
+    retry_if_result,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_random_exponential,
+)
 
 from langgraph_souvenir.core.errors import StoreError
 
@@ -17,12 +24,16 @@ logger = logging.getLogger("langgraph_souvenir")
 _ATTEMPTS = 3
 _QUICK = 0.2  # seconds; a failure that takes no longer is cheap enough to risk on a turn
 _PROBE_EVERY = 0.25
-_PASSING = {408, 429, 500, 502, 503, 504}
+_PASSING = {408, 500, 502, 503, 504}
+_BUSY = 429
+_AT_ONCE = 8  # reads, and as many writes; Chroma Cloud allows 10 of each on a collection
+_WRITES = ("/add", "/update", "/upsert", "/delete")
 _ADVICE = {
     400: "Check that the tenant and the database exist.",
     401: "Check the credentials.",
     403: "Check the credentials.",
     404: "Check the URL, the tenant and the database. After a restore or a re-embedding, open it again.",
+    _BUSY: "It has more requests than it allows.",
 }
 
 
@@ -56,9 +67,30 @@ class Session:
         self._fails_slowly = False
         self._guard = threading.Lock()
         self._closed = threading.Event()
+        self._reads, self._writes = threading.Semaphore(_AT_ONCE), threading.Semaphore(_AT_ONCE)
         self._prober: threading.Thread | None = None
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """Send a request, waiting for a free place, and for up to the timeout while the server is busy."""
+        retrying = Retrying(
+            retry=retry_if_result(lambda response: response.status_code == _BUSY),
+            stop=stop_after_delay(self._timeout),
+            wait=wait_random_exponential(0.05, max=1),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        with self._writes if path.endswith(_WRITES) else self._reads:
+            response = retrying(self._send_with_retries, method, path, **options)
+        if not response.is_success:
+            advice = _ADVICE.get(response.status_code, "")
+            raise StoreError(
+                f"The store at {self._name} refused a request: {_status(response)}. {advice}".strip()
+            )
+        return response
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _send_with_retries(self, method: str, path: str, **options: Any) -> httpx.Response:
         if (outage := self._outage) and self._fails_slowly:
             raise self._unavailable(outage)
         retrying = Retrying(
@@ -75,9 +107,6 @@ class Session:
                 self._trip(cause)
         raise self._unavailable(cause)
 
-    def close(self) -> None:
-        self._closed.set()
-
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         started = time.monotonic()
         try:
@@ -89,11 +118,6 @@ class Session:
         if self._outage:
             self._outage = None
             logger.info("The store at %s answers again.", self._name)
-        if not response.is_success:
-            advice = _ADVICE.get(response.status_code, "")
-            raise StoreError(
-                f"The store at {self._name} refused a request: {_status(response)}. {advice}".strip()
-            )
         return response
 
     def _exchange(self, method: str, path: str, **options: Any) -> httpx.Response:

@@ -7,6 +7,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,7 @@ _VALUE_BYTES = 8_000  # Chroma Cloud allows 8,182 bytes a value
 _MAX_PARTS = 24  # and 32 keys a row
 _ID_PAGE = 30_000  # an embedded `get` fails at 32,766 ids
 _FEW_IDS = 800
-_CLOUD = ".trychroma.com"
-_READ_BATCH = 2_000
+_ERASE_BATCH = 100  # in a folder, where other callers wait for each
 _OVERLAP = 10
 
 
@@ -40,7 +40,7 @@ class Row:
         return json.loads("".join(self.keys[f"body{n}"] for n in range(self.keys["parts"])))
 
     def with_kept_vector(self) -> "Row":
-        """With the rounded copy of its vector that a row keeps, from which an index can be rebuilt."""
+        """Return the row with the rounded copy of its vector that it keeps in its keys."""
         if not (kept := self.keys.get("vector")):
             return self
         vector = np.frombuffer(b64decode(kept), np.int8).astype(np.float32)
@@ -48,7 +48,7 @@ class Row:
 
 
 def packed(body: Any) -> dict[str, Any]:
-    """A JSON value as metadata. Unlike a document, it is copied into no full-text index and may hold NUL."""
+    """Spread a JSON value over keys. Unlike a document, they reach no full-text index and may hold NUL."""
     text = json.dumps(body, separators=(",", ":"))
     if len(text) > _VALUE_BYTES * _MAX_PARTS:
         raise ValueError(f"A record of {len(text):,} bytes; the limit is {_VALUE_BYTES * _MAX_PARTS:,}.")
@@ -57,7 +57,7 @@ def packed(body: Any) -> dict[str, Any]:
 
 
 def matching(**keys: Any) -> Where:
-    """A filter on every key; a list stands for any of its values."""
+    """Return a filter on all of these keys. A list stands for any of its values."""
     clauses = [{key: {"$in": value} if isinstance(value, list) else value} for key, value in keys.items()]
     return clauses[0] if len(clauses) == 1 else {"$and": clauses}
 
@@ -71,9 +71,9 @@ class Table:
         self.dimensions = dimensions
 
     def get(self, ids: Iterable[str], *, vectors: bool = False) -> Iterator[Row]:
-        """The rows that exist among these, in no set order."""
+        """Yield the rows that exist among these, in no set order."""
         include = ["metadatas", "embeddings"] if vectors else ["metadatas"]
-        for batch in batches(list(dict.fromkeys(ids)), min(_READ_BATCH, self.connection.batch_size)):
+        for batch in batches(list(dict.fromkeys(ids)), self.connection.batch_size):
             found = self.connection.call(self.collection.get, ids=list(batch), include=include)
             yield from _rows(found["ids"], found["metadatas"], found["embeddings"] if vectors else None)
 
@@ -89,9 +89,9 @@ class Table:
         }
 
     def ids(self, where: Where | None = None, *, enough: float = math.inf) -> list[str]:
-        """Every id that matches throughout, even while other threads or workers write; or `enough`."""
-        size = self.connection.batch_size if self.connection.shared else _ID_PAGE
-        may_grow = self.connection.shared and _CLOUD not in self.connection.name
+        """List the ids that match, missing none while others write. Stop early once there are `enough`."""
+        size = self.connection.batch_size if self.connection.shared else int(min(_ID_PAGE, enough))
+        may_grow = self.connection.shared and not self.connection.has_quotas
         ids: dict[str, None] = {}
         offset = 0
         while True:
@@ -100,7 +100,7 @@ class Table:
             if may_grow and len(ids) > _FEW_IDS:
                 may_grow = False
                 with suppress(StoreError):  # then it has a quota
-                    page = self._page(where, offset, _ID_PAGE)
+                    page = self._page(where, offset, int(min(_ID_PAGE, max(enough, size))))
                     size = max(size, len(page))
             if page is None:
                 page = self._page(where, offset, size)
@@ -116,18 +116,22 @@ class Table:
     def scan(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Row]:
         return self.get(self.ids(where), vectors=vectors)
 
-    def nearest(self, vector: Vector, where: Where, count: int) -> Iterator[Row]:
-        found = self.connection.call(
-            self.collection.query,
-            query_embeddings=[vector],
-            where=where,
-            n_results=count,
-            include=["metadatas", "embeddings"],
-        )
+    def nearest(self, vector: Vector, where: Where | None, count: int) -> Iterator[Row]:
+        """Yield the `count` rows nearest to a vector, or as many as the server's quota allows."""
+        connection = self.connection
+        query = partial(connection.call, self.collection.query, query_embeddings=[vector], where=where)
+        include, most = ["metadatas", "embeddings"], connection.batch_size
+        try:
+            found = query(n_results=min(count, most) if connection.has_quotas else count, include=include)
+        except StoreError:
+            if count <= most or connection.has_quotas or not connection.shared:
+                raise
+            found = query(n_results=most, include=include)
+            connection.has_quotas = True
         return _rows(found["ids"][0], found["metadatas"][0], found["embeddings"][0])
 
     def upsert(self, rows: Sequence[Row]) -> None:
-        """Atomic up to the connection's batch size. Keys that a row leaves out keep their value."""
+        """Write rows, atomically up to the batch size. Keys that a row leaves out keep their value."""
         self._write(self.collection.upsert, rows)
 
     def add(self, rows: Sequence[Row]) -> None:
@@ -135,14 +139,14 @@ class Table:
         self._write(self.collection.add, rows)
 
     def update(self, rows: Sequence[Row]) -> None:
-        """Changes keys and leaves vectors alone. It never brings a deleted row back."""
+        """Change keys, and leave vectors alone. It never brings a deleted row back."""
         for batch in batches(rows, self.connection.batch_size):
             self.connection.call(
                 self.collection.update, ids=[row.id for row in batch], metadatas=[row.keys for row in batch]
             )
 
     def reindex(self, rows: Sequence[Row]) -> None:
-        """Writes the vectors of stored rows, and leaves their keys alone."""
+        """Write the vectors of stored rows, and leave their keys alone."""
         for batch in batches(rows, self.connection.batch_size):
             ids = [row.id for row in batch]
             self.connection.call(self.collection.upsert, ids=ids, embeddings=self._vectors(batch))
@@ -152,10 +156,10 @@ class Table:
             self.connection.call(self.collection.delete, ids=list(batch), where=where)
 
     def erase(self, ids: Sequence[str]) -> None:
-        """Deletes for good. A deleted vector stays in the index file, so it is overwritten, now or later."""
+        """Delete for good. A deleted vector stays in the index file, so it is overwritten, now or later."""
         if ids:
             self.connection.note_erasure()
-        for batch in batches(ids, self.connection.batch_size):
+        for batch in batches(ids, self.connection.batch_size if self.connection.shared else _ERASE_BATCH):
             if self.dimensions > 1 and not self.connection.scrubs_vectors:
                 blanks = [self._filler(row_id) for row_id in batch]
                 self.connection.call(self.collection.update, ids=list(batch), embeddings=blanks)
@@ -178,7 +182,7 @@ class Table:
         return [self._filler(row.id) if row.vector is None else row.vector for row in rows]
 
     def _filler(self, row_id: str) -> Vector:
-        """For rows without meaning. Equal vectors would make Chroma's graph degenerate."""
+        """Return a random vector for a row that has none. Equal ones would ruin Chroma's graph."""
         random = np.random.default_rng(zlib.crc32(row_id.encode()))
         return unit(random.standard_normal(self.dimensions, dtype=np.float32))
 

@@ -19,7 +19,6 @@ from langgraph_souvenir.stores.chroma_store import layout, values
 from langgraph_souvenir.stores.chroma_store.layout import Entry, Namespace
 from langgraph_souvenir.stores.database import Database
 from langgraph_souvenir.stores.embedding.embedder import Embedder
-from langgraph_souvenir.stores.embedding.local import MODEL
 
 _READ_ATTEMPTS = 20
 
@@ -39,7 +38,7 @@ class Items:
         self.embedder = embedder
         self.redactor = redactor
         self.table = database.table_named(ITEMS)
-        self._passage_length = 1_000 if embedder.name == MODEL else 8_000
+        self._passage_length = 1_000 if embedder.is_built_in else 8_000
 
     def entries(self, ids: Iterable[str]) -> dict[str, Entry]:
         return {head.id: layout.entry_of(head) for head in self.table.get(ids)}

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
-from langgraph_souvenir.stores.chroma.folder import PATIENCE, Address, Folder, Ticket, reserved
+from langgraph_souvenir.stores.chroma.folder import SERVER_TIMEOUT, Address, Folder, Ticket, reserved
 from langgraph_souvenir.stores.maintenance.opening import FolderName, path_of
 from langgraph_souvenir.stores.maintenance.server import check_room, supervise
 
@@ -20,7 +20,7 @@ _LINGER = 3.0  # seconds without a client, after which the server stops
 
 
 def ensure_served(folder: FolderName) -> None:
-    """Starts a detached server unless somebody holds the folder. Then open the folder as usual.
+    """Start a detached server unless somebody holds the folder. Then open the folder as usual.
 
     The server stays until this process has opened and closed the folder, or has ended, and so have the
     others. If it dies before that, one of them starts it again.
@@ -33,7 +33,7 @@ def ensure_served(folder: FolderName) -> None:
 
 
 def _start(path: Path) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + SERVER_TIMEOUT
     with FileLock(path / "souvenir.start.lock"):
         while time.monotonic() < deadline:
             try:
@@ -44,7 +44,7 @@ def _start(path: Path) -> None:
                 time.sleep(0.05)  # its server is starting or stopping
             else:
                 return _spawn(path, deadline)
-    raise StoreError(f"The server of {path} is still starting or stopping after {PATIENCE:g} seconds.")
+    raise StoreError(f"The server of {path} is still starting or stopping after {SERVER_TIMEOUT:g} seconds.")
 
 
 def _spawn(path: Path, deadline: float) -> None:
@@ -67,7 +67,7 @@ def _spawn(path: Path, deadline: float) -> None:
 
 
 def run() -> None:
-    """In the detached process."""
+    """Serve the folder that the command line names. This is the detached process."""
     try:
         supervise(Path(sys.argv[1]), 0, None, _LINGER)
     except StoreError as error:

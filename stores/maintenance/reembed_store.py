@@ -10,6 +10,8 @@ from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.stores.chroma import rows
+from langgraph_souvenir.stores.chroma.erased import finish_erasures
+from langgraph_souvenir.stores.chroma.heads import HEADS
 from langgraph_souvenir.stores.chroma.leases import Leases
 from langgraph_souvenir.stores.chroma.location import Access, Location
 from langgraph_souvenir.stores.chroma.manifest import ITEMS, RECORDS, REEMBEDDING, Manifest, drop_copies
@@ -89,7 +91,7 @@ def _copy(
 
     kinds = [RECORDS, ITEMS] if old.named(ITEMS) in connection.collections() else [RECORDS]
     copies = [_Copy(table(old, kind), table(new, kind), embedder) for kind in kinds]
-    rows.finish_erasures(copies[0].source)
+    finish_erasures(copies[0].source)
     total, written = sum(len(copy.source.ids()) for copy in copies), 0
     for _ in range(_PASSES):
         before, done, state = written, 0, _state(copies)
@@ -105,7 +107,7 @@ def _copy(
 def _state(copies: Sequence["_Copy"]) -> object:
     """Return a value that any write or erasure changes, to detect those that a pass has missed."""
     records, *items = (copy.source for copy in copies)
-    return {row.id: row.keys for row in records.scan(rows.HEADS)}, [set(table.ids()) for table in items]
+    return {row.id: row.keys for row in records.scan(HEADS)}, [set(table.ids()) for table in items]
 
 
 class _Copy:
@@ -155,7 +157,7 @@ class _Copy:
 
 
 def _record(row: Row) -> Record | None:
-    return rows.readable(row) if "shelf" in row.keys and rows.is_record(row) else None
+    return rows.readable(row) if "shelf" in row.keys and rows.is_record(row.id) else None
 
 
 def _text(row: Row) -> str | None:

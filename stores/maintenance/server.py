@@ -20,6 +20,9 @@ import httpx
 from langgraph_souvenir.core.errors import StoreError, StoreLockedError
 from langgraph_souvenir.stores.chroma.failures import explain, is_nearly_full
 from langgraph_souvenir.stores.chroma.folder import SERVER_LOCK, Address, Folder
+from langgraph_souvenir.stores.chroma.manifest import Manifest
+from langgraph_souvenir.stores.chroma.metadata import MetadataStore
+from langgraph_souvenir.stores.chroma.migrations import migrated
 from langgraph_souvenir.stores.chroma.repair import connect, tidy
 from langgraph_souvenir.stores.maintenance.opening import FolderName, path_of
 
@@ -31,21 +34,21 @@ _STOP_SECONDS = 15.0
 
 
 def serve(folder: FolderName, *, port: int = 0, on_ready: Callable[[str], None] | None = None) -> None:
-    """Serves the folder on loopback until a signal ends it. `on_ready` gets the URL; port 0 is any."""
+    """Serve the folder on loopback until a signal ends it. `on_ready` gets the URL; port 0 is any."""
     supervise(path_of(folder), port, on_ready, linger=None)
 
 
 def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, linger: float | None) -> None:
-    """With `linger`, it also stops once it has had no client for that many seconds."""
+    """Serve a folder. With `linger`, also stop once there has been no client for that many seconds."""
     if isinstance(port, bool) or not isinstance(port, int) or not 0 <= port <= 65_535:
         raise ValueError(f"port must be a whole number from 0 to 65,535, not {port!r}.")
     with _signalled() as stopping, closing(_locked(path)) as folder, ExitStack() as cleanup:
         cleanup.callback(folder.announce, None)
         try:
             folder.announce(Address())
-            port = _free(port)
+            any_port, port = port == 0, _free(port)
             check_room(path)
-            tidy(connect(folder))
+            _prepare(folder, upgrade=any_port)
             while not stopping:
                 folder.needs_scrub = True  # clients erase without telling us
                 try:
@@ -62,8 +65,19 @@ def supervise(path: Path, port: int, on_ready: Callable[[str], None] | None, lin
             raise StoreError(f"Serving {path} failed: {explain(error, path)}.") from error
 
 
+def _prepare(folder: Folder, *, upgrade: bool) -> None:
+    """Repair and scrub the folder. Upgrade it only if no older worker can be waiting at a known port."""
+    connection = connect(folder)
+    try:
+        metadata = MetadataStore(connection)
+        if upgrade and not folder.has_older_clients() and (manifest := Manifest.read(metadata)):
+            migrated(metadata, manifest)
+    finally:
+        tidy(connection)
+
+
 def check_room(path: Path) -> None:
-    """Once a write has failed, Chroma's server may hang on later ones, or acknowledge them uncommitted."""
+    """Raise if the disk is nearly full. After a failed write, Chroma's server may hang or lose writes."""
     if is_nearly_full(path):
         raise StoreError(f"The disk is full, so {path} cannot be served. All that was stored is safe.")
 
@@ -164,7 +178,7 @@ def _free(port: int) -> int:
 
 @contextmanager
 def _signalled() -> Iterator[list[int]]:
-    """A list that is empty until it is time to stop. A handler must not take a lock, as an event would."""
+    """Yield a list that is empty until a signal comes. An event would take a lock in the handler."""
     received: list[int] = []
     names = [signal.SIGINT, signal.SIGTERM]
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup

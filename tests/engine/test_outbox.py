@@ -189,4 +189,4 @@ def test_a_corrupt_pending_row_is_reported_once_and_skipped(folder, caplog):
         memory.observe("Order 88412 went out.", user_id="ann")
         memory.flush()
         assert texts(facts(memory)) == ["Order 88412 went out."]
-    assert caplog.text.count(f"{spoilt.id} cannot be read, so extraction skips it") == 1
+    assert caplog.text.count(f"{spoilt.id} is unreadable, and was skipped") == 1

@@ -14,7 +14,9 @@ from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import ChromaStore, Memory, StoreError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.chroma import formats, migrations, rows
+from langgraph_souvenir.stores.chroma import formats, migrations
+from langgraph_souvenir.stores.chroma.folder import Ticket
+from langgraph_souvenir.stores.chroma.heads import Head
 from langgraph_souvenir.stores.chroma.table import Row, Table
 from langgraph_souvenir.stores.maintenance import backup, doctor, reembed, reembed_store, restore, snapshot
 from tests.stores.formats.make import HERE, ITEM, contents, fill
@@ -66,25 +68,49 @@ def test_a_store_of_each_format_opens_whole(folder, version):
     assert doctor(folder) == []
 
 
-def test_a_migration_follows_a_backup_and_resumes(folder, expected, monkeypatch, tmp_path):
-    def first_try(metadata, _):
-        metadata.put("added", "by the step")
-        raise InterruptionError
+@pytest.fixture
+def older(folder, monkeypatch):
+    """Makes `folder` a store of format 1, and gives what it holds."""
+    with monkeypatch.context() as patch:
+        patch.setattr(formats, "FORMAT", 1)
+        restore(HERE / "1.jsonl.gz", folder)
+    return json.loads((HERE / "1.json").read_text())
 
-    monkeypatch.setattr(formats, "FORMAT", formats.FORMAT + 1)
-    monkeypatch.setitem(migrations.STEPS, formats.FORMAT - 1, first_try)
+
+def test_an_older_folder_is_upgraded_in_place_and_leaves_no_copy(folder, older, monkeypatch, tmp_path):
     assert "older format" in doctor(folder)[0].problem
-    with pytest.raises(InterruptionError):
+    with monkeypatch.context() as patch, pytest.raises(InterruptionError):
+        patch.setitem(migrations.STEPS, 1, interrupt)
         open_(folder)
-    monkeypatch.setitem(migrations.STEPS, formats.FORMAT - 1, lambda *_: None)
-    assert held(folder) == expected
-    monkeypatch.undo()
-    with pytest.raises(StoreError, match="Upgrade"):
+    with open_(folder) as memory:
+        assert contents(memory) == older
+        repository = engine_of(memory).repository
+        assert texts(repository.standing(Owner.of("ann"))) == ["Always answer in French."]
+        assert texts(repository.standing(Owner.of("bob"))) == ["I keep bees."]
+        with repository.read(Owner.of(space="atlas")) as stored:
+            assert texts(stored.outside_summaries()) == ["Never deploy on Fridays."]
+        memory.forget_all(user_id="ann")
+    assert list(tmp_path.iterdir()) == [folder]
+    assert doctor(folder) == files_holding(folder, "harbour") == []
+
+
+def test_an_older_store_is_not_upgraded_while_an_older_worker_may_use_it(folder, older, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(formats, "FORMAT", 1)
+        waiting = Ticket(folder)
+    with pytest.raises(StoreError, match="Stop every worker"):
         open_(folder)
-    [kept] = tmp_path.glob("*.jsonl.gz")
-    assert b"by the step" not in gzip.decompress(kept.read_bytes())
-    restore(kept, tmp_path / "before")
-    assert held(tmp_path / "before") == expected
+    with Server(folder) as server:
+        with pytest.raises(StoreError, match="Stop every worker"):
+            open_(server.url)
+        waiting.close()
+        assert [problem.repaired for problem in doctor(server.url, repair=True)] == [True]
+        assert held(server.url) == older
+
+
+def test_serving_an_older_folder_that_nobody_uses_upgrades_it(folder, older):
+    with Server(folder):
+        assert held(folder) == older
 
 
 def test_a_backup_moves_a_store_to_a_server_and_back(folder, expected, tmp_path):
@@ -112,7 +138,16 @@ def test_backup_and_restore_overwrite_nothing(folder, expected, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "spoil", [lambda b: b[:-20], lambda b: b"", lambda b: gzip.compress(b"[1]\n"), bytes.upper]
+    "spoil",
+    [
+        lambda b: b[:-20],
+        lambda b: b"",
+        lambda b: gzip.compress(b"[1]\n"),
+        bytes.upper,
+        lambda b: b + gzip.compress(b'["souvenir-ledger", "x", {"body0": "' + b"a" * 2**22 + b'"}]\n'),
+        lambda b: b + gzip.compress(b"[" * 100_000),
+        lambda b: b + gzip.compress(b'["souvenir-records", "x", {}]\n'),
+    ],
 )
 def test_a_damaged_backup_is_refused_before_anything_is_written(folder, tmp_path, spoil):
     (archive := tmp_path / "memory.gz").write_bytes(spoil((HERE / "1.jsonl.gz").read_bytes()))
@@ -230,7 +265,7 @@ def test_the_doctor_reports_first_and_repairs_when_asked(folder, expected, monke
         with monkeypatch.context() as patch, pytest.raises(InterruptionError):
             patch.setattr(Table, "erase", interrupt)
             memory.forget([secret.id], user_id="cy")
-        table.delete([summary.id, rows.Head.id_of(Owner.of("bob"))])
+        table.delete([summary.id, Head.id_of(Owner.of("bob").key)])
     for index in folder.glob("*/header.bin"):
         index.write_bytes(b"")
     before = {path: path.read_bytes() for path in folder.rglob("*.*") if path.suffix != ".lock"}
@@ -243,6 +278,12 @@ def test_the_doctor_reports_first_and_repairs_when_asked(folder, expected, monke
     with open_(folder) as memory:
         assert texts(memory.recall("bees", user_id="bob")) == ["I keep bees."]
         assert {memory.get(source, user_id="ann").status for source in summary.sources} == {"active"}
+
+
+def test_the_doctor_names_the_embedder_for_another_language(folder):
+    with Memory(folder) as memory:
+        memory.observe([user("Ma voiture est une Clio grise de 2018.")], user_id="ann")
+    assert ["multilingual" in problem.remedy for problem in doctor(folder)] == [True]
 
 
 def test_an_unreadable_record_costs_its_owner_nothing_else(folder):

@@ -58,7 +58,7 @@ def parcels(count, start=0):
     return [user(f"The parcel P-{n} reached the depot.", id=str(n)) for n in range(start, start + count)]
 
 
-def library_of(memory):
+def database_of(memory):
     return engine_of(memory).repository.database
 
 
@@ -91,6 +91,7 @@ def test_a_worker_fetches_only_what_changed(worker, proxy):
 def test_a_warm_turn_makes_few_requests(worker, proxy):
     memory = worker()
     memory.observe(parcels(3), user_id="ann")
+    eventually(lambda: "delete" in proxy.requests[-1:])  # the lease, which nobody waits for
     proxy.requests.clear()
     memory.recall("parcel", user_id="ann", track=False)
     assert proxy.requests == ["get"]
@@ -118,7 +119,7 @@ def test_everything_stays_within_the_quotas_of_chroma_cloud(worker, proxy, serve
 
 
 def test_a_long_listing_takes_large_pages_unless_they_are_refused(worker, proxy, server, monkeypatch):
-    capped, free = (library_of(each).metadata.table for each in (worker(), worker(server.url)))
+    capped, free = (database_of(each).metadata.table for each in (worker(), worker(server.url)))
     ids = [f"row-{n}" for n in range(2_500)]
     free.upsert([Row(row_id, {"topic": "test", **packed(None)}) for row_id in ids])
     assert capped.ids(matching(topic="test")) == ids
@@ -129,7 +130,7 @@ def test_a_long_listing_takes_large_pages_unless_they_are_refused(worker, proxy,
 
 
 def test_a_listing_misses_nothing_while_earlier_rows_go(worker, proxy, server):
-    table, other = (library_of(each).metadata.table for each in (worker(), worker(server.url)))
+    table, other = (database_of(each).metadata.table for each in (worker(), worker(server.url)))
     ids = [f"row-{n}" for n in range(700)]
     table.upsert([Row(row_id, {"topic": "test", **packed(None)}) for row_id in ids])
     proxy.meddle = lambda request: other.delete(ids[:120]) if request.body.get("offset") else None
@@ -170,7 +171,7 @@ def test_a_write_that_arrives_late_is_seen_by_everyone(worker, proxy):
 
 def test_one_worker_at_a_time_holds_a_lease_and_keeps_it_past_its_lifetime(worker, monkeypatch):
     monkeypatch.setattr(leases, "LIFETIME", 2.0)
-    one, two = (library_of(worker()).leases for _ in range(2))
+    one, two = (database_of(worker()).leases for _ in range(2))
     with one.hold("job"):
         time.sleep(2.5)
         with two.hold("job", wait=False) as held:
@@ -180,9 +181,9 @@ def test_one_worker_at_a_time_holds_a_lease_and_keeps_it_past_its_lifetime(worke
 
 
 def test_a_dead_workers_lease_passes_to_one_heir_at_a_time(worker):
-    libraries = [library_of(worker()) for _ in range(4)]
+    databases = [database_of(worker()) for _ in range(4)]
     dead = leases._Claim("job")
-    libraries[0].metadata.table.upsert(
+    databases[0].metadata.table.upsert(
         [Row(dead.id, {"topic": "lease", "holder": "dead", "until": time.time() + 0.3})]
     )
 
@@ -192,15 +193,15 @@ def test_a_dead_workers_lease_passes_to_one_heir_at_a_time(worker):
                 database.metadata.put("count", (database.metadata.get("count") or 0) + 1)
 
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(count, libraries))
-    assert libraries[0].metadata.get("count") == 12
+        list(pool.map(count, databases))
+    assert databases[0].metadata.get("count") == 12
 
 
 def test_a_worker_that_was_cut_off_does_not_write_over_its_successor(worker, proxy, monkeypatch):
     monkeypatch.setattr(leases, "LIFETIME", 2.0)
     stalled, other = worker(name="stalled"), worker()
     fact = stalled.remember("I prefer tabs.", user_id="ann")
-    with pytest.raises(StoreError, match="stalled"), engine_of(stalled).writing(ANN) as transaction:
+    with pytest.raises(StoreError, match="stalled"), engine_of(stalled).repository.write(ANN) as transaction:
         transaction.update(fact)
         proxy.meddle = lambda request: 500 if request.headers["X-Worker"] == "stalled" else None
         other.remember("I prefer tabs.", user_id="ann")
@@ -221,7 +222,7 @@ def test_a_passing_fault_is_retried_and_doubles_nothing(worker, proxy, fault):
 
     proxy.meddle = once_each
     memory.observe(parcels(1), user_id="ann")
-    assert failed >= {"get", "add", "upsert", "delete"}
+    eventually(lambda: failed >= {"get", "add", "upsert", "delete"})
     assert len(memory.records(user_id="ann")) == 1
 
 

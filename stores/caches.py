@@ -1,20 +1,35 @@
-"""Working values that the engine keeps between calls, such as a thread's latest tool runs."""
+"""Caches that keep within a budget of bytes."""
 
 import threading
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
 from langgraph_souvenir.core.records import Owner
 
+V = TypeVar("V")
+
+
+def sized_cache(budget: int, size: Callable[[V], int]) -> LRUCache[Any, V]:
+    """Return a cache that drops the least recently used. A value over the budget displaces all others."""
+    return LRUCache(budget, lambda value: min(size(value), budget))
+
 
 class ScratchCache:
-    """A thread-safe cache within a budget of bytes. Any erasure drops all of that owner's values."""
+    """Working values that the engine keeps between calls, such as a thread's latest tool runs.
+
+    It is thread-safe. Any erasure drops all of that owner's values.
+    """
 
     def __init__(self, budget: int) -> None:
         self._lock = threading.Lock()
-        self._values: LRUCache[tuple[Owner, Hashable], tuple[Any, int]] = LRUCache(budget, lambda v: v[1])
+        self.resize(budget)
+
+    def resize(self, budget: int) -> None:
+        """Set the budget, and start empty."""
+        with self._lock:
+            self._values: LRUCache[tuple[Owner, Hashable], tuple[Any, int]] = LRUCache(budget, lambda v: v[1])
 
     def get(self, owner: Owner, key: Hashable) -> Any:
         with self._lock:
