@@ -22,6 +22,7 @@ from langgraph_souvenir.files.readers.found import (
     Page,
     Place,
     Tally,
+    TooLarge,
     Values,
 )
 from langgraph_souvenir.files.readers.json_stream import JsonStream
@@ -150,9 +151,15 @@ def _read_source(contents: Contents, source: Source, place: Place) -> None:
 def _read_transcript(contents: Contents, source: Source, place: Place) -> bool:
     """Read a file if it is an agent's transcript, and return whether it is."""
     place.tally.empty_entries = 0
-    with source.text(place) as text:
-        reader, values = _recognise(JsonStream(text, place).values())
-        contents.add(iter(reader(values, source) if reader else ()))
+    try:
+        with source.text(place) as text:
+            reader, values = _recognise(JsonStream(text, place).values())
+            contents.add(iter(reader(values, source) if reader else ()))
+    except TooLarge:
+        raise
+    except FileError as error:  # one damaged session must not hold up months of others
+        place.tally.warnings.append(f"Skipped {error}")
+        return False
     return reader is not None
 
 

@@ -48,6 +48,7 @@ _ABOUT_THE_USER = re.compile(
     r"|key|core|preferences|long-term|memory|context)\b|\W)*+",
     re.IGNORECASE,
 )
+_PRIVATE = re.compile(r"<private\s*>.*?(?:</private\s*>|\Z)", re.DOTALL | re.IGNORECASE)
 _WIKI_LINK = re.compile(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]|]++)\]\]")
 _WRAPPED = 50  # a line shorter than this was ended on purpose
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
@@ -81,6 +82,8 @@ def read_notes(text: str, name: str, place: Place) -> Found:
     elif preamble != text:
         text, captions = _CAPTION.subn("", preamble)
         place.skip("lines above a transcript", captions)
+    text, private = _PRIVATE.subn("", text)  # here, since the tags may span several notes
+    place.skip("private passages", private)
     messages = []
     for note in split_notes(text, at, place):
         field = _FIELD.match(note.words) if is_profile else None

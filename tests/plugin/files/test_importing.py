@@ -20,6 +20,7 @@ LOG = [
     user("I signed the lease yesterday.", timestamp="2022-03-03T10:00:00Z"),
     assistant("A big step to take."),
 ]
+UNDATED = [user("Vegetarian"), assistant("Are you allergic to nuts?"), user("Yes"), assistant("Your diet?")]
 
 
 @pytest.fixture
@@ -32,7 +33,8 @@ def load(memory, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [LOG, CHATGPT, CLAUDE, CLAUDE_MEMORY, SESSIONS, MEM0, "- I live in Lyon.\n- Tea at five."]
+    "content",
+    [LOG, UNDATED, CHATGPT, CLAUDE, CLAUDE_MEMORY, SESSIONS, MEM0, "- I live in Lyon.\n- Tea at five."],
 )
 def test_importing_again_changes_nothing(memory, clock, load, content):
     suffix = ".md" if isinstance(content, str) else ".json"

@@ -94,6 +94,13 @@ def test_a_profile_is_one_note_and_one_fact_a_line(read, field):
     assert [text for _, text in said(contents)] == [fact.text for fact in contents.facts] == expected
 
 
+def test_a_private_passage_may_span_notes(read):
+    contents = read(
+        "I like tea.\n\n<private>\n\n- I am ill.\n- I am in debt.\n\n</private>\n\nI run.", "me.md"
+    )
+    assert said(contents) == [("user", "I like tea."), ("user", "I run.")]
+
+
 def test_a_field_about_someone_else_says_so(read):
     [fact] = read("## Leila\n**Employer:** Globex", "MEMORY.md").facts
     assert (fact.text, fact.sentence) == ("Leila, Employer: Globex", None)

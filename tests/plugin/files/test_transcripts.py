@@ -84,6 +84,12 @@ def test_a_folder_or_zip_of_sessions_is_read_without_the_agents_own_notes(tmp_pa
         assert contents.tally.skipped["other files"] == 2
 
 
+def test_a_damaged_session_is_named_and_the_others_are_read(tmp_path):
+    files = {"a.jsonl": lines(t.CODEX).encode() + b"\xc3", "b.jsonl": lines(t.CLAUDE_CODE)}
+    contents = read_file(write_all(tmp_path, files), REDACT)
+    assert said(contents) == SESSION and "a.jsonl: this is not UTF-8" in contents.tally.warnings[0]
+
+
 def test_a_gemini_project_is_found_beside_the_session_or_else_kept_apart(tmp_path, read):
     log = lines(t.GEMINI[:3])
     unknown = read(log)
