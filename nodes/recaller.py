@@ -39,7 +39,7 @@ class Recaller:
         `messages` are those that the model will see, and so need no recalling.
         """
         engine, at = self._engine, latest_user_message(messages)
-        with turn_goes_on("Recall"):
+        with turn_goes_on("Recall"), engine.repository.read_once():
             memories = [] if at is None else self._memories(identity, messages, at)
             found = {item.record.id: item for item in [*map(Item, memories), *self.standing(identity)]}
             if new := [item for item in found.values() if item.record.id not in shown]:
@@ -55,8 +55,7 @@ class Recaller:
 
     def standing(self, identity: RunIdentity) -> list[Item]:
         engine = self._engine
-        ready = [owner for owner in identity.owners if not engine.repository.is_warming(owner)]
-        found = [record for owner in ready for record in standing_records(engine, owner, identity.scope)]
+        found = [r for owner in identity.owners for r in standing_records(engine, owner, identity.scope)]
         rules = within_budget(record for record in found if record.category == "rule")
         profile = profile_of((record for record in found if record.space is None), engine.profile_tokens)
         return [*(Item(rule, "rules") for rule in rules), *(Item(each, "profile") for each in profile)]

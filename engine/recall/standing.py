@@ -8,8 +8,11 @@ from langgraph_souvenir.engine.common.engine import Engine
 def standing_records(engine: Engine, owner: Owner, scope: str | None = None) -> list[Record]:
     """Return the rules in force in a scope, and the records that may be in its profile. Oldest first."""
     now = engine.now()
-    with engine.repository.read(owner) as stored:
-        found = stored.get(stored.ids("rule", "profile")).values()
+    if engine.repository.is_warming(owner):
+        found = engine.repository.standing(owner)
+    else:
+        with engine.repository.read(owner) as stored:
+            found = list(stored.get(stored.ids("rule", "profile")).values())
     return in_order(
         r for r in found if r.status == "active" and r.is_visible_in(scope) and not r.is_expired(now)
     )

@@ -129,7 +129,7 @@ def _as_now_said(
 def _store(
     engine: Engine, heard: Sequence[Utterance], setting: Setting, work: _Work, defer: Deferral
 ) -> list[Record]:
-    with engine.repository.read(setting.owner) as stored:
+    with engine.repository.read(setting.owner, refresh=False) as stored:  # the transaction checks again
         is_alone = sum(each.episodes[0].origin == "user" for each in heard if each.episodes) == 1
         heard = [_as_now_said(stored, each, setting, is_alone=is_alone) for each in heard]
         known = stored.known([episode.id for utterance in heard for episode in utterance.episodes])

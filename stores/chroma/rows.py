@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Literal, get_args
 
+from langgraph_souvenir.core.profile import is_in_profile
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.core.serial import from_json, to_json
 from langgraph_souvenir.stores.chroma.table import Row, Where, matching, packed
@@ -15,7 +16,6 @@ Tier = Literal["hot", "cold", "erased"]
 Group = Literal["standing", "unsummarised"]
 PENDING = matching(queue="pending")
 ERASING = matching(queue="erasing")
-_PROFILE_ATTRIBUTES = frozenset({"name", "language", "speaks", "home", "employer", "job", "occupation"})
 _USAGE = ("uses", "last_used_at", "used_with")
 
 
@@ -24,16 +24,9 @@ def tier_of(record: Record) -> Tier:
     return "hot" if record.status in ("active", "superseded") else "cold"
 
 
-def is_standing(record: Record) -> bool:
-    """Tell whether a turn may need this record whatever is asked: a rule, or a part of the profile."""
-    describes_user = record.claim is not None and record.claim.attribute in _PROFILE_ATTRIBUTES
-    is_marked = record.category == "rule" or record.pinned or record.vital
-    return record.status == "active" and (is_marked or describes_user)
-
-
 def group_of(record: Record) -> str:
     """Return the value by which `in_group` finds a record. Most are in no group."""
-    if is_standing(record):
+    if record.status == "active" and (record.category == "rule" or is_in_profile(record)):
         return f"{record.owner.key}:standing"
     return f"{record.owner.key}:unsummarised" if tier_of(record) == "cold" and not record.parent else ""
 
