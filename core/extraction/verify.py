@@ -1,7 +1,7 @@
 """Check that the evidence says what a statement says: its words, names, numbers, dates and negations."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
@@ -15,6 +15,7 @@ from langgraph_souvenir.core.text.terms import fold, words
 
 _SHORT = 4  # words, besides names; a statement this short has no room for one that is wrong
 _LEAST_SHARED = 0.2  # of a statement's words
+_INVENTED = "a part of it is not in its messages"
 _QUOTATION = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*|\"[^\"\n]*\"|“[^“”]*”|«[^«»]*»"
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’](?!\w)",
@@ -158,9 +159,11 @@ def _changes_polarity(claimed: list[Clause], said: list[Clause]) -> bool:
     claim, heard = list(chain(*claimed)), list(chain(*said))
     compares = any(word.after == "than" for word in heard)
     for clause in claimed:
+        shared = [sum(word.among(each) for word in clause) for each in said]
+        closest = [w for each, count in zip(said, shared, strict=True) if count == max(shared) for w in each]
         agreements = []
         for word in clause:
-            others = [other for other in heard if word.matches(other)]
+            others = [other for other in closest if word.matches(other)]
             others = [other for other in others if other.after == word.after] or others
             after = {other.after for other in others}
             if after == {"formerly"} and word.text.endswith("s"):
@@ -180,40 +183,48 @@ def _missing_words(claimed: list[Clause], said: list[Clause], embed: Embed | Non
     """Return a reason if too few of the statement's words were said, or one that matters was not."""
     claim, heard = list(chain(*claimed)), list(chain(*said))
     content = [word for word in claim if not word.is_framing] or claim
-    new = [word for word in content if not word.among(heard)]
+    new = [word for word in content if not (word.among(heard) or word.is_name)]  # names are checked by now
     pairs, related = compare_words(new, [word for word in heard if not word.is_framing], embed)
     restated = {word: other for word, other in pairs if not other.among(claim)}
     new = [word for word in new if word not in restated]
     if not content or len(content) - len(new) < _LEAST_SHARED * len(content):
         return "its messages say too little of it"
-    new = [word for word in new if not (word.is_name or word.is_number)]
-    left_out = [w for w in heard if not (w.is_framing or w.among(claim) or w in restated.values())]
-    if sum(not word.is_name for word in claim) > _SHORT:
-        relatives = [word for word in left_out if word.is_relative]
-        other_relative = any(_displaces(word, claim, said, relatives) for word in new if word.is_relative)
-        invented = other_relative or len(set(new) - related) >= len(heard)
-    else:
-        # The verb and a gloss are the writer's own: "enjoys jazz music" for "I'm into jazz".
-        free = related | {word for word in claim[:1] if word.after not in LISTS["linking"]}
-        invented = any(word not in free or _displaces(word, claim, said, left_out) for word in new)
-    orders = [clause[1:] for clause in claimed[1:] if clause and clause[0].text in ("always", "toujours")]
-    if invented or any(not any(word.among(heard) for word in order) for order in orders):
-        return "a part of it is not in its messages"
-    return None
+    left_out = [w for w in heard if not (w.among(claim) or w in restated.values())]
+    is_short = sum(not word.is_name for word in claim) <= _SHORT
+    unrelated = {word for word in new if word not in related and not word.is_number}
+    for clause in claimed:
+        # A gloss is the writer's own ("jazz music"), but a clause or an item of its own is a new fact.
+        is_order = bool(clause) and clause[0].text in ("always", "toujours")
+        own = [word for word in clause if not word.is_framing]
+        if (is_short or is_order) and own and set(own) <= set(new):
+            return _INVENTED
+    if len(unrelated) >= len(heard) + is_short or (is_short and len(unrelated) > 1):
+        return _INVENTED
+    if any(_displaces(word, claimed, said, left_out) for word in new if is_short or word.is_relative):
+        return _INVENTED
+    if claim[0] in new and claim[0].is_relative and not left_out:  # "I'm a pilot" is not about a father
+        return "its messages say it of someone else"
+    wishes = (wished for wish, wished in pairwise(heard) if wish in left_out and wish.sense == "plan")
+    return "its messages only wish for it" if claim[0].after and claim[0].among(wishes) else None
 
 
-def _displaces(word: Term, claim: list[Term], said: list[Clause], left_out: list[Term]) -> bool:
-    """Whether the message has another word beside this one's neighbour: peanuts, and not shellfish."""
-    rivals = [
-        other
-        for other in left_out
-        if not word.text.startswith(other.text[: max(3, len(other.text) - 1)])  # "vivo" and "vive"
-        and not (word.negated and other.text in LISTS["hedges"])
-    ]
-    return any(
-        other in rivals and ours is word and neighbour.matches(beside)
-        for step in (1, -1)
-        for ours, neighbour in pairwise(claim[::step])
-        for clause in said
-        for other, beside in pairwise(clause[::step])
-    )
+def _displaces(word: Term, claimed: list[Clause], said: list[Clause], left_out: list[Term]) -> bool:
+    """Whether the message has another word in this one's place: peanuts, where it says shellfish."""
+    ours = next(around for each, around in _neighbours(claimed) if each is word)
+    for other, theirs in _neighbours(said):
+        is_rival = (
+            other in left_out
+            and (other.sense or not other.is_framing)
+            and other.is_relative >= word.is_relative
+        )
+        inflected = word.text.startswith(other.text[: max(3, len(other.text) - 1)])  # "vivo" and "vive"
+        if is_rival and not inflected and not (word.negated and other.text in LISTS["hedges"]):
+            same = [a.matches(b) if a and b else a is b for a, b in zip(ours, theirs, strict=True)]
+            if any(ours) and (all(same) or (same[0] and ours[0] and word.after == other.after)):
+                return True
+    return False
+
+
+def _neighbours(text: list[Clause]) -> Iterator[tuple[Term, tuple[Term | None, Term | None]]]:
+    for clause in text:
+        yield from zip(clause, zip([None, *clause], [*clause[1:], None], strict=False), strict=False)

@@ -14,7 +14,7 @@ Embed = Callable[[Sequence[str]], Mapping[str, Any]]  # from texts to their unit
 _ALTERNATIVES = [("tea", "coffee"), ("dog", "cat"), ("green", "blue"), ("beer", "wine")]
 _SYNONYMS = [("sofa", "couch"), ("film", "movie"), ("buy", "purchase"), ("lawyer", "attorney")]
 _SAME, _CLIPPED, _RELATED = 0.6, -0.5, -1.0
-_DIMINUTIVE = re.compile(r"(?:(.)\1)?(?:ie|y|o)?s?$")
+_DIMINUTIVE = re.compile(r"(?:(.)\1)?(?:ie|y|o|ing)?s?$")
 _ENDING = re.compile(r"s$|ed$|ing$")
 
 

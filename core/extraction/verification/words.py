@@ -15,7 +15,8 @@ _DATA = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encodi
 LISTS = {name: frozenset(value.split()) for name, value in _DATA.items() if isinstance(value, str)}
 _EMPTY = ENGLISH.union(FRENCH, *(LISTS[name] for name in ("user", "self", "function", "negations")))
 _FRAMING, _AVERSIONS = ({stem(word, "english") for word in LISTS[name]} for name in ("framing", "aversions"))
-_SENSES = {stem(w, "english"): group.split("/")[0] for group in LISTS["synonyms"] for w in group.split("/")}
+_LISTED = {word: group.split("/")[0] for group in LISTS["synonyms"] for word in group.split("/")}
+_SENSES = {stem(word, "english"): sense for word, sense in sorted(_LISTED.items())} | _LISTED
 _NUMBERS = {
     w: str(first + n * step) for first, step, row in _DATA["numbers"] for n, w in enumerate(row.split())
 }
@@ -28,11 +29,12 @@ _REWRITES = [
     for pattern, replacement in [
         (r"\bcannot\b|\b(?:ca|wo|do|does|did|is|are|was|were|has|have|had|would|could|should)n'?t\b", "not"),
         (r"\bnot wait\b", "want"),
-        (r"\b(?:not|never) (?=believe|only|just|forget)", ""),
+        (r"\b(?:not|never) (?=only|just|forget)|\bnothing (?=like|beats)|(?<=\bnon)-", ""),
         (r"\b(?:no|not) (?:doubt|worries|problem|matter)\b|\bor not\b", ""),
         (r"\bnot (?:stand|bear)\b", "hate"),
         (r"\bno longer\b|(?<=decided )against\b|\byet to\b|\bn'|\b(?:gave|given) up\b", "not "),
         (r"(\bprefer\w* (?:\w+ ){1,3})(?:over|to)\b", r"\1than"),
+        (r"\b(?:might|(?<=user )may|considering|thinking (?:of|about))\b", "hope"),
         (r"\bused to\b", "formerly"),
         (r"\b(\w+)-free\b", r"hardly \1"),
         (r"(?<=\d)[, \u00a0\u202f](?=\d{3}\b)", ""),
@@ -103,6 +105,8 @@ def _clauses(sentence: str) -> list[Clause]:
                     word.negated = True
             elif text in LISTS["negations"] or root in _AVERSIONS:
                 negated = text in LISTS["negations"] or not negated
+                if len(clauses[-1]) == 1 and not about:  # the subject of "English isn't my language"
+                    clauses[-1][0].negated = None
             elif text in LISTS["self"] or text in LISTS["listener"]:
                 about = "self" if text in LISTS["self"] else "listener"
                 negated = False if text in ("i", "je") or (negated is None and not clauses[-1]) else negated
@@ -110,7 +114,16 @@ def _clauses(sentence: str) -> list[Clause]:
                 text = _in_digits(text, clauses[-1], before)
                 stems = frozenset([text, root, stem(text, "french")] if french else [text, root])
                 is_name = bool(before) and token[0].isupper() and not text.endswith(("day", "days"))
-                word = Term(text, stems, _SENSES.get(root), is_name, root in _FRAMING, negated, about, before)
+                word = Term(
+                    text,
+                    stems,
+                    _SENSES.get(text) or _SENSES.get(root),
+                    is_name,
+                    root in _FRAMING,
+                    negated,
+                    about,
+                    before,
+                )
                 about = "relative" if word.is_relative and len(clauses[-1]) < 2 else about
                 clauses[-1].append(word)
             if text in LISTS["hedges"] and not negated:
