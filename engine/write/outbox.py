@@ -19,6 +19,7 @@ from langgraph_souvenir.engine.write.reconcile import fact_from
 
 logger = logging.getLogger("langgraph_souvenir")
 BATCH = 20  # episodes a request
+_NEAREST = 8
 
 
 def drain(engine: Engine, extractor: Extractor | None, *, wait: bool, stopping: Callable[[], bool]) -> None:
@@ -61,7 +62,14 @@ def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, episodes
             if still.keys() >= set(candidate.sources):
                 fact = fact_from(candidate, [still[source] for source in candidate.sources], "user", event)
                 fact = replace(fact, status="quarantined" if event.action == "quarantined" else "active")
-                learn.keep(engine, transaction, fact, vectors, candidate.replaces)
+                nearest = transaction.nearest_facts(vectors[fact.text], _NEAREST, peers_of=fact)
+                if not any(_has_ended_as(other, fact) for other in nearest):
+                    learn.keep(engine, transaction, fact, vectors, candidate.replaces)
+
+
+def _has_ended_as(stored: Record, fact: Record) -> bool:
+    """Whether `observe` stored this very fact, and it was withdrawn while the extractor worked."""
+    return stored.status != "active" and stored.text == fact.text and set(fact.sources) <= set(stored.sources)
 
 
 def _verified(engine: Engine, extractor: Extractor | None, batch: Batch) -> list[tuple[Candidate, Event]]:
