@@ -18,14 +18,13 @@ from langgraph_souvenir.core.compaction.cards import Card
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.extraction.episodes import Setting
 from langgraph_souvenir.core.extraction.model import ModelExtractor
-from langgraph_souvenir.core.extraction.rule_files import format_rules, parse_rules
+from langgraph_souvenir.core.extraction.rule_files import format_rules
 from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.core.profile import PROFILE_TOKENS
 from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Scalar, Status
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
-from langgraph_souvenir.core.text.files import read_text
 from langgraph_souvenir.engine import review
 from langgraph_souvenir.engine.background import Background
 from langgraph_souvenir.engine.common import threads
@@ -34,7 +33,7 @@ from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.recall import search, standing
-from langgraph_souvenir.engine.write import curate, extraction_batch, observe
+from langgraph_souvenir.engine.write import curate, extraction_batch, observe, rule_files
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.repository import Access, Location, Repository
 from langgraph_souvenir.stores.usage import UsageCounter
@@ -326,17 +325,54 @@ class Memory:
         return curate.link(self._engine, Owner.of(user_id, space), (record_id, other_id), type, weight)
 
     def load_rules(
-        self, path: str | Path, *, user_id: str | None = None, space: str | None = None
+        self,
+        path: str | Path,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        scope: str | None = None,
     ) -> list[Record]:
-        """Stores the rules of a Markdown file such as AGENTS.md."""
-        owner = Owner.of(user_id, space)
-        rules = parse_rules(self._engine.redactor.redact(read_text(Path(path))))
-        notes = [curate.note(self._engine, r, user_id=user_id, space=space, kind="procedural") for r in rules]
-        return curate.remember(self._engine, owner, notes)
+        """Store the items of a Markdown file, such as AGENTS.md, as standing rules.
 
-    def export_rules(self, *, user_id: str | None = None, space: str | None = None) -> str:
-        """The rules in force, as Markdown that `load_rules` reads."""
-        rules = standing.standing_rules(self._engine, Owner.of(user_id, space))
+        Loading the file again adds its new items and ends the rules that have left it. A warning is logged
+        if some rules are past the budget of those shown in every thread.
+
+        Args:
+            path: The file. It is known again by its absolute path.
+            user_id: Whose rules they are.
+            space: A shared space to store them in instead.
+            scope: The project in which they apply. By default, they apply everywhere.
+
+        Returns:
+            The file's rules that are in force, in the file's order.
+
+        Raises:
+            OSError: The file cannot be read.
+            ValueError: It is not text.
+
+        Example:
+            memory.load_rules("AGENTS.md", user_id="ann", scope="shop")
+        """
+        scope = limits.check_scope(scope)
+        return rule_files.load_rules(self._engine, Path(path), user_id=user_id, space=space, scope=scope)
+
+    def export_rules(
+        self, *, user_id: str | None = None, space: str | None = None, scope: str | None = None
+    ) -> str:
+        """Write the rules in force as Markdown that `load_rules` reads.
+
+        Args:
+            user_id: Whose rules to write.
+            space: A shared space to read instead.
+            scope: Adds this scope's rules to those that apply everywhere.
+
+        Returns:
+            A Markdown list, oldest rule first.
+
+        Example:
+            Path("AGENTS.md").write_text(memory.export_rules(user_id="ann", scope="shop"))
+        """
+        rules = standing.standing_rules(self._engine, Owner.of(user_id, space), limits.check_scope(scope))
         return format_rules([rule.text for rule in rules])
 
     def due_reviews(
