@@ -1,12 +1,18 @@
 """Compaction in the background of a long-lived process."""
 
 import logging
+import re
 import threading
 from collections.abc import Callable
-from datetime import UTC, timedelta, tzinfo
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import partial
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
-from langgraph_souvenir.core.errors import SouvenirError, cause_of
+from cronsim import CronSim, CronSimError
+
+from langgraph_souvenir.core.errors import cause_of
 from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.compaction.run import Policy, check_period
@@ -15,8 +21,22 @@ from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.compaction import Compactor
 
 logger = logging.getLogger("langgraph_souvenir")
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
-_LONGEST_LOOK = timedelta(minutes=1)
+_LONGEST_WAIT = timedelta(minutes=1)
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Trigger:
+    next_after: Callable[[datetime], datetime]
+    owners: Callable[[], list[Owner]]
 
 
 class CompactionScheduler:
@@ -25,7 +45,7 @@ class CompactionScheduler:
     Args:
         memory: The memory to compact.
         every: Compacts everyone at this interval, first one interval after the start.
-        cron: Compacts everyone at these times, as in a crontab: "0 3 * * *".
+        cron: Compacts everyone at these times, as in a crontab: "0 3 * * *" or "@daily".
         idle: Compacts an owner who has said nothing for this long.
         backlog: Compacts an owner who has this many episodes that are old enough.
         timezone: That of `cron`.
@@ -33,6 +53,13 @@ class CompactionScheduler:
         on_report: Called with the report of each run, in the scheduler's thread.
 
     The other arguments are those of `compaction_graph`.
+
+    Raises:
+        ValueError: If no trigger is given, or one is not valid.
+
+    Example:
+        with CompactionScheduler(memory, cron="0 3 * * *", timezone="Europe/Paris"):
+            serve_requests()
     """
 
     def __init__(
@@ -61,56 +88,42 @@ class CompactionScheduler:
         if backlog is not None:
             check_count("backlog", backlog, 10_000_000)
         everyone = self._engine.repository.owners
-        self._jobs: list[tuple[Callable[[], Any], Callable[[], list[Owner]]]] = []
+        self._triggers: list[_Trigger] = []
         if every is not None:
-            self._jobs.append((lambda: _interval(every), everyone))
+            self._triggers.append(_Trigger(lambda now: now + every, everyone))
         if cron is not None:
-            trigger = _cron(cron, timezone)
-            self._jobs.append((lambda: trigger, everyone))
+            self._triggers.append(_Trigger(_cron(cron, timezone), everyone))
         if idle or backlog:
-            pace = check_every or min(idle or _LONGEST_LOOK, _LONGEST_LOOK)
-            self._jobs.append((lambda: _interval(pace), Watcher(self._engine, older_than, idle, backlog).due))
-        if not self._jobs:
+            pace = check_every or min(idle or _LONGEST_WAIT, _LONGEST_WAIT)
+            watcher = Watcher(self._engine, older_than, idle, backlog)
+            self._triggers.append(_Trigger(lambda now: now + pace, watcher.due))
+        if not self._triggers:
             raise ValueError(
                 'Say when to compact: pass every, cron, idle or backlog, as in cron="0 3 * * *".'
             )
-        self._scheduler: Any = None
         self._stopping = threading.Event()
         self._switch = threading.Lock()
-        self._worker: threading.Thread | None = None
-        self._one_run = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._one_run = threading.Lock()  # a thread that stopped itself may outlive the next start
 
     def start(self) -> Self:
-        """Does nothing if it is running already."""
-        from apscheduler.executors.debug import DebugExecutor
-        from apscheduler.schedulers.background import BackgroundScheduler
-
+        """Start the scheduler's thread, unless it is running already."""
         with self._switch:
-            if self._scheduler is None:
+            if self._thread is None:
                 self._stopping = threading.Event()
-                # Jobs run in the scheduler's own daemon thread: in turn, and without holding up an exit.
-                scheduler = BackgroundScheduler(
-                    executors={"default": DebugExecutor()},
-                    job_defaults={"coalesce": True, "misfire_grace_time": None},
-                    timezone=UTC,
+                self._thread = threading.Thread(
+                    target=self._keep_running, args=[self._stopping], name="souvenir-scheduler", daemon=True
                 )
-                for trigger, choose in self._jobs:
-                    scheduler.add_job(self._run, trigger(), [choose, self._stopping], name="compaction")
-                scheduler.start()
-                self._scheduler = scheduler
+                self._thread.start()
         return self
 
     def stop(self) -> None:
-        """Waits for the summary that is being written. The next run takes up the rest."""
+        """Stop, after the summary that is being written. The next run takes up the rest."""
         with self._switch:
-            scheduler, self._scheduler = self._scheduler, None
+            thread, self._thread = self._thread, None
             self._stopping.set()
-        if scheduler is None:
-            return
-        if threading.current_thread() is self._worker:  # from `on_report`: a thread cannot wait for itself
-            threading.Thread(target=scheduler.shutdown, daemon=True).start()
-        else:
-            scheduler.shutdown()
+        if thread and thread is not threading.current_thread():  # `on_report` may call this
+            thread.join()
 
     def __enter__(self) -> Self:
         return self.start()
@@ -118,51 +131,48 @@ class CompactionScheduler:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _run(self, choose: Callable[[], list[Owner]], stopping: threading.Event) -> None:
-        with self._one_run:
-            self._worker = threading.current_thread()
-            if self._engine.repository.closed.is_set():
-                self.stop()
-            try:
-                if stopping.is_set() or not (owners := choose()):
-                    return
-                graph = Compactor(self._engine, self._policy, lambda: owners, stopping).graph()
-                report = graph.invoke({})["report"]
-            except SouvenirError as error:
-                logger.warning("A compaction run failed, and will be tried again: %s", cause_of(error))
+    def _keep_running(self, stopping: threading.Event) -> None:
+        """Run each trigger when it is due. Times that pass during a run are made up for only once."""
+        due = {trigger: trigger.next_after(datetime.now(UTC)) for trigger in self._triggers}
+        while not self._engine.repository.closed.is_set():
+            trigger = min(due, key=due.__getitem__)
+            # A wait is cut short, since it does not count the time for which the machine is suspended.
+            if stopping.wait(min(due[trigger] - datetime.now(UTC), _LONGEST_WAIT).total_seconds()):
                 return
+            if (now := datetime.now(UTC)) >= due[trigger] and not self._engine.repository.closed.is_set():
+                due[trigger] = trigger.next_after(now)
+                try:
+                    self._run(trigger, stopping)
+                except Exception as error:  # noqa: BLE001  The thread must outlive any one failure.
+                    logger.warning("A compaction run failed, and will be tried again: %s", cause_of(error))
+
+    def _run(self, trigger: _Trigger, stopping: threading.Event) -> None:
+        with self._one_run:
+            if not (owners := trigger.owners()):
+                return
+            graph = Compactor(self._engine, self._policy, lambda: owners, stopping).graph()
+            report = graph.invoke({})["report"]
         if self._on_report:
             self._on_report(report)
 
 
-def _interval(period: timedelta) -> Any:
-    from apscheduler.triggers.interval import IntervalTrigger
-
-    return IntervalTrigger(seconds=period.total_seconds(), timezone=UTC)
-
-
-def _cron(line: str, timezone: tzinfo | str) -> Any:
-    """APScheduler counts days from Monday and wants both day fields to match. A crontab does neither."""
-    from apscheduler.triggers.combining import OrTrigger
-    from apscheduler.triggers.cron import CronTrigger
-
+def _cron(line: str, timezone: tzinfo | str) -> Callable[[datetime], datetime]:
+    """Check a crontab's line, and return a function that gives its next time."""
     try:
-        minute, hour, day, month, weekday = line.split()
-        weekdays = ",".join(_DAYS[n % 7] for part in weekday.lower().split(",") for n in _weekdays(part))
-        either = not day.startswith("*") and not weekday.startswith("*")
-        days = [(day, "*"), ("*", weekdays)] if either else [(day, weekdays)]
-        fields = {"minute": minute, "hour": hour, "month": month, "timezone": timezone}
-        return OrTrigger([CronTrigger(day=a, day_of_week=b, **fields) for a, b in days])
-    except KeyError:
+        zone = timezone if isinstance(timezone, tzinfo) else ZoneInfo(timezone)
+    except (KeyError, ValueError, TypeError, OSError):
         raise ValueError(f'timezone must name a zone, such as "Europe/Paris", not {timezone!r}.') from None
-    except (ValueError, AttributeError) as error:
+    try:
+        minute, hour, day, month, weekday = _NICKNAMES.get(line.strip(), line).lower().split()
+        weekday = re.sub(r"(?<!sun)(?<!0)-(sun|0)\b", "-7", weekday)  # as in sat-sun
+        next_after = partial(_next_time, f"{minute} {hour} {day} {month} {weekday}", zone)
+        next_after(datetime.now(UTC))
+    except (CronSimError, ValueError, AttributeError, StopIteration) as error:
         raise ValueError(f'cron must have five valid fields, such as "0 3 * * *", not {line!r}.') from error
+    return next_after
 
 
-def _weekdays(part: str) -> range:
-    span, _, step = part.partition("/")
-    ends = [0, 6] if span == "*" else [_DAYS.index(n) if n in _DAYS else int(n) for n in span.split("-")]
-    first, last = ends[0], 7 if (step and len(ends) == 1) or ends[-1] == 0 < ends[0] else ends[-1]
-    if len(ends) > 2 or not 0 <= first <= last <= 7:
-        raise ValueError(part)
-    return range(first, last + 1, int(step or 1))
+def _next_time(line: str, zone: tzinfo, now: datetime) -> datetime:
+    """Return the next time in UTC. In an hour that the clocks repeat, cronsim may name one that is past."""
+    times = (time.astimezone(UTC) for time in CronSim(line, now.astimezone(zone)))
+    return next(time for time in times if time > now)

@@ -28,7 +28,7 @@ def test_each_trigger_compacts_and_stops_cleanly(memory, clock, trigger):
     reports = queue.Queue()
     with CompactionScheduler(memory, **trigger, on_report=reports.put) as scheduler:
         assert reports.get(timeout=PATIENCE)["summaries"] == 1
-    assert "APScheduler" not in [thread.name for thread in threading.enumerate()]
+    assert "souvenir-scheduler" not in [thread.name for thread in threading.enumerate()]
     scheduler.stop()
 
 
@@ -76,13 +76,13 @@ def test_it_can_be_stopped_from_its_own_callback(memory):
     scheduler = CompactionScheduler(memory, every=SOON, on_report=lambda _: (scheduler.stop(), stopped.set()))
     scheduler.start()
     assert stopped.wait(PATIENCE)
-    eventually(lambda: "APScheduler" not in [thread.name for thread in threading.enumerate()])
+    eventually(lambda: "souvenir-scheduler" not in [thread.name for thread in threading.enumerate()])
 
 
 def test_it_ends_with_its_memory(memory):
     CompactionScheduler(memory, every=SOON).start()
     memory.close()
-    assert eventually(lambda: "APScheduler" not in [thread.name for thread in threading.enumerate()])
+    assert eventually(lambda: "souvenir-scheduler" not in [thread.name for thread in threading.enumerate()])
 
 
 def test_an_owner_is_due_once_each_time_they_go_idle(memory, clock):
@@ -117,7 +117,21 @@ def test_a_backlog_counts_only_what_is_old_enough(memory, clock):
 )
 def test_cron_reads_days_as_a_crontab_does(line, next_day):
     monday = datetime(2024, 3, 4, 9, tzinfo=UTC)
-    assert _cron(line, UTC).get_next_fire_time(None, monday) == datetime(2024, 3, next_day, 3, tzinfo=UTC)
+    assert _cron(line, UTC)(monday) == datetime(2024, 3, next_day, 3, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("line", ["@daily", "0 */24 * * *"])
+def test_cron_takes_what_a_crontab_takes(line):
+    assert _cron(line, UTC)(datetime(2024, 3, 4, 9, tzinfo=UTC)) == datetime(2024, 3, 5, tzinfo=UTC)
+
+
+def test_a_nightly_job_runs_once_when_the_clocks_change():
+    next_after = _cron("30 2 * * *", "Europe/Paris")
+    first = next_after(datetime(2024, 10, 26, 12, tzinfo=UTC))
+    assert first == datetime(2024, 10, 27, 0, 30, tzinfo=UTC)
+    for now in (first, first + timedelta(minutes=45)):
+        assert next_after(now) == datetime(2024, 10, 28, 1, 30, tzinfo=UTC)
+    assert next_after(datetime(2024, 3, 30, 12, tzinfo=UTC)) == datetime(2024, 3, 31, 1, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
