@@ -13,6 +13,7 @@ from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from langgraph.types import Command, interrupt
 
 from langgraph_souvenir import RedactingSaver
+from tests.support.agents import Agent
 from tests.support.basics import fake_key
 from tests.support.providers import Provider, Reply
 
@@ -66,6 +67,17 @@ def test_a_password_given_as_an_answer_is_not_saved(state, secret, form, durabil
     assert secret not in held_by(inner)
     texts = [message.text for message in graph.get_state(THREAD).values["messages"]]
     assert texts == ["login42x", "What's your password?", "[REDACTED:PASSWORD]", "Thanks."]
+
+
+@pytest.mark.parametrize("way", ["middleware", "nodes"])
+def test_the_model_never_reads_a_password_given_as_an_answer(memory, way):
+    agent = Agent(way, memory)
+    agent.say("Log me in.", "What's your password?")
+    agent.say("sunflower77")
+
+    assert "sunflower77" not in str(agent.requests)
+    assert "sunflower77" not in str(memory.records(user_id="ann"))
+    assert "[REDACTED:PASSWORD]" in agent.last[-1]
 
 
 def test_a_password_given_to_an_interrupt_is_not_saved(tmp_path):
