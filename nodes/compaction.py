@@ -7,7 +7,6 @@ The graph has no cycle: the loops over owners, levels and chains are inside the 
 of memory reaches the recursion limit. The store holds the progress, and the state only names and counts.
 """
 
-import asyncio
 import logging
 import threading
 from collections.abc import Callable
@@ -25,6 +24,7 @@ from typing_extensions import TypedDict
 from langgraph_souvenir.core.errors import StoreError, cause_of
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.compaction.run import Allowance, Policy, Run, check_cap
 from langgraph_souvenir.engine.compaction.runs import keep_run
 from langgraph_souvenir.engine.compaction.steps import STEPS
@@ -89,7 +89,7 @@ class Compactor:
         async def asleep(state: _State) -> Outcome:
             cancelled = threading.Event()
             try:
-                return await asyncio.to_thread(self._sleep, state["plan"], cancelled)
+                return await offload(None, self._sleep, state["plan"], cancelled)
             finally:
                 cancelled.set()  # a thread cannot be cancelled, only asked to end
 

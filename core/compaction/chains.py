@@ -1,11 +1,11 @@
-"""Which records belong in one summary: by thread, then by time and topic.
+"""Groups records into chains, each of which becomes one summary. A chain has one user and one scope.
 
 Each chain depends only on the records that are left when its turn comes. So a run that starts again
 after a crash cuts the same chains.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -26,8 +26,8 @@ _SLOWER = 4  # each level waits this many times longer than the one below
 
 
 def episode_chains(episodes: Sequence[Record], vectors: Vectors) -> Iterator[Chain]:
-    """Long stretches of a thread are cut where the topic turns; short ones join others on their topic."""
-    for own in _grouped(episodes, lambda record: record.user_id):
+    """Group episodes: cut a long thread where its topic turns, and join short threads by topic."""
+    for own in _grouped(episodes, _whose):
         short = []
         for thread in _grouped(own, lambda record: record.thread_id):
             for stretch in _stretches(thread):
@@ -43,8 +43,8 @@ def episode_chains(episodes: Sequence[Record], vectors: Vectors) -> Iterator[Cha
 def summary_chains(
     summaries: Sequence[Record], vectors: Vectors, now: datetime, older_than: timedelta
 ) -> Iterator[Chain]:
-    """Groups of one level's summaries, each around the topic of the oldest that is left."""
-    for own in _grouped(summaries, lambda record: record.user_id):
+    """Group one level's old summaries, each group around the topic of the oldest that is left."""
+    for own in _grouped(summaries, _whose):
         wait = older_than.total_seconds() * _SLOWER ** own[0].level
         young = [record.id for record in own if (now - record.last_said_at).total_seconds() < wait]
         kept = {*young[-_CROWD:], *(record.id for record in own[-_LATEST:])}
@@ -53,8 +53,12 @@ def summary_chains(
             yield _take_topic(due, vectors, _GROUP)
 
 
-def _grouped(records: Sequence[Record], key: Callable[[Record], str | None]) -> list[Chain]:
-    groups: dict[str | None, Chain] = defaultdict(list)
+def _whose(record: Record) -> Hashable:
+    return record.user_id, record.scope
+
+
+def _grouped(records: Sequence[Record], key: Callable[[Record], Hashable]) -> list[Chain]:
+    groups: dict[Hashable, Chain] = defaultdict(list)
     for record in in_order(records):
         groups[key(record)].append(record)
     return list(groups.values())
@@ -80,13 +84,13 @@ def _cut(stretch: Chain, vectors: Vectors) -> Iterator[Chain]:
 
 
 def _cohesion(before: Chain, after: Chain, vectors: Vectors) -> float:
-    """How much it would hurt to cut here. An answer belongs with its question."""
+    """Score how much it would hurt to cut here. An answer belongs with its question."""
     answers = after[0].origin != "user" or "?" in before[-1].text
     return _nearness(before, after, vectors) + 0.5 * answers
 
 
 def _take_topic(waiting: list[Chain], vectors: Vectors, size: int) -> Chain:
-    """Takes out the oldest, and those of its time that are nearest to it."""
+    """Take out the oldest chain, joined with those of its time that are nearest to it."""
     chain = waiting.pop(0)
     nearby = sorted(waiting[:_NEARBY], key=lambda other: -_nearness(chain, other, vectors))
     for other in nearby:

@@ -3,6 +3,7 @@
 import math
 from datetime import datetime, timedelta
 
+from langgraph_souvenir.core.profile import is_in_profile
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.scoring import frequency
 
@@ -11,23 +12,22 @@ _BASE_DAYS = 30
 _LASTING = 12  # how much longer a standing truth lasts than a passing event
 _IMPORTANT = 0.7
 _FAINT, _CONSOLIDATED = 0.1, 0.3
-_PROFILE_ATTRIBUTES = frozenset({"name", "language", "home", "employer", "job", "occupation"})
 _STANDING = frozenset({"preference", "constraint", "health", "habit", "lesson"})
 
 
 def consolidation(record: Record, at: datetime) -> float:
-    """From 0 to 1, by how often and how lately it was used. One never used counts from when it was said."""
+    """Score from 0 to 1 how often and how lately a record was used, or if never, how lately it was said."""
     idle = _days(record.last_used_at or record.last_said_at, at)
     return 0.6 * frequency(record.uses) + 0.4 * math.exp(-idle / 30)
 
 
 def retention(record: Record, at: datetime) -> float:
-    """The forgetting curve: 1 when the memory was last rehearsed, then falling towards 0."""
+    """Return the forgetting curve's value: 1 when the memory was last rehearsed, then falling towards 0."""
     return math.exp(-_days(last_rehearsed(record), at) / stability_days(record))
 
 
 def stability_days(record: Record) -> float:
-    """How long retention takes to fall to 37%. Each use, mention and passed review makes it longer."""
+    """Return how long retention takes to fall to 37%. Each use, mention and passed review adds to it."""
     reviews = max((schedule.repetitions for schedule in record.schedules), default=0)
     rehearsals = record.uses + 2 * (record.mentions - 1) + 3 * reviews
     lasting = _LASTING if _stands(record) else 1
@@ -35,7 +35,7 @@ def stability_days(record: Record) -> float:
 
 
 def last_rehearsed(record: Record) -> datetime:
-    """When it was last said, recalled, reviewed or handled. A plan stays fresh until its date."""
+    """Return when a record was last said, recalled, reviewed or handled, or the date of its plan."""
     times = [record.last_said_at, record.occurred_at, record.last_used_at]
     times += [schedule.due_at - schedule.interval_days * _DAY for schedule in record.schedules]
     times += [event.at for event in record.trace[1:] if event.actor == "user"]
@@ -43,16 +43,15 @@ def last_rehearsed(record: Record) -> datetime:
     return max(filter(None, times))
 
 
-def is_permanent(record: Record) -> bool:
-    """Tell whether compaction must leave a record active, since the profile may show it."""
-    in_profile = record.claim is not None and record.claim.attribute in _PROFILE_ATTRIBUTES
-    return record.pinned or record.vital or in_profile
-
-
 def can_fade(record: Record) -> bool:
     """Tell whether a record could ever fade. Only facts do: episodes are summarised instead."""
     # A one-valued fact (home, employer) has to be at hand on the day that another value replaces it.
-    kept = is_permanent(record) or record.category == "rule" or (record.claim and record.claim.single)
+    kept = (
+        is_in_profile(record)
+        or record.pinned
+        or record.category == "rule"
+        or (record.claim and record.claim.single)
+    )
     return record.is_fact and not kept and record.importance < _IMPORTANT
 
 

@@ -1,4 +1,4 @@
-"""`related` links: how they grow, strengthen, decay and are pruned. A person's links are left alone."""
+"""Grows, strengthens, decays and prunes `related` links. Those that a person made are left alone."""
 
 import math
 from collections import Counter, defaultdict
@@ -37,6 +37,7 @@ class Node:
     entities: tuple[str, ...]
     kin: frozenset[str]  # joined to it by a link of another type
     sitting: tuple[object, ...] | None  # an episode's thread and day; recall already reads those together
+    scope: str | None = None
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -47,7 +48,7 @@ class Node:
         )
         voices = [Line.read(line).voice for line in record.text.splitlines()] if record.level else []
         speakers = tuple(filter(None, [record.speaker, *voices]))
-        return cls(record.id, record.text, speakers, record.entities, kin, sitting)
+        return cls(record.id, record.text, speakers, record.entities, kin, sitting, record.scope)
 
     def may_link(self, other: Self) -> bool:
         together = self.sitting is not None and self.sitting == other.sitting
@@ -59,7 +60,7 @@ def period_of(now: datetime) -> int:
 
 
 def aged(record: Record, period: int) -> Record:
-    """With its links decayed up to this period, the weak ones pruned, and its shared uses spent on links."""
+    """Decay a record's links up to this period, prune the weak ones, and strengthen those that were used."""
     links = [_decayed(link, period) for link in record.links]
     record = replace(record, links=tuple(link for link in links if not link.grown or link.weight >= _WEAK))
     weights = {link.target: link.weight for link in record.links if link.grown}
@@ -71,7 +72,7 @@ def aged(record: Record, period: int) -> Record:
 
 
 def joined(record: Record, offered: Iterable[Link]) -> Record:
-    """With the strongest of its grown links and these. The order in which offers come does not matter."""
+    """Give a record the strongest of its grown links and the offered ones, whatever their order."""
     fixed = [link for link in record.links if not link.grown]
     taken = {record.id, *(link.target for link in fixed)}
     best: dict[str, Link] = {}
@@ -87,7 +88,7 @@ def joined(record: Record, offered: Iterable[Link]) -> Record:
 def associations(
     nodes: Sequence[Node], points: Points, new: Collection[int], similarity: Similarity
 ) -> Iterator[tuple[int, int, float]]:
-    """For each new node, the few others that it is closest to in meaning and names, with a weight."""
+    """Yield each new node with the few others that are closest in meaning and names, and a weight."""
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for number, node in enumerate(nodes):
         for name in dict.fromkeys(map(fold, node.entities)):
@@ -118,7 +119,7 @@ def _neighbours(points: Points, wanted: NDArray[np.intp]) -> Iterator[tuple[int,
 def _neighbourhoods(
     points: Points, wanted: NDArray[np.intp]
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """Wanted rows, and where to look for their neighbours: everywhere, or among many in the nearest cells."""
+    """Yield groups of wanted rows, each with the rows to search: all, or if many, those of nearby cells."""
     if len(points) <= _EXACT_UP_TO:
         yield wanted, np.arange(len(points))
         return

@@ -1,4 +1,4 @@
-"""What a speaker keeps coming back to, in words that no rule made one fact of."""
+"""Finds what a speaker keeps saying, in words that no rule made a fact of."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,6 +12,7 @@ from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.text.exchanges import split_exchange
 from langgraph_souvenir.core.text.terms import fold, is_french, terms
 
 CATEGORY = "recurring"
@@ -34,12 +35,12 @@ class Saying:
     record: Record
     sentence: str  # without the day that it names
     terms: frozenset[str]
-    voice: tuple[str | None, str | None, bool]  # whose it is, and whether it denies
+    voice: tuple[object, ...]  # whose it is, in which scope, and whether it denies
 
     @classmethod
     def of(cls, record: Record, sentence: str) -> "Saying":
         sentence = _DAY.sub("", sentence).strip()
-        voice = (record.user_id, record.speaker, _DENIES.search(fold(sentence)) is not None)
+        voice = (record.user_id, record.speaker, record.scope, _DENIES.search(fold(sentence)) is not None)
         return cls(record, sentence, telling_terms(_NUMBER.sub("", sentence)), voice)
 
     def likeness(self, other: "Saying") -> float:
@@ -52,7 +53,7 @@ class Saying:
 def recurring(
     episodes: Sequence[Record], earlier: Sequence[Record], known: Sequence[Record]
 ) -> Iterator[Candidate]:
-    """A fact for each thing said on three occasions, and each `known` one again, with its new evidence."""
+    """Yield a fact for each thing said on three occasions, and each `known` one that has new evidence."""
     quotes = [Saying.of(fact, re.split("[“«]", fact.text, maxsplit=1)[-1][:-1]) for fact in known]
     new = [each for episode in episodes for each in _sayings(episode)]
     old = [each for episode in _echoing(earlier, new) for each in _sayings(episode)]
@@ -65,7 +66,7 @@ def recurring(
 
 
 def _echoing(earlier: Sequence[Record], new: Sequence[Saying]) -> Iterator[Record]:
-    """The few earlier episodes that are worth reading closely."""
+    """Yield the earlier episodes that share enough terms with a new saying to be read closely."""
     by_term = defaultdict(list)
     for number, saying in enumerate(new):
         for term in saying.terms:
@@ -77,15 +78,18 @@ def _echoing(earlier: Sequence[Record], new: Sequence[Saying]) -> Iterator[Recor
 
 
 def _sayings(episode: Record) -> Iterator[Saying]:
-    """The statements that a user makes in their own words, and that still hold."""
-    for sentence in own_sentences(text_at(episode)) if episode.origin == "user" else ():
+    """Yield the statements that a user makes in their own words, and that still hold."""
+    # What is to expire must not live on in a fact.
+    if episode.origin != "user" or episode.expires_at is not None:
+        return
+    for sentence in own_sentences(split_exchange(text_at(episode))[1]):
         is_statement = not sentence.endswith(("?", "？", "]")) and worth(sentence) >= _LEAST_WORTH
         if is_statement and len(sentence) <= _LONGEST and "[REDACTED" not in sentence:
             yield Saying.of(episode, sentence)
 
 
 def _groups(sayings: Iterable[Saying]) -> list[list[Saying]]:
-    """Each saying joins the group whose first it is most like."""
+    """Group the sayings. Each joins the group whose first member it is most like."""
     groups: list[list[Saying]] = []
     by_term: dict[str, list[int]] = defaultdict(list)
     for saying in sayings:
@@ -102,7 +106,7 @@ def _groups(sayings: Iterable[Saying]) -> list[list[Saying]]:
 
 
 def _new_fact(said: Sequence[Saying]) -> Iterator[Candidate]:
-    """In the most typical words that the most episodes support."""
+    """Yield a fact if the group has enough occasions, in the wording that most of its episodes support."""
     if _occasions(said) < _OCCASIONS:
         return
     sample = said[:20]
@@ -122,7 +126,7 @@ def _new_fact(said: Sequence[Saying]) -> Iterator[Candidate]:
 
 
 def _shared_wording(saying: Saying, group: Sequence[Saying]) -> str:
-    """A number that differs from one time to the next is left out."""
+    """Return the sentence without the numbers that differ within its group."""
     common = set.intersection(*(set(_NUMBER.findall(each.sentence)) for each in group))
     return _NUMBER.sub(lambda number: number[0] if number[0] in common else "[…]", saying.sentence)
 

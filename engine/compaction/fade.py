@@ -1,4 +1,4 @@
-"""Weak, unimportant facts fade to the archive, and come back when they are said again."""
+"""Archives weak, unimportant facts, and gives one that is said again its history back."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -44,13 +44,13 @@ def _is_faded(record: Record) -> bool:
 
 
 def _statement(fact: Record) -> tuple[object, ...]:
-    claim = fact.claim
+    claim, sorted_metadata = fact.claim, tuple(sorted(fact.metadata.items()))
     said = replace(claim, value=" ".join(words(claim.value))) if claim else tuple(words(fact.text))
-    return fact.user_id, fact.speaker, fact.origin, fact.kind, said
+    return fact.user_id, fact.scope, fact.speaker, fact.origin, fact.kind, sorted_metadata, said
 
 
 def _reunite(engine: Engine, owner: Owner, fact_id: str, old_id: str, now: datetime) -> None:
-    """Saying a faded fact again stores it anew, at once. Here the new record takes the old one's past."""
+    """Merge a faded fact into the new record that was stored when it was said again."""
     with engine.repository.write(owner) as transaction:
         found = transaction.get([fact_id, old_id])
         if len(found) == 2 and _is_faded(old := found[old_id]):

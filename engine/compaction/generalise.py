@@ -1,4 +1,4 @@
-"""Something that recurs across episodes becomes one fact that cites them all."""
+"""Turns what recurs across episodes into one fact that cites them all."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,8 +10,6 @@ from langgraph_souvenir.core.records import Owner, Record, in_order
 from langgraph_souvenir.engine.compaction.run import Run
 from langgraph_souvenir.engine.write.learn import keep
 from langgraph_souvenir.engine.write.reconcile import fact_from
-from langgraph_souvenir.stores.queries import OwnerRecords
-from langgraph_souvenir.stores.transaction import Transaction
 
 _TOPIC = "generalised"
 _LOOK_BACK = 600  # archived episodes that new ones are compared with
@@ -28,35 +26,35 @@ def generalise(run: Run, owner: Owner) -> None:
             return
         mark = [stored.last_position, run.cutoff]
         hot, fact_ids = list(old), stored.ids("fact")
-        archived = _latest_archived(stored)
+        summary_ids = stored.ids("summary")
+    archived = _latest_archived(run, owner, summary_ids)
     new = in_order(run.read(owner, hot))
     episodes = {episode.id: episode for episode in [*archived, *new]}
     facts = in_order(run.read(owner, fact_ids))
     known = [fact for fact in facts if fact.category == CATEGORY]
-    found = [each for each in recurring(new, archived, known) if not _is_covered(each, facts)]
+    found = [each for each in recurring(new, archived, known) if not _is_covered(each, facts, episodes)]
     if found and not run.dry_run:
-        with run.engine.repository.write(owner) as transaction:
-            found = [each for each in found if _store(run, transaction, each, episodes)]
+        found = [each for each in found if _store(run, owner, each, episodes)]
     run.counts["facts"] += len({each.text for each in found} - {fact.text for fact in known})
     run.note(owner, _TOPIC, mark)
 
 
-def _latest_archived(stored: OwnerRecords) -> list[Record]:
-    waiting = in_order(stored.get(stored.ids("summary")).values())
+def _latest_archived(run: Run, owner: Owner, summary_ids: Sequence[str]) -> list[Record]:
+    waiting = in_order(run.read(owner, summary_ids))
     episodes: list[Record] = []
     for _ in range(_LOOK_BACK // 4):
         if not waiting or len(episodes) >= _LOOK_BACK:
             break
-        sources = list(stored.get(waiting.pop().sources).values())
+        sources = run.read(owner, waiting.pop().sources)
         episodes += [source for source in sources if not source.level]
         waiting = in_order([*waiting, *(source for source in sources if source.level)])
     return in_order(episode for episode in episodes if episode.status == "archived")
 
 
-def _is_covered(candidate: Candidate, facts: Sequence[Record]) -> bool:
-    """Whether a fact, even an ended one, already stands for these episodes and these words."""
-    cited = set(candidate.sources)
-    for fact in facts:
+def _is_covered(candidate: Candidate, facts: Sequence[Record], episodes: dict[str, Record]) -> bool:
+    """Tell whether a fact, even an ended one, already stands for these episodes and these words."""
+    cited, scope = set(candidate.sources), episodes[candidate.sources[0]].scope
+    for fact in (fact for fact in facts if fact.scope == scope):
         shared = len(cited.intersection(fact.sources))
         if fact.text == candidate.text:
             covers = shared == len(cited)
@@ -68,13 +66,12 @@ def _is_covered(candidate: Candidate, facts: Sequence[Record]) -> bool:
     return False
 
 
-def _store(run: Run, transaction: Transaction, candidate: Candidate, read: dict[str, Record]) -> bool:
-    """Not if any evidence has been erased or outdated since it was read."""
-    evidence = list(transaction.get(candidate.sources[-_MOST_EVIDENCE:]).values())
-    if len(evidence) < len(candidate.sources[-_MOST_EVIDENCE:]):
-        return False
-    if any(episode.outdated != read[episode.id].outdated for episode in evidence):
-        return False
-    fact = fact_from(candidate, evidence, "inferred", run.event("inferred", "said on several occasions"))
-    keep(run.engine, transaction, replace(fact, mentions=len(evidence)))
+def _store(run: Run, owner: Owner, candidate: Candidate, read: dict[str, Record]) -> bool:
+    """Store the fact, unless some of its evidence has been erased or outdated since it was read."""
+    with run.engine.repository.write(owner) as transaction:
+        evidence = list(transaction.get(cited := candidate.sources[-_MOST_EVIDENCE:]).values())
+        if len(evidence) < len(cited) or any(each.outdated != read[each.id].outdated for each in evidence):
+            return False
+        fact = fact_from(candidate, evidence, "inferred", run.event("inferred", "said on several occasions"))
+        keep(run.engine, transaction, replace(fact, mentions=len(evidence)))
     return True

@@ -1,11 +1,11 @@
-"""Compaction's work on links: age the links, name themes, then link what is new.
+"""Ages links, names themes, then links what is new.
 
 Each step follows from the records alone and changes nothing when it is done twice, and records are marked
 as linked last. So a run that is killed and run again ends where an unbroken one does.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,6 +19,8 @@ from langgraph_souvenir.core.records import Event, Link, Owner, Record, revised
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.compaction.walking import hot_records, revise
 from langgraph_souvenir.stores.transaction import Transaction
+
+_Pairs = dict[tuple[str, str], float]  # the weight of a link, by the ids of its ends
 
 
 @dataclass(slots=True)
@@ -42,17 +44,21 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
     counts = {"links": 0, "strengthened": survey.strengthened, "pruned": survey.pruned}
     if not dry_run:
         revise(engine, owner, survey.ageing, lambda record, transaction: _aged(record, transaction, period))
-    if not survey.new or not (found := _points(engine, owner, survey.nodes)):
-        return counts | {"themes": 0, "suggested": 0}
-
-    nodes, points = found
+    names, named = dict[str, list[str]](), set[str]()
+    grown, suggested = _Pairs(), _Pairs()
     similarity = engine.repository.embedder_profile.similarity
-    themes = find_themes(nodes, points, similarity)
-    names = {nodes[member].id: theme.names_for(nodes[member]) for theme in themes for member in theme.members}
+    # Each scope has its own themes and links.
+    for scope in {node.scope for node in survey.nodes if node.id in survey.new}:
+        if not (found := _points(engine, owner, [node for node in survey.nodes if node.scope == scope])):
+            continue
+        nodes, points = found
+        themes = find_themes(nodes, points, similarity)
+        names |= {nodes[n].id: theme.names_for(nodes[n]) for theme in themes for n in theme.members}
+        named |= {name for theme in themes if (name := theme.name or theme.subject)}
+        new = [number for number, node in enumerate(nodes) if node.id in survey.new]
+        grown |= _pairs(nodes, network.associations(nodes, points, new, similarity))
+        suggested |= _pairs(nodes, bridges(themes, nodes, points, similarity))
     names = {i: more for i, more in names.items() if _with(survey.themes[i], more) != survey.themes[i]}
-    new = [number for number, node in enumerate(nodes) if node.id in survey.new]
-    grown = _pairs(nodes, network.associations(nodes, points, new, similarity))
-    suggested = _pairs(nodes, bridges(themes, nodes, points, similarity))
     offers = _offers(grown, period, suggested=False), _offers(suggested, period, suggested=True)
     mark = Event(now, "associated", "compaction", "with the memories that it resembles")
 
@@ -66,7 +72,6 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
     if not dry_run:
         revise(engine, owner, sorted({*names, *offers[0], *offers[1]}), organised)
         revise(engine, owner, sorted(survey.new), lambda r, _: r if _is_linked(r) else revised(r, mark))
-    named = {name for theme in themes for name in [theme.name or theme.subject] if name}
     return counts | {"links": len(grown), "themes": len(named), "suggested": len(suggested)}
 
 
@@ -87,7 +92,7 @@ def _survey(engine: Engine, owner: Owner, period: int) -> _Survey:
 
 
 def _points(engine: Engine, owner: Owner, nodes: Sequence[Node]) -> tuple[list[Node], Points] | None:
-    """The nodes that are still there, with their vectors."""
+    """Return the nodes that are still there, with their vectors."""
     present, points = [], []
     for batch in batches(nodes, 2_000):
         with engine.repository.read(owner) as stored:
@@ -98,11 +103,11 @@ def _points(engine: Engine, owner: Owner, nodes: Sequence[Node]) -> tuple[list[N
     return (present, np.concatenate(points)) if present else None
 
 
-def _pairs(nodes: Sequence[Node], found: Iterable[tuple[int, int, float]]) -> dict[tuple[str, str], float]:
+def _pairs(nodes: Sequence[Node], found: Iterable[tuple[int, int, float]]) -> _Pairs:
     return {(nodes[min(one, other)].id, nodes[max(one, other)].id): weight for one, other, weight in found}
 
 
-def _offers(pairs: Mapping[tuple[str, str], float], period: int, *, suggested: bool) -> dict[str, list[Link]]:
+def _offers(pairs: _Pairs, period: int, *, suggested: bool) -> dict[str, list[Link]]:
     offers = defaultdict(list)
     for (one, other), weight in pairs.items():
         offers[one].append(Link("related", other, weight, suggested, period))
@@ -111,7 +116,11 @@ def _offers(pairs: Mapping[tuple[str, str], float], period: int, *, suggested: b
 
 
 def _aged(record: Record, transaction: Transaction, period: int) -> Record:
-    companions = tuple(other for other in record.used_with if _exists(other, transaction))
+    # Recall shows what has no scope beside what has one, and that must not link them.
+    peers = {
+        other.id for other in transaction.get(set(record.used_with)).values() if other.scope == record.scope
+    }
+    companions = tuple(other for other in record.used_with if other in peers)
     return network.aged(replace(record, used_with=companions), period)
 
 
@@ -124,6 +133,6 @@ def _exists(record_id: str, transaction: Transaction) -> bool:
 
 
 def _is_linked(record: Record) -> bool:
-    """An erasure that rebuilds a record gives it other words, so it is linked again."""
+    """Tell whether a record has been linked since an erasure last changed its words."""
     marks = [event.action for event in record.trace if event.action in ("associated", "rebuilt")]
     return marks[-1:] == ["associated"]

@@ -1,4 +1,4 @@
-"""Deleting archived episodes once their time is up. Facts and summaries stay."""
+"""Deletes archived episodes once their time is up. Facts and summaries stay."""
 
 from collections.abc import Sequence
 
@@ -33,9 +33,9 @@ def _is_expired(run: Run, record: Record) -> bool:
 
 
 def _drop_key_terms(run: Run, transaction: Transaction, deleted: Sequence[Record]) -> None:
-    """The words of a deleted episode must not live on in the summaries above it.
+    """Remove the words of deleted episodes from the key terms of the summaries above them.
 
-    Its thread is noted instead, so that `forget_thread` can still find what was said in it.
+    Their thread is noted instead, so that `forget_thread` can still find what was said in it.
     """
     event = run.event("trimmed", "episodes under it passed the retention period")
     changed = deleted

@@ -1,4 +1,4 @@
-"""Old episodes become summaries, and old summaries higher ones. Their sources are archived."""
+"""Turns old episodes into summaries, and old summaries into higher ones. Their sources are archived."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ class _Written:
 
 
 def summarise(run: Run, owner: Owner) -> None:
-    """Level by level, until none has enough that is old."""
+    """Summarise level by level, until no level has enough that is old."""
     with run.engine.repository.read(owner) as stored:
         ids = stored.ids("episode", said_by=run.cutoff) + stored.ids("summary")
     records = run.read(owner, ids)
@@ -65,12 +65,13 @@ def _vectors(run: Run, owner: Owner, ids: Sequence[str]) -> dict[str, Vector]:
 
 
 def _is_free(record: Record) -> bool:
+    """Tell whether a record may be summarised. One with an expiry may not: its summary would outlive it."""
     statuses = ("active",) if record.level else ("active", "superseded")
-    return record.status in statuses and not record.pinned and not record.pending
+    return record.status in statuses and not (record.pinned or record.pending or record.expires_at)
 
 
 def _archive_again(run: Run, owner: Owner, ids: Sequence[str]) -> None:
-    """A record that was pinned out of the archive, and is pinned no more, goes back under its summary."""
+    """Put records that were pinned out of the archive, and are pinned no more, back under their summary."""
     if ids and not run.dry_run:
         with run.engine.repository.write(owner) as transaction:
             for record in filter(_is_free, transaction.get(ids).values()):
@@ -83,7 +84,7 @@ def _archive_again(run: Run, owner: Owner, ids: Sequence[str]) -> None:
 def _summarise_all(
     run: Run, owner: Owner, chains: list[Chain], vectors: dict[str, Vector], failed: list[str]
 ) -> list[_Written]:
-    """Chains that `failed` go last, so that they cannot use up every run's model calls."""
+    """Summarise chains. Those that `failed` go last, so that they cannot use up every run's model calls."""
     turns = {record_id: turn for turn, record_id in enumerate(failed)}
     chains.sort(key=lambda chain: turns.get(chain[0].id, -1))
     made: list[_Written] = []
@@ -134,7 +135,7 @@ def _commit(run: Run, owner: Owner, written: Iterable[_Written]) -> list[_Writte
 
 
 def _store(run: Run, transaction: Transaction, written: _Written) -> _Written | None:
-    """Nothing is stored if a source has been erased, outdated or pinned since it was read."""
+    """Store a summary, unless a source has been erased, outdated or pinned since it was read."""
     current = transaction.get(source.id for source in written.sources)
     for source in written.sources:
         now = current.get(source.id)
