@@ -27,11 +27,11 @@ from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
 from langgraph_souvenir.engine import review
 from langgraph_souvenir.engine.background import Background
-from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
+from langgraph_souvenir.engine.erasure.preview import ErasurePreview
 from langgraph_souvenir.engine.recall import search, standing
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe, rule_files
 from langgraph_souvenir.stores.embedding.embedder import Embedder
@@ -387,13 +387,68 @@ class Memory:
         """Grades a card from 0 (forgotten) to 5 (perfect). If its fact is wrong, `correct` or `forget` it."""
         return review.grade(self._engine, Owner.of(user_id, space), card_id, grade)
 
+    def preview_forget(
+        self,
+        ids: Iterable[str] | str | None = None,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        thread_id: str | None = None,
+        scope: str | None = None,
+    ) -> ErasurePreview:
+        """List what an erasure would remove, and remove nothing.
+
+        Args:
+            ids: Preview `forget` of these records.
+            thread_id: Preview `forget_thread`. With neither this nor `ids`, it is `forget_all`.
+            scope: Preview `forget_all` of this scope.
+
+        Returns:
+            The records that would go (`erased`), those that would lose a part (`edited`), and a `token`.
+
+        Raises:
+            ValueError: More than one of `ids`, `thread_id` and `scope` is given.
+
+        Example:
+            >>> preview = memory.preview_forget([fact.id], user_id="ann")
+            >>> memory.forget([fact.id], user_id="ann", expect=preview.token)
+        """
+        if sum(each is not None for each in (ids, thread_id, scope)) > 1:
+            raise ValueError("Pass only one of ids, thread_id and scope.")
+        if ids is not None:
+            targets = erase.of_ids(Owner.of(user_id, space), limits.check_names("ids", ids))
+        elif thread_id is not None:
+            targets = erase.of_thread(self._engine, Owner.of(user_id, space), thread_id, user_id)
+        else:
+            targets = erase.of_owner(self._engine, user_id, space, limits.check_scope(scope))
+        return erase.preview(self._engine, targets)
+
     @traced("forget")
     def forget(
-        self, ids: Iterable[str] | str, *, user_id: str | None = None, space: str | None = None
+        self,
+        ids: Iterable[str] | str,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        expect: str | None = None,
     ) -> int:
-        """Erases these records, the words they came from and all that came from them. Returns a count."""
+        """Erase records for good, with the words that they came from and the copies of those words.
+
+        Args:
+            ids: The records. An id that this owner does not have is ignored.
+            expect: The `token` of a `preview_forget`, to erase exactly what it showed.
+
+        Returns:
+            How many records went whole. Others may have lost a sentence or a value.
+
+        Raises:
+            StalePreviewError: The erasure would differ from the preview. Nothing was erased.
+
+        Example:
+            >>> memory.forget([fact.id], user_id="ann")
+        """
         owner, wanted = Owner.of(user_id, space), set(limits.check_names("ids", ids))
-        return erase.forget_ids(self._engine, owner, wanted)
+        return erase.forget_ids(self._engine, owner, wanted, expect=expect)
 
     @traced("forget_thread")
     def forget_thread(
@@ -403,21 +458,45 @@ class Memory:
         user_id: str | None = None,
         space: str | None = None,
         checkpointer: Any = None,
+        expect: str | None = None,
     ) -> int:
-        """Erases what was learnt in a thread, and given the checkpointer the thread itself."""
-        return erase.forget_thread(self._engine, Owner.of(user_id, space), thread_id, checkpointer)
+        """Erase what was learnt in a thread. A fact that another thread also supports stays.
+
+        Args:
+            user_id: The user, in their own memory and in every space. With `space`, in that space alone.
+            space: The space. Without `user_id`, every user's records of the thread go.
+            checkpointer: Also delete the thread from this LangGraph checkpointer.
+            expect: As for `forget`, whose result and errors it shares.
+
+        Example:
+            >>> memory.forget_thread("42", user_id="ann", checkpointer=checkpointer)
+        """
+        owner = Owner.of(user_id, space)
+        return erase.forget_thread(
+            self._engine, owner, thread_id, checkpointer, user_id=user_id, expect=expect
+        )
 
     @traced("forget_all")
     def forget_all(
-        self, *, user_id: str | None = None, space: str | None = None, checkpointer: Any = None
+        self,
+        *,
+        user_id: str | None = None,
+        space: str | None = None,
+        scope: str | None = None,
+        checkpointer: Any = None,
+        expect: str | None = None,
     ) -> int:
-        """Erases a user, in spaces too, and given the checkpointer their threads. Or erases a space."""
-        if user_id is not None and space is not None:
-            raise ValueError("Pass user_id or space, not both: forget_all erases the whole of one.")
-        owner = Owner.of(user_id, space)
-        if checkpointer is not None and owner.type == "user":
-            threads.delete_threads(self._engine, owner, checkpointer)
-        return erase.forget_all(self._engine, owner)
+        """Erase a space, or a user with all that was written for them in spaces.
+
+        Args:
+            scope: Erase only what was written in this scope.
+            checkpointer: Also delete the user's threads (with `scope`, those that wrote in it).
+            expect: As for `forget`, whose result and errors it shares.
+
+        Example:
+            >>> memory.forget_all(user_id="ann", checkpointer=checkpointer)
+        """
+        return erase.forget_all(self._engine, user_id, space, limits.check_scope(scope), checkpointer, expect)
 
     def flush(self) -> None:
         """Waits for background work: pending extraction, and use counts."""
@@ -452,6 +531,7 @@ class Memory:
     alink = _twin(link)
     adue_reviews = _twin(due_reviews)
     areview = _twin(review)
+    apreview_forget = _twin(preview_forget)
     aforget = _twin(forget)
     aforget_thread = _twin(forget_thread)
     aforget_all = _twin(forget_all)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from langgraph_souvenir.backfilling import abackfill, backfill
-    from langgraph_souvenir.core.errors import RedactionError, SouvenirError, StoreError
+    from langgraph_souvenir.core.errors import RedactionError, SouvenirError, StalePreviewError, StoreError
     from langgraph_souvenir.core.records import Hit, Record
     from langgraph_souvenir.core.redaction import Redactor
+    from langgraph_souvenir.engine.erasure.preview import ErasurePreview
     from langgraph_souvenir.engine.memory import Memory
     from langgraph_souvenir.files import export_file, import_file
     from langgraph_souvenir.inspector import serve_inspector
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "ChromaStore": "stores.chroma_store",
     "CompactionScheduler": "scheduler",
+    "ErasurePreview": "engine.erasure.preview",
     "ExtractNode": "nodes.extract",
     "Hit": "core.records",
     "Memory": "engine.memory",
@@ -38,6 +40,7 @@ _HOMES = {
     "RedactionError": "core.errors",
     "Redactor": "core.redaction",
     "SouvenirError": "core.errors",
+    "StalePreviewError": "core.errors",
     "StoreError": "core.errors",
     "abackfill": "backfilling",
     "backfill": "backfilling",
@@ -51,6 +54,7 @@ _HOMES = {
 __all__ = [
     "ChromaStore",
     "CompactionScheduler",
+    "ErasurePreview",
     "ExtractNode",
     "Hit",
     "Memory",
@@ -62,6 +66,7 @@ __all__ = [
     "RedactionError",
     "Redactor",
     "SouvenirError",
+    "StalePreviewError",
     "StoreError",
     "abackfill",
     "backfill",

@@ -16,10 +16,13 @@ from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import (
     Index,
     attribute_tag,
+    field_tag,
     key_tag,
+    link_tag,
     message_hash,
     message_tag,
     name_hash,
+    thread_name,
 )
 from langgraph_souvenir.stores.index.postings import Rows
 from langgraph_souvenir.stores.replica import Replica
@@ -32,6 +35,7 @@ _TRAITS = {
     "rule": traits.RULE,
     "profile": traits.PROFILE,
 }
+Words = Sequence[Collection[str]]  # each word with all of its forms
 _LATEST = 500  # rows read for a common term
 _SUMMARIES_OPENED = 8
 
@@ -215,6 +219,47 @@ class OwnerRecords:
             for rows in index.postings.find(words):
                 shared.update(index.ids_at(self._user_episodes(index, rows)[-_LATEST:][::-1]))
         return shared
+
+    def holding(self, lookups: Iterable[tuple[Words, Words, int]]) -> list[str]:
+        """List the records whose text or metadata matches any lookup: (required words, others, how many)."""
+        index = self._index
+
+        def holders(word: Collection[str]) -> Rows:
+            return np.unique(index.postings.match([[*word, *map(key_tag, word)]]).rows)
+
+        found = np.zeros(len(index.ids), np.bool_)
+        for required, others, least in lookups:
+            # A missing required word outweighs all of the others.
+            weights = [*((word, len(others) + 1) for word in required), *((word, 1) for word in others)]
+            score = np.zeros(len(index.ids), np.int32)
+            for word, weight in weights:
+                score[holders(word)] += weight
+            found |= score >= len(required) * (len(others) + 1) + least
+        return index.ids_at(index.having(traits.ANY, found.nonzero()[0]))
+
+    def linking_to(self, ids: Iterable[str]) -> list[str]:
+        """List the records that cite or link to any of these ids, or once did."""
+        rows = self._index.postings.match([[link_tag(record_id) for record_id in ids]]).rows
+        return self._index.ids_at(self._index.having(traits.ANY, np.unique(rows)))
+
+    def of_thread(self, thread_id: str) -> list[str]:
+        """List the records of a thread."""
+        return self._index.tagged(field_tag("thread_id", thread_id))
+
+    def of_messages(self, messages: Iterable[tuple[str | None, str]]) -> list[str]:
+        """List the episodes of these messages, each a thread and an id. It leaves the archive unread."""
+        wanted = np.isin(self._index.columns["message"], [message_hash(*each) for each in messages])
+        return self._index.ids_at(self._index.having(traits.EPISODE, wanted.nonzero()[0]))
+
+    def thread_order(self, episode: Record) -> list[tuple[float, float, str]]:
+        """List the timestamp, position and id of each episode in this one's thread, in order."""
+        index, columns = self._index, self._index.columns
+        rows = index.having(traits.EPISODE)
+        rows = rows[
+            columns["thread"][rows] == index.threads.get(thread_name(episode.thread_id, episode.scope), -1)
+        ]
+        places = columns["said"][rows].tolist(), columns["position"][rows].tolist(), index.ids_at(rows)
+        return sorted(zip(*places, strict=True))
 
     def take_changes(self) -> set[str] | None:
         """Return the ids written or erased since the last call. None if anything may have changed."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.passages import text_at
+from langgraph_souvenir.core.passages import Span, text_at
 from langgraph_souvenir.core.records import Origin, Record
 from langgraph_souvenir.core.text.dates import find_periods
 from langgraph_souvenir.core.text.sentences import sentence_spans, sentences, shortened
@@ -52,12 +52,17 @@ def role_in(voice: str) -> Origin:
     return next((origin for origin, role in _ROLES.items() if voice.partition(" ")[0] == role), "user")
 
 
+def line_at(summary: Record, span: Span) -> Line:
+    """Return one sentence of a summary, under the label of the line that it stands on."""
+    start, end = span
+    line = Line.read(summary.text[summary.text.rfind("\n", 0, start) + 1 : end])
+    return Line(line.voice, line.notes, line.words[start - end :])
+
+
 def lines_of(source: Record) -> Iterator[Line]:
     """What still holds of an episode or a summary."""
     if source.level:
-        for start, end in _current(source):
-            line = Line.read(source.text[source.text.rfind("\n", 0, start) + 1 : end])
-            yield Line(line.voice, line.notes, line.words[start - end :])
+        yield from (line_at(source, span) for span in _current(source))
     elif source.origin == "tool":
         # One sentence, so that output is never cut loose from the call that gave it.
         if told := [part.rstrip(".!?") for part in sentences(summarisable(source))]:

@@ -1,4 +1,4 @@
-"""Finding the secrets that were stored before the detectors knew them, and taking them out."""
+"""Finds the secrets that were stored before the detectors knew them, and takes them out."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,21 +21,21 @@ class Leak:
 
 
 def scan(engine: Engine, owner: Owner, *, fix: bool) -> list[Leak]:
-    """With `fix`, each record is written again without its secrets, and its old self is erased."""
+    """List the records that hold a secret. With `fix`, write each again without it, and erase the old one."""
     with engine.repository.read(owner) as stored:
         records = stored.all()
     cleaning = Cleaning(records, engine.redactor)
     if fix and cleaning.records:
         engine.usage.flush()
-        with rewriting(engine, owner, Event(engine.now(), "redacted", "scan", "it held a secret")) as erasure:
-            cleaning = Cleaning(list(erasure.records.values()), engine.redactor)
+        with rewriting(engine, owner, Event(engine.now(), "redacted", "scan", "it held a secret")) as plan:
+            cleaning = Cleaning(plan.finder.everything(), engine.redactor)
             for record in cleaning.records.values():
-                erasure.put(record)
+                plan.put(record)
     return [Leak(record_id, tuple(sorted(cleaning.types[record_id]))) for record_id in cleaning.records]
 
 
 def scan_items(engine: Engine, *, fix: bool) -> list[Leak]:
-    """The same for the values of a `ChromaStore`."""
+    """List the `ChromaStore` items that hold a secret. With `fix`, redact them."""
     redactor, leaks = engine.redactor, []
     for entry, value in all_items(engine.repository.database, engine.embedder):
         if types := _types_in(redactor, value):

@@ -1,16 +1,19 @@
-"""Commands that erase."""
+"""The commands that erase: `forget` and `scan`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
-from langgraph_souvenir.cli import terminal
+from langgraph_souvenir.cli import showing, terminal
 from langgraph_souvenir.cli.browsing import everyone
 from langgraph_souvenir.cli.naming import is_known, record_named, short_id, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.records import Owner
+
+if TYPE_CHECKING:
+    from langgraph_souvenir.engine.erasure.preview import ErasurePreview
 
 
 def forget(
@@ -21,6 +24,11 @@ def forget(
         str | None, Option(metavar="THREAD", help="Erase what was learnt in this thread.")
     ] = None,
     everything: Annotated[bool, o.flag("--all", help="Erase the whole user or space.")] = False,
+    scope: Annotated[str | None, Option(metavar="SCOPE", help="With --all, erase only this scope.")] = None,
+    dry_run: Annotated[bool, o.flag("--dry-run", help="List what would go, and erase nothing.")] = False,
+    expect: Annotated[
+        str | None, Option(metavar="TOKEN", help="Erase only if that is still what --dry-run listed.")
+    ] = None,
     yes: o.Yes = False,
     json: o.Json = False,
     *,
@@ -32,21 +40,47 @@ def forget(
         raise typer.BadParameter("say what to erase, in one way: ids, --thread THREAD or --all.")
     if everything and user is not None and space is not None:
         raise typer.BadParameter("it erases one user or one space, so name only one.", param_hint="--all")
+    if scope is not None and not everything:
+        raise typer.BadParameter("it goes with --all.", param_hint="--scope")
     owner = Owner.of(**who)
-    with store.open("write") as memory:
-        if ids:
-            erased = memory.forget([record_named(memory, who, name).id for name in ids], **who)
-        elif thread is not None:
-            erased = memory.forget_thread(thread, **who)
-        else:
+    with store.open("read" if dry_run else "write") as memory:
+        named = [record_named(memory, who, name).id for name in ids] if ids else None
+        if everything:
             is_known(memory, who)  # even an unknown user may have words in a space
-            terminal.confirm(
-                f"Erase all memory of the {owner.type} {owner.name!r}? It cannot be undone.", yes
-            )
-            erased = memory.forget_all(**who)
+        if dry_run:
+            return _show(memory.preview_forget(named, thread_id=thread, scope=scope, **who), json)
+        if named:
+            erased = memory.forget(named, expect=expect, **who)
+        elif thread is not None:
+            erased = memory.forget_thread(thread, expect=expect, **who)
+        else:
+            what = "all memory" if scope is None else f"the scope {scope!r}"
+            terminal.confirm(f"Erase {what} of the {owner.type} {owner.name!r}? It cannot be undone.", yes)
+            erased = memory.forget_all(scope=scope, expect=expect, **who)
     terminal.answer(json, {"erased": erased}, f"Erased {terminal.counted(erased, 'record')}.")
     if erased and not ids and not json:
         terminal.remark("Threads in a checkpointer, backups and exports are not touched.")
+    return None
+
+
+def _show(preview: "ErasurePreview", as_json: bool) -> None:
+    if as_json:
+        erased = [showing.as_dict(record) for record in preview.erased]
+        edited = [
+            {"before": showing.as_dict(old), "after": showing.as_dict(new)} for old, new in preview.edited
+        ]
+        terminal.emit({"erased": erased, "edited": edited, "token": preview.token})
+        return
+    rows = [["erase", *showing.row_of(record)] for record in preview.erased]
+    for old, new in preview.edited:
+        rows += [["edit", *showing.row_of(old)], ["  to", "", "", "", showing.words_of(new)]]
+    if rows:
+        terminal.table(["would", "id", "said", "what", "text"], rows)
+        terminal.say(
+            f"\nNothing was erased. To erase exactly this, replace --dry-run with --expect {preview.token}"
+        )
+    else:
+        terminal.say("Nothing would be erased.")
 
 
 def scan(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -21,6 +22,7 @@ from langgraph_souvenir.tools.consent import UserWords
 from langgraph_souvenir.tools.privacy import repeats_private_memory
 
 _CALLS = "tool-call"  # the metadata store's topic for writes that were done
+_CALLS_KEPT = timedelta(days=90)
 _TEAM_NOTES = ("finding", "hypothesis", "decision")
 _OUTCOMES = {
     "active": "Remembered, with id {id}.",
@@ -40,6 +42,8 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Actions:
+    """The four tools, for one call by one agent. Each raises `RefusedError` for what it may not do."""
+
     engine: Engine
     identity: RunIdentity
     agent: str
@@ -47,8 +51,13 @@ class Actions:
     call_id: str
 
     def search(self, query: str) -> Answer:
-        query = shortened(query, MAX_FACT_CHARACTERS)
-        hits = search.recall(self.engine, query, self.identity.owners, search.Search())
+        self._check_mode(self.identity.recalls)
+        options = search.Search(
+            scope=self.identity.scope, timezone=self.identity.timezone, track=self.identity.stores
+        )
+        hits = search.recall(
+            self.engine, shortened(query, MAX_FACT_CHARACTERS), self.identity.owners, options
+        )
         # The question that is being answered may be stored already, and is no memory.
         latest = latest_user_message(self.messages)
         asked = () if latest is None else (self.messages[latest].id,)
@@ -57,11 +66,12 @@ class Actions:
         ]
         if not hits:
             return Answer("No memory bears on that.")
-        section = Section.of([Item(hit.record) for hit in hits], self.engine.now(), with_ids=True)
+        section = Section.of([Item(hit.record) for hit in hits], self._now(), with_ids=True)
         section = section.redacted(self.engine.redactor.redact)
         return Answer(section.text, {SHOWS: provenance_of(section.entries)})
 
     def remember(self, text: str, kind: str, space: str | None) -> Answer:
+        self._check_mode(self.identity.stores)
         if space is not None and space not in self.identity.spaces:
             raise RefusedError(f"This run may write only to these spaces: {list(self.identity.spaces)}.")
         owner = Owner.of(self.identity.user_id, space)
@@ -78,10 +88,13 @@ class Actions:
         return self._once(owner, (text, kind), write)
 
     def correct(self, record_id: str, text: str) -> Answer:
+        self._check_mode(self.identity.stores)
         owner, old = self._own_record(record_id)
+        if old.scope != self.identity.scope:
+            raise RefusedError("That memory holds beyond this scope. Use remember to note what differs here.")
 
         def write() -> Record:
-            if old.status == "superseded":
+            if old.valid_until is not None:
                 raise RefusedError("That memory has been replaced already. Search for the current one.")
             note = self._note(text, "procedural" if old.kind == "procedural" else "semantic", old.space)
             vouched = old.space is None and self._words.back(note, instead_of=old)
@@ -96,28 +109,37 @@ class Actions:
         return self._once(owner, (record_id, text), write)
 
     def forget(self, record_id: str) -> Answer:
+        self._check_mode(self.identity.recalls)  # a run that stores nothing may still erase
         owner, record = self._own_record(record_id)
-        requests = self._words.asking_to_forget(record)
-        if not requests and not self.is_own_note(record):
+        requests = self._words.asking_to_forget(self.engine, record)
+        may_tidy = self.identity.stores and record.scope == self.identity.scope and self.is_own_note(record)
+        if not requests and not may_tidy:
             raise RefusedError(
-                "The user has not asked for this to be forgotten. If they want it, they can say: forget ..."
+                "Nothing was erased: the user has not asked for this memory to be deleted. If they want "
+                'that, they can say "delete ... from your memory".'
             )
 
-        def is_wanted(each: Record) -> bool:
-            """The request goes too, since it names what it asks to erase."""
-            return each.id == record.id or (
-                each.kind == "episodic" and any(i in requests for i in each.message_ids)
-            )
-
+        # The request goes too, since it names what it asks to erase.
+        with self.engine.repository.read(owner) as stored:
+            said = stored.of_messages((self.identity.thread_id, each) for each in requests if each)
         # Echoes are the user's sentences that state the fact. An agent alone may not reach those.
-        erase.forget(self.engine, owner, is_wanted, echoes=bool(requests))
+        erase.forget_ids(self.engine, owner, [record.id, *said], echoes=bool(requests))
         return Answer("Erased.")
 
     def is_own_note(self, record: Record) -> bool:
-        """A rule in force was stated or approved by the user, whoever wrote it down."""
+        """Tell whether this agent wrote the record. A rule in force is the user's, whoever wrote it down."""
         is_in_force = record.kind == "procedural" and record.status != "quarantined"
         is_note = record.origin == "agent" and record.is_fact
         return is_note and record.speaker == self.agent and not is_in_force and not record.pinned
+
+    def _check_mode(self, allowed: bool) -> None:
+        if not allowed:
+            state = "read-only" if self.identity.recalls else "off"
+            raise RefusedError(f"Long-term memory is {state} in this conversation.")
+
+    def _now(self) -> datetime:
+        now, timezone = self.engine.now(), self.identity.timezone
+        return now.astimezone(timezone) if timezone else now
 
     @property
     def _words(self) -> UserWords:
@@ -125,7 +147,7 @@ class Actions:
 
     @property
     def _message_ids(self) -> tuple[str, ...]:
-        """That of the message that made the call."""
+        """The id of the message that made the call, if it has one."""
         asking = next((each for each in reversed(self.messages) if isinstance(each, AIMessage)), None)
         return (asking.id,) if asking and asking.id else ()
 
@@ -134,7 +156,14 @@ class Actions:
             raise RefusedError(f"The text must have from 1 to {MAX_FACT_CHARACTERS:,} characters.")
         engine, user_id = self.engine, self.identity.user_id
         note = curate.note(
-            engine, text, user_id=user_id, space=space, kind=kind, agent=self.agent, vouched=vouched
+            engine,
+            text,
+            user_id=user_id,
+            space=space,
+            kind=kind,
+            agent=self.agent,
+            vouched=vouched,
+            scope=self.identity.scope,
         )
         if space is not None and repeats_private_memory(engine, self.identity, note, self._words):
             raise RefusedError("That repeats the user's private memory, which stays out of shared spaces.")
@@ -149,7 +178,7 @@ class Actions:
         )
 
     def _relabelled(self, owner: Owner, record: Record, category: str) -> Record:
-        """For a correction, and for a hypothesis that its author now repeats as a finding."""
+        """Label a record that was stored already, such as a hypothesis that is now repeated as a finding."""
         is_mine = record.origin == "agent" and record.speaker == self.agent
         if is_mine and self._labelled(record, category) != record:
             with self.engine.repository.write(owner) as transaction:
@@ -158,7 +187,7 @@ class Actions:
         return record
 
     def _once(self, owner: Owner, arguments: tuple[str, ...], write: Callable[[], Record]) -> Answer:
-        """A retried or replayed call writes nothing, so it cannot bring back what has been erased since.
+        """Run `write` unless this call has run before, so that a replay cannot bring back what was erased.
 
         The metadata store's note has no owner, since it must outlast `forget_all`. It holds two digests.
         """
@@ -166,7 +195,7 @@ class Actions:
         key = digest(owner.key, self.identity.user_id, self._message_ids, self.call_id, arguments)
         if (record_id := repository.metadata.get(_CALLS, key)) is None:
             record: Record | None = (written := write())
-            repository.metadata.put(_CALLS, record_id := written.id, key)
+            repository.metadata.put(_CALLS, record_id := written.id, key, ttl=_CALLS_KEPT)
         else:
             with repository.read(owner) as stored:
                 record = stored.get([record_id]).get(record_id)
@@ -178,8 +207,10 @@ class Actions:
         for owner in self.identity.owners if record_id.isascii() and record_id.isalnum() else ():
             with self.engine.repository.read(owner) as stored:
                 record = stored.get([record_id[:64]]).get(record_id)
-            if record and record.user_id != self.identity.user_id:
-                raise RefusedError("That was written for someone else. Leave a note of your own beside it.")
-            if record:
+            if record and record.is_visible_in(self.identity.scope):
+                if record.user_id != self.identity.user_id:
+                    raise RefusedError(
+                        "That was written for someone else. Leave a note of your own beside it."
+                    )
                 return owner, record
         raise RefusedError("No memory has that id. Take one from the result of search_memory.")

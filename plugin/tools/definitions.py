@@ -12,7 +12,7 @@ from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
 from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.failures import logger
-from langgraph_souvenir.nodes.identity import IdentityResolver, SpacesOf, UserOf
+from langgraph_souvenir.nodes.identity import IdentityResolver, ScopeOf, SpacesOf, UserOf
 from langgraph_souvenir.tools.actions import Actions, Answer, RefusedError
 
 Run = ToolRuntime[Any, Any]
@@ -21,9 +21,13 @@ Text = Annotated[str, "One statement that makes sense alone. Keep to the user's 
 
 
 def memory_tools(
-    memory: Memory, *, user_id: UserOf | None = None, spaces: SpacesOf | None = None
+    memory: Memory,
+    *,
+    user_id: UserOf | None = None,
+    spaces: SpacesOf | None = None,
+    scope: ScopeOf | None = None,
 ) -> list[BaseTool]:
-    """`search_memory`, `remember`, `correct_memory` and `forget_memory`, for `create_agent` or a `ToolNode`.
+    """Make the tools with which an agent searches and keeps its memory, for `create_agent` or a `ToolNode`.
 
     What the model writes is redacted and marked as the agent's. A rule that the user did not state waits
     for approval, and what the user said is corrected or erased only on their word.
@@ -31,14 +35,24 @@ def memory_tools(
     Args:
         user_id: A function of the runtime that says who the user is, in place of the usual places.
         spaces: A function of the runtime that names the shared spaces that the run may read and write.
+        scope: A function of the runtime that names the run's scope, in place of `context["memory_scope"]`.
+
+    Returns:
+        `search_memory`, `remember`, `correct_memory` and `forget_memory`. They obey the run's `memory_mode`.
+
+    Raises:
+        TypeError: `memory` is not a `Memory`, or another argument is not a plain function.
+
+    Example:
+        >>> agent = create_agent(model, memory_tools(memory), middleware=[MemoryMiddleware(memory)])
     """
     engine = engine_of(memory)
-    identities = IdentityResolver(engine, user_id, spaces)
+    identities = IdentityResolver(engine, user_id, spaces, scope)
 
     def answered(name: str, runtime: Run, act: Callable[[Actions], Answer]) -> ToolMessage:
         messages, call_id = _messages(runtime.state), runtime.tool_call_id or ""
         try:
-            identity = identities.noted(identities.midway())
+            identity = identities.noted(identities.midway(messages))
             answer = act(Actions(engine, identity, _agent_name(messages), messages, call_id))
         except RefusedError as refusal:
             return ToolMessage(str(refusal), tool_call_id=call_id, name=name, status="error")
@@ -90,7 +104,7 @@ def _messages(state: Any) -> list[BaseMessage]:
 
 
 def _agent_name(messages: list[BaseMessage]) -> str:
-    """`create_agent(name=...)` puts its name on its messages, and a model node can do the same."""
+    """Return the name on the message that made the call, which `create_agent(name=...)` puts there."""
     asking = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
     return (asking and asking.name) or "agent"
 

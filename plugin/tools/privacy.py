@@ -21,12 +21,12 @@ _OF_ONESELF = re.compile(
 
 
 def repeats_private_memory(engine: Engine, identity: RunIdentity, note: Record, words: UserWords) -> bool:
-    """Whether the note restates a personal fact, or what the user said only in other threads.
+    """Tell whether the note restates a personal fact, or what the user said only in other threads.
 
     What they say in this thread about the work is what a team is there to note. The check goes by
     words, so a free paraphrase passes.
     """
-    for record in _nearest(engine, Owner.of(identity.user_id), note.text):
+    for record in _nearest(engine, Owner.of(identity.user_id), note):
         is_personal = record.vital or record.category in _PERSONAL
         is_from_elsewhere = record.origin in ("user", "inferred") and record.thread_id != identity.thread_id
         if not (is_personal or is_from_elsewhere):
@@ -38,7 +38,7 @@ def repeats_private_memory(engine: Engine, identity: RunIdentity, note: Record, 
 
 
 def _statements(record: Record) -> list[Record]:
-    """A fact is one. Of a message, only what the user says of themselves: the rest is requests."""
+    """Return a fact as it is, and of a message the sentences in which the user speaks of themselves."""
     if record.is_fact:
         return [record]
     own = (each for each in sentences(record.text) if _OF_ONESELF.search(each) and not each.endswith("?"))
@@ -56,9 +56,9 @@ def _gives_away(note: str, statement: Record) -> bool:
     return 2 * len(shared) >= len(telling) or not shared.isdisjoint(terms(" ".join(statement.entities)))
 
 
-def _nearest(engine: Engine, owner: Owner, text: str) -> list[Record]:
-    """Recall may show an episode in place of its fact, so the nearest facts are added."""
-    hits = search.recall(engine, text, [owner], search.Search(k=_NEAREST, track=False))
-    [vector] = engine.embedder.documents([text])
+def _nearest(engine: Engine, owner: Owner, note: Record) -> list[Record]:
+    """Return what the note recalls, and the nearest facts, for which recall may show an episode."""
+    hits = search.recall(engine, note.text, [owner], search.Search(k=_NEAREST, track=False, scope=note.scope))
+    [vector] = engine.embedder.documents([note.text])
     with engine.repository.read(owner) as stored:
         return [*stored.nearest_facts(vector, _NEAREST), *(hit.record for hit in hits)]

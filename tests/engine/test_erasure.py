@@ -1,15 +1,14 @@
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from langchain_core.messages import AIMessage, ToolMessage
 
-from langgraph_souvenir import Memory, compaction_graph
-from langgraph_souvenir.core.records import Owner
-from langgraph_souvenir.engine.erasure import erase
-from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.stores.owner_cache import OwnerCache
+from langgraph_souvenir import Memory, StalePreviewError, compaction_graph
+from langgraph_souvenir.engine.compaction import summarise
+from langgraph_souvenir.stores.queries import OwnerRecords
 from tests.support.basics import assistant, day, files_holding, texts, user
 
 THREAD = [
@@ -236,7 +235,7 @@ def test_a_fact_and_an_episode_go_together_with_that_episodes_facts(memory):
     assert "peanut" not in held(memory) and "fence" in held(memory)
 
 
-def test_a_summary_takes_the_facts_of_its_expired_episodes(memory, clock):
+def test_a_summary_takes_the_facts_that_it_shows_of_its_expired_episodes(memory, clock):
     memory.observe([*THREAD, *ERRANDS[:4]], user_id="ann", thread_id="1")
     expire(memory, clock)
     memory.forget([record.id for record in everything(memory) if record.level], user_id="ann")
@@ -304,17 +303,201 @@ def test_discarding_an_invented_fact_costs_no_true_one(folder, invented):
 
 def test_recall_goes_on_while_an_erasure_reads(memory, monkeypatch):
     fact, recalled = memory.remember("I live in Lyon.", user_id="ann"), []
-    read = OwnerCache.all
+    read = OwnerRecords.outside_summaries
 
-    def read_beside_a_recall(cache, *tiers):
+    def read_beside_a_recall(stored):
         recalled.extend(pool.submit(memory.recall, "Where do I live?", user_id="ann").result(timeout=20))
-        return read(cache, *tiers)
+        return read(stored)
 
-    monkeypatch.setattr(OwnerCache, "all", read_beside_a_recall)
+    monkeypatch.setattr(OwnerRecords, "outside_summaries", read_beside_a_recall)
     with ThreadPoolExecutor(1) as pool:
-        assert erase.forget_ids(engine_of(memory), Owner.of("ann"), ["unknown"]) == 0 and not recalled
+        assert memory.forget("unknown", user_id="ann") == 0 and not recalled
         assert memory.forget(fact.id, user_id="ann") == 1
     assert texts(recalled) == [fact.text]
+
+
+NUMBER = "07700 900123"
+
+
+def tool_run(name, output, **arguments):
+    call = {"name": name, "args": arguments, "id": name}
+    return [AIMessage("", tool_calls=[call]), ToolMessage(output, tool_call_id=name, id=name)]
+
+
+@pytest.mark.parametrize("age", [None, compact, expire])
+def test_an_erased_number_goes_from_tool_runs_replies_summaries_and_metadata(folder, clock, age):
+    with Memory(folder, clock=clock) as memory:
+        memory.observe(f"my number is {NUMBER}", user_id="ann", thread_id="1")
+        fact = memory.remember(f"my number is {NUMBER}", user_id="ann")
+        later = [
+            user("Text me when the parcel ships."),
+            *tool_run("send_sms", "queued for the Glasgow depot", to="+447700900123"),
+            assistant("The courier will ring (07700) 900-123 before noon on Friday."),
+            user(f"The plumber can try {NUMBER} after six."),
+        ]
+        memory.observe(later, user_id="ann", thread_id="2")
+        memory.remember("Ann likes texts.", user_id="ann", metadata={"to": "07700900123", "via": "sms"})
+        bobs = memory.remember(f"Ann is on {NUMBER}.", user_id="bob")
+        if age:
+            age(memory, clock)
+        memory.forget(fact.id, user_id="ann")
+        assert not re.search("900.?123", held(memory))
+        assert dict(find(memory, "likes texts", "semantic").metadata) == {"to": "[…]", "via": "sms"}
+        assert age is expire or all(word in held(memory) for word in ("glasgow", "before noon", "plumber"))
+        assert memory.get(bobs.id, user_id="bob").text == bobs.text
+
+
+@pytest.mark.parametrize(
+    ("said", "repeated", "left"),
+    [
+        ("We live at 14 Alder Close.", "Shipped to 14 ALDER CL, gate 2.", "Shipped to […] CL, gate 2."),
+        ("J'habite 12 rue des Lilas.", "Livraison rue des Lilas confirmée.", "Livraison […] confirmée."),
+        ("My email is mara.k@example.org", "Invoice sent to Mara.K@example.org.", "Invoice sent to […]."),
+        ("Mon numéro est 06 12 34 56 78", "SMS parti au +33 6 12 34 56 78 hier.", "SMS parti au […] hier."),
+        ("My number is +1 (415) 555-0132", "Dialling 415.555.0132 twice.", "Dialling […] twice."),
+        ("My passport is X1234567.", "Booked with x1234567 today.", "Booked with […] today."),
+        ("I returned order ORD-55821.", "Refunded ORD55821 in full.", "Refunded […] in full."),
+        ("My postcode is LS6 2AB.", "Three shops near LS62AB.", "Three shops near […]."),
+        ("My budget is $12,500.", "That boat costs $12,500.", None),
+        ("My exam is on 2024-03-15.", "The shop shuts on 2024-03-15.", None),
+        ("I use Python 3.12.10.", "The image has 3.12.10 inside.", None),
+        ("I earn 120000 a year.", "The town has 120000 people.", None),
+        ("My number is 07700 900123.", "The shop is on 07700 900124.", None),
+    ],
+)
+def test_only_distinctive_values_are_masked_elsewhere(memory, said, repeated, left):
+    fact = memory.remember(said, user_id="ann")
+    memory.observe([assistant(repeated)], user_id="ann", thread_id="2")
+    memory.forget(fact.id, user_id="ann")
+    assert texts(everything(memory)) == [left or repeated]
+
+
+def test_an_id_stays_while_the_users_other_words_hold_it(memory):
+    said = [
+        user("Where has ORD-55821 got to?"),
+        user("Wrap ORD-55821 as a gift?"),
+        assistant("Wrapped ORD-55821."),
+    ]
+    first, second, _ = memory.observe(said, user_id="ann", thread_id="1")
+    memory.forget(first.id, user_id="ann")
+    assert texts(everything(memory)) == ["Wrap ORD-55821 as a gift?", "Wrapped ORD-55821."]
+    memory.forget(second.id, user_id="ann")
+    assert texts(everything(memory)) == ["Wrapped […]."]
+
+
+def test_a_thread_takes_its_values_from_other_threads(memory):
+    memory.observe(f"Ring {NUMBER} tonight?", user_id="ann", thread_id="1")
+    memory.observe([assistant(f"Dialling {NUMBER} now.")], user_id="ann", thread_id="2")
+    memory.forget_thread("1", user_id="ann")
+    assert texts(everything(memory)) == ["Dialling […] now."]
+
+
+@pytest.mark.parametrize("age", [compact, expire])
+def test_a_summary_takes_only_what_it_shows(memory, clock, monkeypatch, age):
+    thread = [user("I live in Quokkaville. I am allergic to peanuts."), *ERRANDS[:6]]
+    memory.observe(thread, user_id="ann", thread_id="1")
+    shown = f"User: I live in Quokkaville.\nUser: {ERRANDS[2]['content']}"
+    monkeypatch.setattr(summarise, "extract_summary", lambda _: shown)
+    age(memory, clock)
+    [summary] = [record for record in everything(memory) if record.level]
+    memory.forget(summary.id, user_id="ann")
+    assert "quokka" not in held(memory) and "peanuts" in find(memory, "peanuts", "semantic").text
+    left = ["I am allergic to peanuts.", *(e["content"] for e in ERRANDS[:6] if e is not ERRANDS[2])]
+    assert texts(memory.records(user_id="ann", kind="episodic")) == (left if age is compact else [])
+
+
+def test_a_summary_in_a_models_words_takes_the_sentences_behind_them(memory, clock, monkeypatch):
+    said = ["The vault opens with a brass lever.", "The ferry leaves Oban at nine.", "The shed roof leaks."]
+    memory.observe([*map(user, said), *ERRANDS[:2]], user_id="ann", thread_id="1")
+    prose = "The user said that a brass lever opens the vault, and that their shed has a leaking roof."
+    monkeypatch.setattr(summarise, "extract_summary", lambda _: prose)
+    compact(memory, clock)
+    memory.forget([record.id for record in everything(memory) if record.level], user_id="ann")
+    assert texts(everything(memory, user_id="ann"))[0] == said[1] and not re.search(
+        "vault|shed ", held(memory)
+    )
+
+
+def test_the_assistants_erased_words_leave_a_short_answer(memory):
+    thread = [assistant("Which ferry suits the Quokkaville trip?"), user("the noon one")]
+    question, answer = (
+        r for r in memory.observe(thread, user_id="ann", thread_id="1") if r.kind == "episodic"
+    )
+    assert "Quokkaville" in answer.text
+    memory.forget(question.id, user_id="ann")
+    assert texts(everything(memory)) == ["the noon one"]
+
+
+def test_a_fact_leaves_the_question_that_repeats_it(memory):
+    thread = [THREAD[0], assistant("Which ferry do you take from Quokkaville?"), user("the noon one")]
+    memory.observe(thread, user_id="ann", thread_id="1")
+    memory.forget(find(memory, "live in Quokkaville", "semantic").id, user_id="ann")
+    assert "quokka" not in held(memory) and "the noon one" in texts(everything(memory))
+
+
+def test_a_correction_takes_its_earlier_wording_after_many_events(memory):
+    old = memory.remember("I work at Vexatron.", user_id="ann")
+    new = memory.correct(old.id, "I work at Initech.", user_id="ann")
+    for number in range(14):
+        memory.pin(old.id, user_id="ann", pinned=number % 2 == 0)
+    memory.forget(new.id, user_id="ann")
+    assert everything(memory) == []
+
+
+def test_a_corrected_summary_loses_erased_words_in_both_wordings(memory, clock):
+    memory.observe([user("The vault of Quokkaville opens with a brass lever."), *ERRANDS[:6]], user_id="ann")
+    compact(memory, clock)
+    [summary] = [record for record in everything(memory) if record.level]
+    memory.correct(summary.id, f"{summary.text}\nUser: All done.", user_id="ann")
+    memory.forget(find(memory, "vault", "episodic").id, user_id="ann")
+    assert "quokka" not in held(memory) and is_whole(memory)
+
+
+def test_a_users_thread_in_a_space_goes_without_other_users_records(memory):
+    for name in ("ann", "bob"):
+        memory.observe(f"The crate of {name} is late?", space="team", user_id=name, thread_id="t")
+    assert memory.forget_thread("t", user_id="ann", space="team") == 1
+    assert [record.user_id for record in everything(memory, space="team")] == ["bob"]
+
+
+def test_an_erasure_stays_inside_its_scope(memory):
+    for scope in ("shop", "blog", None):
+        memory.observe(f"My number is {NUMBER}.", user_id="ann", thread_id=str(scope), scope=scope)
+        memory.remember("The cache is Redis.", user_id="ann", space="team", scope=scope)
+    others = [record for record in everything(memory) if record.scope != "shop"]
+    memory.forget([r.id for r in memory.records(user_id="ann", kind="semantic", scope="shop")], user_id="ann")
+    assert everything(memory) == others
+    memory.forget_all(user_id="ann", scope="blog")
+    assert everything(memory) == [record for record in others if record.scope is None]
+    assert {record.scope for record in everything(memory, space="team")} == {"shop", None}
+
+
+@pytest.mark.parametrize("way", ["forget", "forget_thread", "forget_all"])
+def test_an_erasure_does_exactly_what_its_preview_showed_or_nothing(memory, way):
+    memory.observe(THREAD, user_id="ann", thread_id="1")
+    memory.observe("The crate is late?", user_id="ann", space="team", thread_id="1")
+    what = {
+        "forget": {"ids": find(memory, "Quokkaville", "semantic").id},
+        "forget_thread": {"thread_id": "1"},
+        "forget_all": {},
+    }[way]
+
+    def stored():
+        return {r.id: r.text for r in [*everything(memory), *everything(memory, space="team")]}
+
+    stale = memory.preview_forget(**what, user_id="ann")
+    memory.observe(
+        [assistant("Since you live in Quokkaville, take the ferry.")], user_id="ann", thread_id="1"
+    )
+    before = stored()
+    with pytest.raises(StalePreviewError):
+        getattr(memory, way)(**what, user_id="ann", expect=stale.token)
+    preview = memory.preview_forget(**what, user_id="ann")
+    assert stored() == before
+    assert getattr(memory, way)(**what, user_id="ann", expect=preview.token) == len(preview.erased) > 0
+    gone = {record.id for record in preview.erased} | {old.id for old, _ in preview.edited}
+    kept = {record_id: text for record_id, text in before.items() if record_id not in gone}
+    assert stored() == kept | {new.id: new.text for _, new in preview.edited}
 
 
 SAYINGS = [

@@ -130,6 +130,18 @@ def test_forget_asks_before_erasing_a_whole_user(souvenir):
     assert souvenir("forget", "--user", "bob", "--all", "--yes", "--json").json == {"erased": 1}
 
 
+def test_a_dry_run_lists_what_would_go_and_its_token_erases_just_that(souvenir, folder):
+    with Memory(folder) as memory:
+        memory.observe("I live in Lyon. The fence needs paint.", user_id="ann")
+        [fact] = memory.records(user_id="ann", kind="semantic")
+    listed = souvenir("forget", fact.id, *ANN, "--dry-run").out
+    assert "I live in Lyon." in listed and "Nothing was erased" in listed
+    preview = souvenir("forget", fact.id, *ANN, "--dry-run", "--json").json
+    assert [edit["after"]["text"] for edit in preview["edited"]] == ["The fence needs paint."]
+    assert "preview" in souvenir("forget", fact.id, *ANN, "--expect", "stale").complaint
+    assert souvenir("forget", fact.id, *ANN, "--expect", preview["token"], "--json").json == {"erased": 1}
+
+
 def test_forget_a_thread(souvenir, folder):
     with Memory(folder) as memory:
         memory.observe([user("The demo is on Friday.")], user_id="ann", thread_id="1")
