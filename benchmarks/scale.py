@@ -91,7 +91,7 @@ def measure(store: Path, users: int, queries: list[str]) -> str:
 
         began, first = time.perf_counter(), Owner.of(asks[0][0])
         cold = race({"cold": recall}, asks[: len(asks) if users > 1 else 1])["cold"]
-        while database.is_warming(first):
+        while engine_of(memory).repository.is_warming(first):
             time.sleep(0.05)
         warm_after = time.perf_counter() - began if users == 1 else np.median(cold) / 1000
         warm = race({"warm": recall}, asks)["warm"]

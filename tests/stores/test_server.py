@@ -4,14 +4,13 @@ import logging
 import threading
 import time
 import traceback
-import uuid
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import chromadb
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.store.base import PutOp
 
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import ChromaStore, ExtractNode, Memory, RecallNode, StoreError, compaction_graph
@@ -19,39 +18,11 @@ from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import leases
 from langgraph_souvenir.stores.chroma.table import Row, matching, packed
+from langgraph_souvenir.stores.chroma_store import searching
 from tests.support.basics import assistant, day, fake_key, texts, user
-from tests.support.servers import Proxy, Server, eventually, self_signed
+from tests.support.servers import Proxy, eventually, self_signed
 
 ANN = Owner.of("ann")
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("served")) as running:
-        yield running
-
-
-@pytest.fixture
-def proxy(server):
-    with Proxy(server.url) as running:
-        yield running
-
-
-@pytest.fixture
-def database(server):
-    return server.new_database(uuid.uuid4().hex)
-
-
-@pytest.fixture
-def worker(proxy, database):
-    """Opens the store as another process would: other headers share no cache and no lock."""
-    with ExitStack() as stack:
-
-        def open_one(url=proxy.url, name=None, **options):
-            options = {"database": database, "timeout": 30, "embeddings": WordEmbeddings(), **options}
-            return stack.enter_context(Memory(url, headers={"X-Worker": name or uuid.uuid4().hex}, **options))
-
-        yield open_one
 
 
 def parcels(count, start=0):
@@ -97,7 +68,7 @@ def test_a_warm_turn_makes_few_requests(worker, proxy):
     assert proxy.requests == ["get"]
     proxy.requests.clear()
     memory.observe(parcels(1, start=3), user_id="ann")
-    assert len(proxy.requests) <= 8
+    assert [each for each in proxy.requests if each != "delete"] == ["get", "add", "get", "get", "upsert"]
 
 
 def test_everything_stays_within_the_quotas_of_chroma_cloud(worker, proxy, server, database):
@@ -116,6 +87,29 @@ def test_everything_stays_within_the_quotas_of_chroma_cloud(worker, proxy, serve
     with ChromaStore(client, index={"embed": WordEmbeddings(64)}) as store:
         store.put(("docs",), "long", {"text": "word " * 20_000})
         assert store.search(("docs",), query="word")[0].key == "long"
+
+
+def test_a_wide_search_of_a_large_store_stays_within_the_quotas(proxy, database, monkeypatch):
+    monkeypatch.setattr(searching, "EXACT_VECTORS", 20)
+    client = chromadb.HttpClient(proxy.url, database=database)
+    with ChromaStore(client, index={"embed": WordEmbeddings()}) as store:
+        store.batch([PutOp(("docs",), str(n), {"text": f"Note N-{n}"}) for n in range(70)])
+        assert len(store.search(("docs",), query="Note N-7", limit=51)) == 51
+
+
+def test_many_calls_at_once_stay_within_the_limit_on_concurrent_requests(worker, proxy):
+    memory, names = worker(), [f"user-{n}" for n in range(30)]
+    proxy.meddle = lambda request: time.sleep(0.03)
+    with ThreadPoolExecutor(30) as pool:
+        list(pool.map(lambda name: memory.observe(parcels(1), user_id=name), names))
+    assert (memory.users(), proxy.too_many) == (sorted(names), 0)
+
+
+def test_a_busy_server_is_waited_for_and_is_no_outage(worker, proxy, caplog):
+    memory, refusals = worker(), iter([429] * 5)
+    proxy.meddle = lambda request: next(refusals, None)
+    assert len(memory.observe(parcels(1), user_id="ann")) == 1
+    assert "unavailable" not in caplog.text
 
 
 def test_a_long_listing_takes_large_pages_unless_they_are_refused(worker, proxy, server, monkeypatch):

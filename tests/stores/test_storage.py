@@ -19,7 +19,7 @@ from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory, StoreError
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import table
-from langgraph_souvenir.stores.chroma.internals import files
+from langgraph_souvenir.stores.chroma.internals import files, version
 from tests.support.basics import fake_key, files_holding, texts, user
 from tests.support.servers import Server, in_child
 
@@ -75,6 +75,25 @@ def test_a_second_process_is_told_how_to_share_the_folder(folder):
         memory.remember("I keep bees.", user_id="ann")
     with pytest.raises(StoreError, match="closed"):
         memory.recall("bees", user_id="ann")
+
+
+@pytest.mark.parametrize(
+    "options", [{"extractor": "oops"}, {"weights": {"oops": 1}}, {"instructions": 3, "model": 3}]
+)
+def test_a_memory_that_was_refused_does_not_keep_the_folder_from_being_scrubbed(folder, options):
+    with pytest.raises((TypeError, ValueError)):
+        open_(folder, **options)
+    with open_(folder) as memory:
+        memory.remember("I breed quokkas.", user_id="ann")
+        memory.forget_all(user_id="ann")
+    assert files_holding(folder, "quokka") == []
+
+
+def test_an_unknown_version_of_chroma_is_refused_before_any_file_is_touched(folder, monkeypatch):
+    monkeypatch.setattr(version, "version", lambda _: "1.6.0")
+    version.require_known_chroma.cache_clear()
+    be_refused(folder, "chromadb 1.6.0.*pip install")
+    assert not (folder / "chroma.sqlite3").exists()
 
 
 def test_a_file_is_no_folder(folder):

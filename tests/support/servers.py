@@ -5,8 +5,10 @@ import json
 import ssl
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -14,6 +16,8 @@ import httpx
 from benchmarks.workload import processes
 from langgraph_souvenir import StoreError
 from langgraph_souvenir.stores.maintenance import serve
+
+WRITES = ("add", "update", "upsert", "delete")
 
 
 def eventually(condition, seconds=60):
@@ -79,19 +83,25 @@ class Server:
 class Proxy(ThreadingHTTPServer):
     """Refuses what Chroma Cloud's published quotas would.
 
-    `meddle(request)` may return a status to answer with, "hang", or "drop" to lose the server's answer.
+    `meddle(request)` may return a status to answer with, "hang", "drop" to lose the server's answer, or
+    "late": a gateway's timeout, for a request that reaches the server only at `deliver()`.
     """
 
     def __init__(self, target, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream = httpx.Client(base_url=target, trust_env=False, verify=False, timeout=60)
         self.requests, self.meddle, self.closing = [], lambda request: None, threading.Event()
+        self.held, self.in_flight, self.too_many, self.counting = [], Counter(), 0, threading.Lock()
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def deliver(self):
+        while self.held:
+            self.held.pop(0)().raise_for_status()
 
     def handle_error(self, *_):
         """Clients hang up on purpose."""
@@ -107,24 +117,46 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def forward(self):
+    def handle_request(self):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.body, self.operation = json.loads(content or "{}"), self.path.rpartition("/")[2]
-        self.server.requests.append(self.operation)
+        collection, _, self.operation = self.path.rpartition("/")
+        self.body, self.writes = json.loads(content or "{}"), self.operation in WRITES
+        proxy, kind = self.server, (collection, self.writes)
+        proxy.requests.append(self.operation)
+        with proxy.counting:
+            proxy.in_flight[kind] += 1
+            is_busy = proxy.in_flight[kind] > 10
+            proxy.too_many += is_busy
+        try:
+            answer = (429, b"") if is_busy else self.forward(content)
+        finally:
+            with proxy.counting:
+                proxy.in_flight[kind] -= 1
+        if answer:
+            self.answer(*answer)
+        else:
+            self.close_connection = True
+
+    do_GET = do_POST = do_DELETE = handle_request
+
+    def forward(self, content):
+        """The status and the content to answer with, or None to hang up."""
         fault = self.server.meddle(self) or (422 if over_quota(self.operation, self.body) else None)
         if isinstance(fault, int):  # as careless gateways do, it repeats the request
-            return self.answer(fault, str(self.headers).encode() + content)
+            return fault, str(self.headers).encode() + content
         if fault == "hang":
-            self.close_connection = True
-            return self.server.closing.wait()
-        headers = {"Content-Type": "application/json"}
-        response = self.server.upstream.request(self.command, self.path, content=content, headers=headers)
-        if fault == "drop":
-            self.close_connection = True
+            self.server.closing.wait()
             return None
-        return self.answer(response.status_code, response.content)
-
-    do_GET = do_POST = do_DELETE = forward
+        headers = {"Content-Type": "application/json"}
+        send = partial(
+            self.server.upstream.request, self.command, self.path, content=content, headers=headers
+        )
+        if fault == "late":
+            self.server.held.append(send)
+            time.sleep(0.25)  # too slow a failure to be tried again, as a timeout is
+            return 504, b""
+        response = send()
+        return None if fault == "drop" else (response.status_code, response.content)
 
     def answer(self, status, content):
         self.send_response(status)
