@@ -27,6 +27,7 @@ from langgraph_souvenir.stores.replica import Replica
 logger = logging.getLogger("langgraph_souvenir")
 CACHE_BYTES = 256 * 2**20
 _LARGE = 3_000  # records; more than this load in the background
+_HEAD_START = 0.5  # seconds; a load that began at once would slow the first recall
 
 # Inside `Repository.read_once`: the replicas that have been brought up to date.
 refreshed: ContextVar[set[Replica] | None] = ContextVar("refreshed", default=None)
@@ -143,7 +144,7 @@ class Database:
     def ready(self, owner: Owner, *, refresh: bool = True) -> Replica | None:
         """Return the owner's replica, up to date but not locked. None while it loads in the background."""
         replica = self.replica(owner)
-        if replica.warming:
+        if replica.warming and not replica.loaded:
             return None
         if refresh and self.connection.shared and _is_due(replica) and replica.loaded:
             with replica.lock:
@@ -164,6 +165,7 @@ class Database:
 
     def _warm(self, replica: Replica) -> None:
         try:
+            self.connection.closed.wait(_HEAD_START)
             with self.reading(replica.owner, refresh=False):
                 pass
         except StoreError as error:

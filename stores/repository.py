@@ -70,10 +70,13 @@ class Repository:
             yield OwnerRecords(replica)
 
     @contextmanager
-    def read_once(self) -> Iterator[None]:
-        """Within the block, ask a server for each owner's changes only once. A write still always asks."""
-        outer = refreshed.get()
-        token = refreshed.set(set() if outer is None else outer)
+    def read_once(self, *recent: Owner) -> Iterator[None]:
+        """Within the block, ask a server for each owner's changes only once. A write still always asks.
+
+        Args:
+            recent: Owners not to ask about at all, since this process has all that the block will read.
+        """
+        token = refreshed.set({*(refreshed.get() or ()), *map(self.database.replica, recent)})
         try:
             yield
         finally:
@@ -130,6 +133,11 @@ class Repository:
     def is_warming(self, owner: Owner) -> bool:
         """Load the owner's index. Return True if it is too large to wait for, and loads in the background."""
         return self.database.ready(owner, refresh=False) is None
+
+    def load(self, owner: Owner) -> None:
+        """Wait for the owner's whole index, however large."""
+        with self.read(owner):
+            pass
 
     def standing(self, owner: Owner) -> list[Record]:
         """Read the active rules and the records of the profile, oldest first, without the index."""
@@ -228,8 +236,15 @@ class Repository:
                 yield record
 
     def _nearest(self, owner: Owner, vector: Vector) -> OwnerCache:
-        cache, where = self._unloaded(owner), rows.in_tiers(owner, "hot")
-        cache.index = cache.index_of(list(self.database.table.nearest(vector, where, _WHILE_WARMING)))
+        """Return a cache with an index of just the owner's hot rows that are nearest to a vector."""
+        table, cache = self.database.table, self._unloaded(owner)
+        # A filter costs Chroma time for each row that it matches, so first see whether none is needed.
+        near = [
+            row for row in table.nearest(vector, None, self.batch_size) if rows.is_hot_record_of(row, owner)
+        ]
+        if len(near) < _WHILE_WARMING // 2:
+            near = list(table.nearest(vector, rows.in_tiers(owner, "hot"), _WHILE_WARMING))
+        cache.index = cache.index_of(near)
         return cache
 
 

@@ -10,7 +10,7 @@ from langgraph_souvenir.cli import showing, terminal
 from langgraph_souvenir.cli.naming import Whose, is_known, moment, record_named, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.limits import MAX_K
-from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.core.records import Owner, Record
 
 if TYPE_CHECKING:
     from langgraph_souvenir.engine.memory import Memory
@@ -31,8 +31,11 @@ def recall(
     store: Store,
 ) -> None:
     """Show what a message would recall, best first."""
+    from langgraph_souvenir.engine.memory import engine_of
+
     who, when = whose(user, space), moment(as_of, "--as-of")
     with store.open("write" if track else "read") as memory:
+        engine_of(memory).repository.load(Owner.of(**who))  # or a large index would answer only in part
         hits = memory.recall(" ".join(query), **who, k=k, as_of=when, track=track)
         if not hits and is_known(memory, who) and not json:
             terminal.remark("Nothing relevant is remembered.")

@@ -62,6 +62,10 @@ def owner_key(row: Row) -> str:
     return row.id.partition(":")[2] if is_head(row.id) else str(row.keys["shelf"].partition(":")[0])
 
 
+def is_hot_record_of(row: Row, owner: Owner) -> bool:
+    return bool(row.keys["shelf"] == f"{owner.key}:hot")
+
+
 def record_row(record: Record, vector: Vector | None, *, with_usage: bool) -> Row:
     """Return a record's row. Usage has a key of its own, so that counting never races with other writes."""
     body = {name: value for name, value in to_json(record).items() if name not in _USAGE}
