@@ -40,7 +40,7 @@ def in_chroma(memory, name):
 
 def with_fault(memory, proxy, operation, fault, applies):
     """Runs an operation, and spoils the first request that `applies`. Says whether there was one."""
-    spoilt = []
+    spoilt, repository = [], engine_of(memory).repository
 
     def meddle(request):
         if not spoilt and applies(request):
@@ -48,11 +48,13 @@ def with_fault(memory, proxy, operation, fault, applies):
             return fault
         return None
 
+    repository.leases.release_pending()
     proxy.meddle = meddle
     with suppress(StoreError):
         operation()
+    repository.leases.release_pending()
     proxy.meddle = lambda request: None
-    eventually(lambda: engine_of(memory).repository.metadata.get("manifest"))
+    eventually(lambda: repository.metadata.get("manifest"))
     return bool(spoilt)
 
 
