@@ -1,5 +1,6 @@
 """Reading messages in whatever form an agent or a file holds them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -20,10 +21,15 @@ _ROLES: dict[str, Origin] = {
     "tool": "tool",
 }
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
+_EMBEDDED_SECTION = re.compile(rf"^<{SECTION_TAG}\b[^<]*</{SECTION_TAG}>\s*", re.MULTILINE)
+# Keys of additional_kwargs by which LangChain and deepagents mark the messages that they write themselves.
+_HARNESS_KEYS = frozenset({"lc_source", "deepagents_notification", "read_file_media_result"})
+_HARNESS_NAMES = "nemotron_"  # deepagents marks its prompts to that model by name alone
+_REJECTION = "User rejected the tool call for `"  # HumanInTheLoopMiddleware's words
 
 
 def as_messages(messages: Any) -> list[BaseMessage]:
-    """LangChain messages from one or many objects, dicts, pairs or strings."""
+    """Return LangChain messages from one or many objects, dicts, pairs or strings."""
     if isinstance(messages, str | BaseMessage | Mapping):
         messages = [messages]
     if not isinstance(messages, Iterable):
@@ -37,8 +43,11 @@ def as_messages(messages: Any) -> list[BaseMessage]:
 
 
 def role_of(message: BaseMessage) -> Origin | None:
-    """Who speaks: "user", "agent" or "tool". None for what was put there by machinery."""
-    if is_section(message) or message.additional_kwargs.get("lc_source") == "summarization":
+    """Return who speaks: "user", "agent" or "tool".
+
+    None for a system prompt, a section, a summary, a notification, a skill or a reviewer's note.
+    """
+    if is_section(message) or _is_from_harness(message):
         return None
     if message.type in _ROLES:  # this runs over whole threads, and isinstance is slow on pydantic models
         return _ROLES[message.type]
@@ -46,15 +55,39 @@ def role_of(message: BaseMessage) -> Origin | None:
     return _ROLES.get(role.lower().removesuffix("messagechunk"))
 
 
+def is_delegated(message: BaseMessage) -> bool:
+    """Tell whether an agent wrote this message in the user's role, as a task for another agent."""
+    return message.additional_kwargs.get("origin") == "agent" and role_of(message) == "user"
+
+
+def review_note(message: BaseMessage) -> str:
+    """Return what a reviewer wrote when rejecting or answering a tool call. Empty for any other message."""
+    if message.type != "tool":
+        return ""
+    if (text := text_of(message)).startswith(_REJECTION):
+        return text.partition("` with reason: ")[2]
+    return text if message.additional_kwargs.get("lc_source") == "hitl_interrupt_decision" else ""
+
+
+def sections_in(text: str) -> list[str]:
+    """Return the sections that were joined to a message's text."""
+    return [section.rstrip() for section in _EMBEDDED_SECTION.findall(text)]
+
+
+def without_section(text: str) -> str:
+    """Return a message's text without any section that was joined to it."""
+    return _EMBEDDED_SECTION.sub("", text).strip() if _OPENING in text else text
+
+
 def is_section(message: BaseMessage) -> bool:
-    """Whether this is recalled memory. Some clients drop ids, so the opening tag counts too."""
+    """Tell whether this message is recalled memory. Some clients drop ids, so the opening tag counts too."""
     if (message.id or "").startswith(SECTION_PREFIX):
         return True
     return message.type == "human" and _is_wholly_a_section(message.content)
 
 
 def text_of(message: BaseMessage) -> str:
-    """The words of a message, without media, attached files or reasoning."""
+    """Return the words of a message, without media, attached files or reasoning."""
     if isinstance(message.content, str):
         return message.content
     texts = (
@@ -66,9 +99,18 @@ def text_of(message: BaseMessage) -> str:
 
 
 def time_of(message: BaseMessage) -> datetime | None:
-    """The time that an imported or backfilled message carries under `at`."""
+    """Return the time that an imported or backfilled message carries under `at`."""
     at = message.additional_kwargs.get("at")
     return instant("at", at) if isinstance(at, datetime) else None
+
+
+def _is_from_harness(message: BaseMessage) -> bool:
+    if message.type == "tool" and isinstance(message.content, str) and message.content.startswith(_REJECTION):
+        return True
+    if message.type == "ai":
+        return message.additional_kwargs.get("lc_source") == "summarization"
+    is_marked = any(map(message.additional_kwargs.get, _HARNESS_KEYS)) if message.additional_kwargs else False
+    return is_marked or (message.name or "").startswith(_HARNESS_NAMES)
 
 
 def _is_wholly_a_section(content: object) -> bool:

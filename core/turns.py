@@ -70,19 +70,31 @@ def turns_of(messages: Sequence[BaseMessage]) -> list[Sequence[BaseMessage]]:
     return [messages[begin:end] for begin, end in pairwise([*starts, len(messages)])]
 
 
+def unanswered_from(messages: Sequence[BaseMessage]) -> int:
+    """Return where the latest turn starts, counting the user's messages just before it that got no reply."""
+    start = latest_user_message(messages) or 0
+    for number in reversed(range(start)):
+        if (role := role_of(messages[number])) in ("agent", "tool"):
+            break
+        start = number if role else start
+    return start
+
+
 def with_settings(messages: Sequence[BaseMessage], settings: TurnSettings) -> list[BaseMessage]:
-    """Put the settings on the latest turn's messages. A turn that was private stays so.
+    """Put the settings on the latest turn's messages. Unchanged messages are the same objects.
 
-    Each message gets them, since a summary or a trim may remove the first. Unchanged messages are the
-    same objects.
+    The replies get them too, since a summary or a trim may remove the user's message.
     """
-    turn = latest_turn(messages)
-    settings = settings.over(TurnSettings(TurnSettings.of(turn).mode))
-    data = settings.to_json()
+    start = unanswered_from(messages)
+    return [*messages[:start], *(marked(message, settings) for message in messages[start:])]
 
-    def marked(message: BaseMessage) -> BaseMessage:
-        if not role_of(message) or TurnSettings.of([message]) == settings:
-            return message
-        return message.model_copy(update={"additional_kwargs": {**message.additional_kwargs, SETTINGS: data}})
 
-    return [*messages[: len(messages) - len(turn)], *map(marked, turn)]
+def marked(message: BaseMessage, settings: TurnSettings) -> BaseMessage:
+    """Return a user's or an agent's message with these settings. One that was private stays so."""
+    if role_of(message) in (None, "tool"):
+        return message
+    old = TurnSettings.of([message])
+    if (new := settings.over(old)) == old:
+        return message
+    extra = {**message.additional_kwargs, SETTINGS: new.to_json()}
+    return message.model_copy(update={"additional_kwargs": extra})

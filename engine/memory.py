@@ -4,7 +4,8 @@ import atexit
 import logging
 import os
 import ssl
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import wraps
@@ -25,8 +26,10 @@ from langgraph_souvenir.core.profile import PROFILE_TOKENS
 from langgraph_souvenir.core.records import Hit, Kind, LinkType, Owner, Record, Scalar, Status
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
-from langgraph_souvenir.engine import review
+from langgraph_souvenir.engine import privacy, review
 from langgraph_souvenir.engine.background import Background
+from langgraph_souvenir.engine.backlog import Backlog, WaitingTurn
+from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.common.tracing import traced
@@ -69,6 +72,9 @@ class Memory:
         extractor: Your own extraction, in place of the model's: it takes episodes and returns facts.
         affect: Let successes, failures, praise and frustration set a mode that shifts recall.
         profile_tokens: The budget of the profile. What safety depends on may exceed it; 0 turns it all off.
+        private_tools: Names of tools whose calls and results are never stored.
+        approve_rules: Make the rules that users state in conversation wait for `approve`.
+        backlog: A folder for the turns that wait while the store is down, so that they outlive the process.
         cache_mb: The most that the search indexes of a store may take in this process. The default is 256.
         headers: Sent with each request to a URL, such as `{"Authorization": ...}`.
         tenant: The tenant on that server.
@@ -92,6 +98,9 @@ class Memory:
         extractor: extraction_batch.OwnExtractor | None = None,
         affect: bool = False,
         profile_tokens: int = PROFILE_TOKENS,
+        private_tools: Iterable[str] = (),
+        approve_rules: bool = False,
+        backlog: str | Path | None = None,
         cache_mb: int | None = None,
         headers: Mapping[str, str] | None = None,
         tenant: str | None = None,
@@ -110,6 +119,9 @@ class Memory:
         by_model = ModelExtractor(chat, instructions) if chat else None
         extract = extraction_batch.adapted(extractor) if extractor else by_model
         # Nothing may raise after this line: a store that is never closed is never scrubbed.
+        private = frozenset(limits.check_names("private_tools", private_tools))
+        self._backlog = Backlog(self._store_waiting, None if backlog is None else Path(backlog).expanduser())
+        self._timeout = timeout
         repository = Repository(location, access, redactor, embedder, cache_mb)
         self._engine = Engine(
             repository=repository,
@@ -121,11 +133,14 @@ class Memory:
             usage=UsageCounter(repository.database),
             affect=affect,
             profile_tokens=profile_tokens,
+            private_tools=private,
+            approve_rules=bool(approve_rules),
         )
         self._background = Background(self._engine, extract)
         self._deferral: observe.Deferral = "facts" if extractor else "more facts" if chat else "nothing"
         self._process: int | None = os.getpid()
         atexit.register(self._close_at_exit)
+        self._backlog.retry()
 
     @traced("observe")
     def observe(
@@ -148,7 +163,9 @@ class Memory:
             now=self._engine.now(),
             scope=limits.check_scope(scope),
         )
-        stored = observe.observe(self._engine, as_messages(messages), setting, defer=self._deferral)
+        with self._engine.repository.read_once():
+            storable = privacy.storable(self._engine, as_messages(messages), setting)
+            stored = observe.observe(self._engine, storable, setting, defer=self._deferral)
         if stored:
             self._background.wake()
         return stored
@@ -289,8 +306,17 @@ class Memory:
         return [owner.name for owner in self._engine.repository.owners() if owner.type == "space"]
 
     def usage(self) -> dict[str, int]:
-        """The store's running counts: the model's calls and tokens, fallbacks to the rules, redactions."""
-        return self._engine.usage.tallies()
+        """Return the store's running counts: the model's calls and tokens, fallbacks, redactions.
+
+        "turns:waiting" and "turns:dropped" count this process's backlog. While the store is down, they come
+        alone.
+        """
+        try:
+            return self._engine.usage.tallies() | self._backlog.counts()
+        except StoreError:
+            if counts := self._backlog.counts():
+                return counts
+            raise
 
     def correct(
         self, record_id: str, text: str, *, user_id: str | None = None, space: str | None = None
@@ -448,6 +474,8 @@ class Memory:
             >>> memory.forget([fact.id], user_id="ann")
         """
         owner, wanted = Owner.of(user_id, space), set(limits.check_names("ids", ids))
+        if user_id is not None:  # a waiting turn may repeat what is erased
+            self._backlog.store_turns_of(user_id)
         return erase.forget_ids(self._engine, owner, wanted, expect=expect)
 
     @traced("forget_thread")
@@ -472,9 +500,10 @@ class Memory:
             >>> memory.forget_thread("42", user_id="ann", checkpointer=checkpointer)
         """
         owner = Owner.of(user_id, space)
-        return erase.forget_thread(
-            self._engine, owner, thread_id, checkpointer, user_id=user_id, expect=expect
-        )
+        with self._erasing_waiting(user_id, space, f"thread {thread_id}", expect):
+            return erase.forget_thread(
+                self._engine, owner, thread_id, checkpointer, user_id=user_id, expect=expect
+            )
 
     @traced("forget_all")
     def forget_all(
@@ -496,11 +525,21 @@ class Memory:
         Example:
             >>> memory.forget_all(user_id="ann", checkpointer=checkpointer)
         """
-        return erase.forget_all(self._engine, user_id, space, limits.check_scope(scope), checkpointer, expect)
+        scope = limits.check_scope(scope)
+        with self._erasing_waiting(user_id, space, "all" if scope is None else f"scope {scope}", expect):
+            return erase.forget_all(self._engine, user_id, space, scope, checkpointer, expect)
 
-    def flush(self) -> None:
-        """Waits for background work: pending extraction, and use counts."""
-        self._background.flush()
+    def flush(self) -> int:
+        """Wait for background work: turns in the backlog, pending extraction, and use counts.
+
+        Returns:
+            How many turns still wait, once `timeout` seconds have passed with none stored. Normally 0.
+        """
+        if waiting := self._backlog.flush(self._timeout):
+            logger.warning("%d turns are not stored yet, and will be tried again.", waiting)
+        else:
+            self._background.flush()
+        return waiting
 
     def close(self) -> None:
         """Finishes background work, scrubs erased text from a folder, and lets go of it."""
@@ -538,6 +577,34 @@ class Memory:
     aflush = _twin(flush)
     aclose = _twin(close)
 
+    def _store_waiting(self, turn: WaitingTurn) -> None:
+        """Store a turn from the backlog, unless some worker has erased its user or its thread since."""
+        user_id, thread_id = (
+            turn.user_id or threads.only_user_of(self._engine, turn.thread_id),
+            turn.thread_id,
+        )
+        if not threads.was_erased_since(self._engine, turn.queued_at, user_id, turn.parts):
+            if thread_id is not None:
+                threads.register(self._engine, thread_id, user_id, None)
+            at = datetime.fromisoformat(turn.at)
+            self.observe(turn.read_messages(), user_id=user_id, thread_id=thread_id, at=at, scope=turn.scope)
+
+    @contextmanager
+    def _erasing_waiting(
+        self, user_id: str | None, space: str | None, part: str, expect: str | None
+    ) -> Iterator[None]:
+        """Extend the erasure in the block to the user's waiting turns. `part` is one of `WaitingTurn.parts`."""
+        if user_id is None or space is not None:  # turns go to users' own memories only
+            yield
+        elif expect is None:
+            self._backlog.discard(Owner.of(user_id).name, part)
+            threads.note_erasure(self._engine, user_id, part)
+            yield
+        else:  # the erasure may be refused, and then nothing must be lost
+            self._backlog.store_turns_of(user_id)
+            yield
+            threads.note_erasure(self._engine, user_id, part)
+
     def _close_at_exit(self) -> None:
         """A model may take minutes to answer, so the outbox waits for the next start."""
         try:
@@ -551,6 +618,7 @@ class Memory:
             return
         atexit.unregister(self._close_at_exit)
         try:
+            self._backlog.close(self._timeout)
             self._background.stop(timeout)
             self._background.flush(outbox=outbox)
         except StoreError as error:
@@ -566,3 +634,8 @@ def engine_of(memory: Memory) -> Engine:
     if not isinstance(memory, Memory):
         raise TypeError(f'Expected a Memory, such as Memory("./memory"), not {type(memory).__name__}.')
     return memory._engine
+
+
+def backlog_of(memory: Memory) -> Backlog:
+    """Return the queue of turns that wait for the store, for the nodes and the middleware."""
+    return memory._backlog

@@ -11,7 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from langgraph_souvenir.core.messages import is_section
+from langgraph_souvenir.core.messages import sections_in
 
 Script = Callable[[list[BaseMessage]], AIMessage]
 _LINE = re.compile(r'^- \[.*?\] (".*")$', re.MULTILINE)
@@ -19,7 +19,8 @@ _LINE = re.compile(r'^- \[.*?\] (".*")$', re.MULTILINE)
 
 def recalled(messages: Sequence[BaseMessage]) -> list[str]:
     """The memories that the model has been shown."""
-    return [json.loads(text) for each in messages if is_section(each) for text in _LINE.findall(each.text)]
+    sections = (section for each in messages if each.type == "human" for section in sections_in(each.text))
+    return [json.loads(text) for section in sections for text in _LINE.findall(section)]
 
 
 def say(text: str) -> AIMessage:

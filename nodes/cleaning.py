@@ -11,6 +11,7 @@ from langgraph_souvenir.core.redaction.made_up import ThreadRedactor
 from langgraph_souvenir.core.redaction.structures import redact_value
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.nodes.provenance import purged
+from langgraph_souvenir.nodes.thinking import without_thinking_after_change
 from langgraph_souvenir.stores.saver import state
 
 T = TypeVar("T")
@@ -34,7 +35,8 @@ class Cleaner:
 
     def cleaned(self, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
         """Return a thread's messages without secrets or erased memories. Unchanged ones are not copied."""
-        return purged(self._engine, self.redacted(list(messages)), reader)
+        clean = purged(self._engine, self.redacted(list(messages)), reader)
+        return without_thinking_after_change(messages, clean)
 
 
 def guard_call(call: ToolCall) -> None:

@@ -11,7 +11,7 @@ logger = logging.getLogger("langgraph_souvenir")
 
 @contextmanager
 def turn_goes_on(step: str) -> Iterator[None]:
-    """A failure of memory must not cost the user their answer. A failure of redaction must."""
+    """Log any failure in the block, and go on. Only a failure of redaction ends the run."""
     try:
         yield
     except RedactionError:

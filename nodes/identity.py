@@ -1,8 +1,7 @@
 """Who a run is for, and what it may do with their memory."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 from functools import lru_cache
 from inspect import iscoroutinefunction
@@ -16,18 +15,18 @@ from langgraph.runtime import Runtime, get_runtime
 
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.limits import check_choice, check_names, check_scope
+from langgraph_souvenir.core.privacy import ends_in_private
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.core.turns import MODES, Mode, TurnSettings, latest_turn
 from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.privacy import is_private_thread
+from langgraph_souvenir.nodes.delegation import callers_settings
 from langgraph_souvenir.nodes.failures import logger, turn_goes_on
 
 UserOf = Callable[[Runtime[Any]], str | None]
 SpacesOf = Callable[[Runtime[Any]], Iterable[str]]
 ScopeOf = Callable[[Runtime[Any]], str | None]
-
-# While a tool runs: the settings of the turn that called it, for an agent that the tool starts.
-calling_turn: ContextVar[TurnSettings | None] = ContextVar("calling_turn", default=None)
 
 _NO_USER = (
     "Souvenir does not know whose memory to use. Pass a user id with the run: "
@@ -45,7 +44,7 @@ _CONTEXT_GONE = (AttributeError, KeyError, TypeError)
 
 @dataclass(frozen=True, slots=True)
 class RunIdentity:
-    """A run's user, thread and settings. `user_id` is empty for a visitor, whose mode is always "off"."""
+    """A run's user, thread and settings. `user_id` is empty if the user is not known."""
 
     user_id: str
     spaces: tuple[str, ...]
@@ -94,7 +93,8 @@ class IdentityResolver:
         settings = self._settings(runtime).over(TurnSettings(TurnSettings.of(latest_turn(messages)).mode))
         user_id = self._user(runtime, settings)
         spaces = self.spaces_of(runtime) if self.spaces_of and user_id and settings.mode != "off" else ()
-        return self.noted(_identity(user_id, spaces, settings))
+        is_new = not any(message.type == "ai" for message in messages)
+        return self.noted(_identity(user_id, spaces, settings), is_new=bool(messages) and is_new)
 
     def midway(self, messages: Sequence[BaseMessage] = ()) -> RunIdentity:
         """Resolve the identity for a later step of the turn that `messages` end with.
@@ -103,8 +103,7 @@ class IdentityResolver:
         from the thread's registration.
         """
         runtime, thread_id = _runtime(), _thread_id()
-        settings = self._settings(runtime).over(TurnSettings.of(latest_turn(messages)))
-        settings = settings.over(calling_turn.get() or TurnSettings())
+        settings = self._turn_settings(runtime, messages)
         user_id = self._user(runtime, settings)
         if settings.mode == "off":
             return _identity(user_id, (), settings)
@@ -130,12 +129,37 @@ class IdentityResolver:
             logger.warning("Finding the user failed, and the turn goes on without memory: %s", error)
             return None
 
-    def noted(self, identity: RunIdentity) -> RunIdentity:
+    def to_store(self, messages: Sequence[BaseMessage]) -> RunIdentity:
+        """Like `midway`. If the store is down and the user unknown, the backlog will look them up later."""
+        try:
+            return self.midway(messages)
+        except StoreError:
+            settings = self._turn_settings(_runtime(), messages)
+            return replace(_identity("unknown", (), settings), user_id="")
+
+    def for_tool(self, messages: Sequence[BaseMessage]) -> RunIdentity:
+        """Like `midway`, for a memory tool. Where the user has opted out in words, the mode is "read"."""
+        identity = self.noted(self.midway(messages))
+        if identity.stores and (
+            ends_in_private(messages)
+            or is_private_thread(self.engine, identity.owners[0], identity.thread_id)
+        ):
+            return replace(identity, mode="read")
+        return identity
+
+    def noted(self, identity: RunIdentity, *, is_new: bool = False) -> RunIdentity:
         """Register the thread as the user's, so that a resume and an erasure can find it."""
         if identity.thread_id is not None and identity.user_id:
             with turn_goes_on("Noting whose thread this is"):
                 spaces = identity.spaces if self.spaces_of else None
-                threads.register(self.engine, identity.thread_id, identity.user_id, spaces, identity.settings)
+                threads.register(
+                    self.engine,
+                    identity.thread_id,
+                    identity.user_id,
+                    spaces,
+                    identity.settings,
+                    is_new=is_new,
+                )
         return identity
 
     def _user(self, runtime: Runtime[Any], settings: TurnSettings) -> Any:
@@ -145,6 +169,9 @@ class IdentityResolver:
             if settings.mode != "off":
                 raise
             return None
+
+    def _turn_settings(self, runtime: Runtime[Any], messages: Sequence[BaseMessage]) -> TurnSettings:
+        return self._settings(runtime).over(TurnSettings.of(latest_turn(messages))).over(callers_settings())
 
     def _settings(self, runtime: Runtime[Any]) -> TurnSettings:
         mode, zone = _given(runtime, "memory_mode"), _given(runtime, "timezone")
@@ -156,6 +183,12 @@ class IdentityResolver:
         return TurnSettings(
             MODES[MODES.index(mode)], check_scope(_as_name(scope)), str(zone) if zone else None
         )
+
+
+def queue_for(work: str) -> tuple[str, str] | None:
+    """Name the queue for this run's blocking work, so that one user's slow calls do not delay the others'."""
+    name = _given(_runtime(), "user_id") or _thread_id()
+    return None if name is None else (work, str(name))
 
 
 def checked_user(user_id: Any) -> str:

@@ -1,4 +1,4 @@
-"""Which memories a message carries, so that erasure can follow them into a thread."""
+"""Records which memories a message shows, so that erasure can follow them into a thread."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -10,8 +10,11 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langgraph_souvenir.core.messages import SECTION_PREFIX
 from langgraph_souvenir.core.records import Owner, digest
 from langgraph_souvenir.core.section import Section, SectionLine
+from langgraph_souvenir.core.thinking import without_thinking
+from langgraph_souvenir.core.turns import TurnSettings
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.nodes.failures import turn_goes_on
+from langgraph_souvenir.nodes.identity import RunIdentity
 
 Entry = tuple[Owner, str]
 # Keys of a message's additional_kwargs: the records that its lines show, or that its tool call wrote.
@@ -20,7 +23,7 @@ _ERASED = "[erased]"
 
 
 def provenance_of(entries: Sequence[Entry]) -> dict[str, Any]:
-    """Owners are spelt as numbers: a user id may be an e-mail address, which redaction would replace."""
+    """Return the entries as plain data. Names are spelt as numbers, so that no redactor changes them."""
     owners = list(dict.fromkeys(owner for owner, _ in entries))
     return {
         "owners": [[owner.type, [*map(ord, owner.name)]] for owner in owners],
@@ -29,28 +32,28 @@ def provenance_of(entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 def section_message(section: Section, place: str) -> dict[str, Any]:
-    """In the user's role, since some models refuse a system message after the first.
+    """Return a section as a message. It has the user's role, since some models refuse a later system message.
 
-    A dict, since LangGraph streams the new message objects that a node returns, but no dicts.
+    It is a dict, since LangGraph streams the message objects that a node returns, but no dicts.
     """
     message_id = f"{SECTION_PREFIX}{place}-{digest(section.text)}"
     return {"role": "user", "content": section.text, "id": message_id, SHOWS: provenance_of(section.entries)}
 
 
 def place_before(message: BaseMessage) -> str:
-    """Names the place just before a message. An edited message has another."""
+    """Name the place just before a message. An edited message has another."""
     return digest(message.id, message.text)
 
 
 def place_of(message: BaseMessage) -> str | None:
-    """The place that a section was made for. None for any other message."""
+    """Return the place that a section was made for. None for any other message."""
     if message.id and message.id.startswith(SECTION_PREFIX):
         return message.id.removeprefix(SECTION_PREFIX).partition("-")[0]
     return None
 
 
 def placed(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> list[BaseMessage]:
-    """The messages, each after the sections that were made for it. The other sections are left out."""
+    """Put each section before the message that it was made for. Leave the other sections out."""
     waiting: dict[str | None, list[BaseMessage]] = {}
     for section in sections:
         waiting.setdefault(place_of(section), []).append(section)
@@ -58,6 +61,35 @@ def placed(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> 
     for message in messages:
         result += [*waiting.pop(place_before(message), ()), message] if waiting else [message]
     return result
+
+
+def joined(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> list[BaseMessage]:
+    """Like `placed`, but join each section to the user's message: some models need roles to alternate."""
+    result: list[BaseMessage] = []
+    for message in reversed(placed(sections, messages)):
+        if place_of(message) and result and result[-1].type == "human":
+            content = result[-1].content
+            text = message.text
+            both = (
+                f"{text}\n\n{content}"
+                if isinstance(content, str)
+                else [{"type": "text", "text": text}, *content]
+            )
+            result[-1] = result[-1].model_copy(update={"content": both})
+        else:
+            result.append(message)
+    return result[::-1]
+
+
+def without_hidden_sections(
+    messages: Sequence[BaseMessage], thread: Sequence[BaseMessage], identity: RunIdentity
+) -> list[BaseMessage]:
+    """Drop the sections that this run may not see: all with memory off, or those of another scope."""
+    if not identity.recalls:
+        return [message for message in messages if not place_of(message)]
+    marked = (message for message in thread if message.type == "human" and message.additional_kwargs)
+    hidden = {place_before(m) for m in marked if TurnSettings.of([m]).scope not in (None, identity.scope)}
+    return [message for message in messages if place_of(message) not in hidden]
 
 
 def section_in(message: BaseMessage) -> Section | None:
@@ -71,7 +103,7 @@ def shown_in(messages: Iterable[BaseMessage]) -> set[str]:
 
 
 def purged(engine: Engine, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
-    """The messages without erased memories, nor those of any user but the `reader`, if one is named.
+    """Take erased memories out of the messages, and with a `reader`, those of any other user.
 
     Messages that stay whole are the same objects.
     """
@@ -131,7 +163,7 @@ def _without_lines(message: BaseMessage, gone: set[str]) -> BaseMessage | None:
 
 
 def _without_arguments(message: AIMessage, ids: set[str]) -> AIMessage:
-    """A model that still saw the words in its own call could write them again."""
+    """Blank the text of these calls: a model that still saw it could store it again."""
     blank: dict[object, dict[str, Any]] = {
         call["id"]: {**call["args"], "text": _ERASED}
         for call in message.tool_calls
@@ -141,7 +173,7 @@ def _without_arguments(message: AIMessage, ids: set[str]) -> AIMessage:
         return message
 
     def blanked(part: Any) -> Any:
-        """Each provider keeps a copy of the arguments under a key of its own."""
+        """Blank the copy of the arguments that each provider keeps under a key of its own."""
         args = blank.get(part.get("call_id") or part.get("id")) if isinstance(part, dict) else None
         if args is None:
             return part
@@ -154,4 +186,4 @@ def _without_arguments(message: AIMessage, ids: set[str]) -> AIMessage:
         "content": content if isinstance(content, str) else [*map(blanked, content)],
         "additional_kwargs": {key: extra[key] for key in extra if key not in ("tool_calls", "function_call")},
     }
-    return message.model_copy(update=changes)
+    return without_thinking(message.model_copy(update=changes))

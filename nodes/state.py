@@ -1,4 +1,4 @@
-"""Reading and rewriting the messages of a graph's state."""
+"""Reads and rewrites the messages of a graph's state."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -9,7 +9,8 @@ from langgraph.config import get_config
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.types import Overwrite
 
-from langgraph_souvenir.core.messages import SECTION_PREFIX, as_messages, role_of
+from langgraph_souvenir.core.messages import SECTION_PREFIX, as_messages
+from langgraph_souvenir.core.turns import latest_user_message as latest_user_message
 
 M = TypeVar("M")
 # A dict: LangGraph streams the new message objects that a node returns, but no dicts.
@@ -17,7 +18,17 @@ _REMOVE_ALL = {"role": "remove", "id": REMOVE_ALL_MESSAGES, "content": ""}
 
 
 def without_memories(messages: Iterable[M]) -> list[M]:
-    """The messages, objects or dicts, without the sections that `RecallNode` added. For showing a thread."""
+    """Leave out the sections that `RecallNode` added, for showing a thread to its user.
+
+    Args:
+        messages: A thread's messages, as objects or dicts.
+
+    Returns:
+        The other messages, unchanged and in order.
+
+    Example:
+        shown = without_memories(result["messages"])
+    """
 
     def id_of(message: Any) -> str:
         return str(message.get("id") if isinstance(message, Mapping) else getattr(message, "id", ""))
@@ -25,24 +36,18 @@ def without_memories(messages: Iterable[M]) -> list[M]:
     return [message for message in messages if not id_of(message).startswith(SECTION_PREFIX)]
 
 
+def value_in(state: Any, key: str) -> Any:
+    return state.get(key) if isinstance(state, Mapping) else getattr(state, key, None)
+
+
 def messages_in(state: Any, key: str) -> list[BaseMessage]:
-    messages = state.get(key) if isinstance(state, Mapping) else getattr(state, key, None)
-    if messages is None:
+    if (messages := value_in(state, key)) is None:
         raise ValueError(f"The state has no {key!r}. Use MessagesState, or name your key with messages_key=.")
     return as_messages(messages)
 
 
-def latest_user_message(messages: Sequence[BaseMessage]) -> int | None:
-    return next((n for n in reversed(range(len(messages))) if role_of(messages[n]) == "user"), None)
-
-
-def is_delegated(message: BaseMessage) -> bool:
-    """Whether an agent wrote this message in the user's role, and said so with `"origin": "agent"`."""
-    return role_of(message) == "user" and message.additional_kwargs.get("origin") == "agent"
-
-
 def update_to(key: str, before: Sequence[BaseMessage], after: Sequence[Any]) -> dict[str, Any]:
-    """The update that turns one list of messages into another, whatever the key's reducer."""
+    """Return the update that turns one list of messages into another, whatever the key's reducer."""
     if len(before) == len(after) and all(old is new for old, new in zip(before, after, strict=True)):
         return {}
     if not can_rewrite(key):
@@ -55,7 +60,7 @@ def update_to(key: str, before: Sequence[BaseMessage], after: Sequence[Any]) -> 
 
 
 def can_rewrite(key: str) -> bool:
-    """Whether the key's reducer behaves like `add_messages`, tried on an empty copy of its channel."""
+    """Tell whether the key's reducer behaves like `add_messages`, by trying an empty copy of its channel."""
     if (channel := _channel_of(key)) is None:
         return True
     try:
@@ -67,7 +72,7 @@ def can_rewrite(key: str) -> bool:
 
 
 def _channel_of(key: str) -> Any:
-    """The running graph's channel for a state key, or None if LangGraph no longer keeps it there."""
+    """Return the running graph's channel for a state key, or None if LangGraph no longer keeps it there."""
     read = get_config().get("configurable", {}).get("__pregel_read")
     return next(
         (held[key] for held in getattr(read, "args", ()) if isinstance(held, dict) and key in held), None

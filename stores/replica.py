@@ -124,7 +124,7 @@ class Replica:
         first = (len(changes) - 1) % size + 1  # so that the last request is a full one
         requests = [changes[:first], *batches(changes[first:], size)]
         for number, batch in enumerate(requests, 1):
-            announce = shared or head.listed != listed or head.is_late
+            announce = shared or head.listed != listed or head.is_late or not head.version
             head = head.next(listed=listed) if announce else head
             if shared or head.last_fence:
                 batch = [rows.stamped(row, self.owner, head.version) for row in batch]

@@ -25,6 +25,8 @@ class Engine:
     usage: UsageCounter
     affect: bool = False
     profile_tokens: int = PROFILE_TOKENS
+    private_tools: frozenset[str] = frozenset()
+    approve_rules: bool = False
 
     def now(self) -> datetime:
         return instant("The clock's value", self.clock())

@@ -95,6 +95,8 @@ def keep(
     """Redacts, embeds and reconciles one fact."""
     text = engine.redactor.redact(fact.text)
     vector = vectors[text] if vectors and text in vectors else engine.embedder.documents([text])[0]
+    if engine.approve_rules and fact.category == "rule":
+        fact = replace(fact, status="quarantined")
     return reconcile(transaction, replace(fact, text=text), vector, replaces)
 
 

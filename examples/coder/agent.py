@@ -12,6 +12,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from langgraph_souvenir import Memory, MemoryMiddleware, memory_tools
@@ -21,11 +22,17 @@ PROMPT = (
     "You are a coding agent. The project builds with `python build.py`. "
     "Follow the user's standing rules, and apply any recalled lesson before you run a command."
 )
-PROJECT = Path(__file__).parent
+PROJECT = Path(__file__).resolve().parent
 
 
 class Context(TypedDict, total=False):
     user_id: str
+    repository: str  # the full path of its folder; this one by default
+
+
+def repository_name(runtime: Runtime[Context]) -> str:
+    """Name the scope: what is learnt in one repository is not recalled in another."""
+    return Path(runtime.context.get("repository", PROJECT)).name
 
 
 @tool
@@ -45,7 +52,7 @@ def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, Conte
         model,
         [run_command, *memory_tools(memory)],
         system_prompt=PROMPT,
-        middleware=[MemoryMiddleware(memory)],
+        middleware=[MemoryMiddleware(memory, scope=repository_name)],
         context_schema=Context,
         name="coder",
     )
@@ -79,6 +86,10 @@ def demo() -> None:
             for tool_call in (each for message in messages for each in getattr(message, "tool_calls", ())):
                 print(f"  $ {tool_call['args'].get('command', tool_call['name'])}")
             print(f"  Coder: {messages[-1].text}")
+        question = "Which database does the job queue use?"
+        elsewhere = Context(user_id="ann", repository=str(Path(folder, "blog")))
+        reply = coder.invoke({"messages": [HumanMessage(question)]}, context=elsewhere)["messages"][-1]
+        print(f"Ann, in another repository: {question}\n  Coder: {reply.text}")
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def member(memory: Memory, name: str, prompt: str, script: Script, *tools: BaseT
 def as_tool(agent: Agent) -> BaseTool:
     @tool(f"ask_{agent.name}", description=f"Give the {agent.name} a task, and get its report.")
     def ask(task: str) -> str:
-        # Without "origin", the task would be remembered as something that the user said.
+        # It has the user's role, but is stored as the orchestrator's words.
         message = {"role": "user", "content": task, "name": "orchestrator", "origin": "agent"}
         return str(agent.invoke({"messages": [message]})["messages"][-1].text)
 

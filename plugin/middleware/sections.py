@@ -1,4 +1,4 @@
-"""Sections kept beside a thread's messages, and put in their places for each model call."""
+"""Keeps a thread's sections in a state key of their own, and finds those for each model call."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,15 +7,15 @@ from langchain_core.messages import BaseMessage
 from typing_extensions import TypedDict  # On Python 3.11 pydantic, and so Studio, refuses typing's.
 
 from langgraph_souvenir.core.messages import as_messages
+from langgraph_souvenir.core.turns import latest_user_message
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.nodes import provenance
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.recaller import Recaller
-from langgraph_souvenir.nodes.state import latest_user_message
 
 
 class InjectedSections(TypedDict):
-    """Plain data, since it goes into checkpoints."""
+    """The middleware's state. It is plain data, since it goes into checkpoints."""
 
     turn: str  # the place before the message that recall last ran for
     sections: list[dict[str, Any]]
@@ -28,14 +28,15 @@ def sections_for(
     window: Sequence[BaseMessage],
     injected: InjectedSections | None,
 ) -> tuple[list[BaseMessage], InjectedSections]:
-    """The sections for this window, and the pins to keep.
+    """Return the sections for this window, and the value to keep in the state.
 
     Recall runs when a turn begins, and again only if a summary or a trim has taken a section away.
     """
     last_turn, saved = (injected["turn"], injected["sections"]) if injected else ("", [])
     sections = provenance.purged(engine, as_messages(saved), identity.user_id)
     spoken = [message for message in window if message.type != "system"]
-    if not spoken:
+    sections = provenance.without_hidden_sections(sections, spoken, identity)
+    if not spoken or not identity.recalls:
         return [], InjectedSections(turn=last_turn, sections=_saved(sections))
     at = latest_user_message(spoken)
     turn = provenance.place_before(spoken[at or 0])

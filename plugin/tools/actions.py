@@ -11,13 +11,13 @@ from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
 from langgraph_souvenir.core.records import Kind, Owner, Record, digest
 from langgraph_souvenir.core.section import Item, Section
 from langgraph_souvenir.core.text.sentences import shortened
+from langgraph_souvenir.core.turns import latest_user_message
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.recall import search
 from langgraph_souvenir.engine.write import curate
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.provenance import SHOWS, WROTE, provenance_of
-from langgraph_souvenir.nodes.state import latest_user_message
 from langgraph_souvenir.tools.consent import UserWords
 from langgraph_souvenir.tools.privacy import repeats_private_memory
 
@@ -80,7 +80,7 @@ class Actions:
         def write() -> Record:
             note = self._note(text, "procedural" if kind == "rule" else "semantic", space)
             # A rule in a space would bind other users, so one user's word is not enough.
-            if kind == "rule" and space is None and self._words.back(note):
+            if kind == "rule" and space is None and not self.engine.approve_rules and self._words.back(note):
                 note = self._note(text, "procedural", space, vouched=True)
             [stored] = curate.remember(self.engine, owner, [self._labelled(note, category)])
             return self._relabelled(owner, stored, category)
@@ -98,6 +98,7 @@ class Actions:
                 raise RefusedError("That memory has been replaced already. Search for the current one.")
             note = self._note(text, "procedural" if old.kind == "procedural" else "semantic", old.space)
             vouched = old.space is None and self._words.back(note, instead_of=old)
+            vouched &= not (self.engine.approve_rules and old.kind == "procedural")
             if old.origin == "user" and old.kind != "procedural" and not vouched:
                 raise RefusedError(
                     "The user said that themselves, so only their own words in this conversation can "

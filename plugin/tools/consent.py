@@ -18,14 +18,13 @@ from langgraph_souvenir.core.extraction.rules import extract_facts
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.llm import Model, ModelError
-from langgraph_souvenir.core.messages import role_of, text_of
+from langgraph_souvenir.core.messages import is_delegated, role_of, text_of
 from langgraph_souvenir.core.passages import Statement
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.exchanges import split_exchange
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import fold, spellings, terms, words
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.nodes.state import is_delegated
 from langgraph_souvenir.tools.forget_requests import asks_to_forget, subject_of
 
 _MESSAGES_READ = 20

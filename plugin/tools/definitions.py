@@ -11,6 +11,7 @@ from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
 from langgraph_souvenir.core.messages import as_messages
 from langgraph_souvenir.engine.memory import Memory, engine_of
+from langgraph_souvenir.nodes.delegation import with_task_marked
 from langgraph_souvenir.nodes.failures import logger
 from langgraph_souvenir.nodes.identity import IdentityResolver, ScopeOf, SpacesOf, UserOf
 from langgraph_souvenir.tools.actions import Actions, Answer, RefusedError
@@ -50,9 +51,9 @@ def memory_tools(
     identities = IdentityResolver(engine, user_id, spaces, scope)
 
     def answered(name: str, runtime: Run, act: Callable[[Actions], Answer]) -> ToolMessage:
-        messages, call_id = _messages(runtime.state), runtime.tool_call_id or ""
+        messages, call_id = with_task_marked(_messages(runtime.state)), runtime.tool_call_id or ""
         try:
-            identity = identities.noted(identities.midway(messages))
+            identity = identities.for_tool(messages)
             answer = act(Actions(engine, identity, _agent_name(messages), messages, call_id))
         except RefusedError as refusal:
             return ToolMessage(str(refusal), tool_call_id=call_id, name=name, status="error")

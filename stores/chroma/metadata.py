@@ -1,6 +1,7 @@
 """Small JSON notes beside the records: the manifest, threads, counters, reports of runs."""
 
 import time
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -34,6 +35,10 @@ class MetadataStore:
     ) -> None:
         """Write a note. Give a `ttl` if nothing else will remove it, and there can be any number like it."""
         self.table.upsert([_row(topic, body, key, owner, ttl)])
+
+    def get_many(self, topic: str, keys: Iterable[str], owner: Owner | None = None) -> list[Any]:
+        """Return the bodies of those of these notes that exist, in no set order."""
+        return [row.body for row in self.table.get([_id(topic, key, owner) for key in keys])]
 
     def put_if_absent(self, topic: str, body: Any, key: str = "") -> Any:
         """Write a note unless it exists, and return what stands there: in a race, the first body."""

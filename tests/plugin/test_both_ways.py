@@ -43,7 +43,7 @@ def test_text_beside_an_image_is_remembered_and_the_image_is_not(way, memory, fo
     image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{picture}"}}
     agent = Agent(way, memory)
     agent.say([{"type": "text", "text": "My dog is called Biscuit."}, image])
-    assert agent.requests[-1][-1].content[1] == image
+    assert agent.requests[-1][-1].content[-1] == image
     assert "Biscuit" in agent.say("What is my dog called?", thread="2")[0]
     assert files_holding(folder, "Biscuit") and not files_holding(folder, picture[:40])
 

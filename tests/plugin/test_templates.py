@@ -47,7 +47,9 @@ def test_the_assistant_picks_a_project_up(tmp_path):
 
 
 def test_the_coder_keeps_decisions_and_does_not_repeat_a_failure(tmp_path):
-    _, _, first, again, retry = demo("coder", tmp_path).split("in a new thread")
+    here, elsewhere = demo("coder", tmp_path).split("in another repository")
+    assert "SQLite" not in elsewhere
+    _, _, first, again, retry = here.split("in a new thread")
     assert "$ python build.py\n" in first and "$ python build.py\n" not in again and "It builds" in again
     assert "SQLite" in retry and "small functions" in retry
 

@@ -1,5 +1,6 @@
 """One tool-calling agent built both ways, on the nodes and on the middleware, around a scripted model."""
 
+import re
 from itertools import pairwise
 from uuid import uuid4
 
@@ -38,14 +39,16 @@ class Script:
 
     @property
     def last(self):
-        return [str(message.text) for message in self.requests[-1]]
+        """The texts of the last request. A section that was joined to a message comes on its own."""
+        texts = [str(message.text) for message in self.requests[-1]]
+        return [part for text in texts for part in re.split(r"(?<=</souvenir_memories>)\n+", text)]
 
     def only_grew(self):
         sent = [[(each.type, each.content) for each in request] for request in self.requests]
         return all(new[: len(old)] == old for old, new in pairwise(sent))
 
 
-def on_nodes(memory, model, tools, saver, *, user_id=None, spaces=None, exempt_tools=()):
+def on_nodes(memory, model, tools, saver, *, user_id=None, spaces=None, scope=None, exempt_tools=()):
     bound = model.bind_tools(tools) if tools else model
     redact = RedactNode(memory, exempt_tools=exempt_tools)
 
@@ -55,7 +58,7 @@ def on_nodes(memory, model, tools, saver, *, user_id=None, spaces=None, exempt_t
     builder = StateGraph(MessagesState).add_sequence(
         [
             ("redact", redact),
-            ("recall", RecallNode(memory, user_id=user_id, spaces=spaces)),
+            ("recall", RecallNode(memory, user_id=user_id, spaces=spaces, scope=scope)),
             ("model", call_model),
             ("redact_reply", redact),
         ]

@@ -5,14 +5,20 @@
         assert len(provider.requests) == 2
 
 A step of the script is a `Reply`, a text, or a function from a `Request` to either. The last step repeats.
+
+Two options make it refuse requests as real servers do. With `binds_thinking`, an Anthropic thinking block is
+valid only after the system prompt, tools and messages that it was made after. With `alternates`, as under
+the chat templates of Gemma and Mistral, two user messages cannot follow each other.
 """
 
+import hashlib
 import json
 import re
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 APIS = ("openai", "anthropic")
 INPUT_TOKENS, OUTPUT_TOKENS = 11, 7  # what every reply says it used
@@ -23,6 +29,7 @@ class Reply:
     text: str = ""
     tool_calls: list = field(default_factory=list)  # (name, arguments) pairs
     thinking: str = ""  # Anthropic only
+    signature: str = "signed"
     cut: bool = False  # stopped by the token limit
     status: int = 200  # with any other, `text` is the error's message
     headers: dict = field(default_factory=dict)
@@ -58,7 +65,8 @@ class Request:
 
 
 class Provider:
-    def __init__(self, *script):
+    def __init__(self, *script, binds_thinking=False, alternates=False):
+        self._binds_thinking, self._alternates = binds_thinking, alternates
         self.requests = []
         self._script = list(script) or ["OK"]
         self._lock = threading.Lock()
@@ -106,7 +114,27 @@ class Provider:
         step = step(request) if callable(step) else step
         reply = Reply(step) if isinstance(step, str) else step
         self._closing.wait(reply.delay)
+        if self._alternates and any(a == b == "user" for (a, _), (b, _) in pairwise(request.messages)):
+            return request, Reply("Conversation roles must alternate.", status=400)
+        if self._binds_thinking:
+            for number, message in enumerate(body["messages"]):
+                for block in _blocks(message["content"]):
+                    if block["type"] == "thinking" and block["signature"] != _signature(body, number):
+                        return request, Reply(f"messages.{number}: the prefix has changed.", status=400)
+            reply = replace(reply, signature=_signature(body, len(body["messages"])))
         return request, reply
+
+
+def _signature(body, count):
+    """A hash of all that precedes message number `count`."""
+    messages = [(message["role"], _blocks(message["content"])) for message in body["messages"][:count]]
+    prefix = [_blocks(body.get("system") or []), body.get("tools"), messages]
+    return hashlib.sha256(json.dumps(prefix, sort_keys=True).encode()).hexdigest()
+
+
+def _blocks(content):
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return [{key: value for key, value in block.items() if key != "cache_control"} for block in blocks]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -174,7 +202,9 @@ def _openai_events(whole):
 
 def _anthropic(reply, number):
     blocks = (
-        [{"type": "thinking", "thinking": reply.thinking, "signature": "signed"}] if reply.thinking else []
+        [{"type": "thinking", "thinking": reply.thinking, "signature": reply.signature}]
+        if reply.thinking
+        else []
     )
     blocks += [{"type": "text", "text": reply.text}] if reply.text else []
     for index, (name, arguments) in enumerate(reply.tool_calls):

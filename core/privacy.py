@@ -1,0 +1,184 @@
+"""Decides which parts of a conversation may be stored."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from cachetools import LRUCache, cached
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from langgraph_souvenir.core.messages import is_delegated, review_note, role_of, text_of, without_section
+from langgraph_souvenir.core.opt_outs import Reach, opt_out_in
+from langgraph_souvenir.core.records import digest
+from langgraph_souvenir.core.text.sentences import sentence_spans, sentences
+from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.core.turns import TurnSettings
+
+# A key of additional_kwargs. It marks the empty message that stands for a private one, and says what the
+# user asked for: {"reach": ...}, and for "previous_turn" that turn's "ids" and digests of its "sentences".
+OPT_OUT = "souvenir_opt_out"
+_PRIVATE_TAG = re.compile(r"<(/?)private\s*>", re.IGNORECASE)
+_STEM_LETTERS = 6  # so that "pregnancy" counts as an echo of "pregnant"
+
+
+@dataclass(slots=True)
+class PrivacyFilter:
+    """Reads a thread's messages in order, and takes out what is private.
+
+    Private are: a turn that ran with memory off, what the user opts out of in words or in <private> tags,
+    and the runs of `private_tools`. The assistant's replies in that turn go too, since they restate it.
+    Later replies and tool runs lose whatever repeats one of its words, or a word of a reviewer's note.
+    """
+
+    private_tools: frozenset[str] = frozenset()
+    hides: Literal["nothing", "replies", "turn"] = "nothing"  # in the current turn
+    hides_next_turn: bool = False
+    hides_thread: bool = False
+    has_spoken: bool = False
+    last_request: str | None = None  # the id of the latest message that had OPT_OUT
+    words: set[int] = field(default_factory=set)  # hashed, so that the filter holds no private text
+    calls: dict[str, bool] = field(default_factory=dict)  # hidden calls; True for those of a private tool
+
+    def apply(self, messages: Sequence[BaseMessage]) -> list[BaseMessage | None]:
+        """Return what may be stored of each message, or None. The output can safely be filtered again."""
+        kept: list[BaseMessage | None] = []
+        turn_start = 0
+        for number, message in enumerate(messages):
+            role = role_of(message)
+            if role == "user" and not is_delegated(message):
+                kept.append(self._of_user(message, kept, turn_start, messages))
+                turn_start = number
+            elif role:
+                kept.append(self._of_tool(message) if role == "tool" else self._of_agent(message))
+            else:
+                kept.append(None)
+                if note := review_note(message):
+                    self.words |= _hashed(note)
+        return kept
+
+    def _of_user(
+        self,
+        message: BaseMessage,
+        kept: list[BaseMessage | None],
+        turn_start: int,
+        messages: Sequence[BaseMessage],
+    ) -> BaseMessage | None:
+        """Begin a turn. A request that reaches back also empties the earlier entries of `kept`."""
+        if OPT_OUT in message.additional_kwargs:  # a turn is sent again at each step, but asks only once
+            is_new, self.last_request = message.id is None or message.id != self.last_request, message.id
+            return message if is_new else None
+        text, tagged = _split_private(without_section(text_of(message)))
+        reach, was_hidden = _opt_out(text_of(message)), self.hides == "turn"
+        is_hidden = self.hides_next_turn or self.hides_thread
+        # "Don't save this", with nothing known to precede it, may point either way.
+        self.hides_next_turn = reach == "next_turn" or (reach == "previous_turn" and not self.has_spoken)
+        if reach == "previous_turn":
+            is_history = not self.has_spoken and any(role_of(m) == "user" for m in messages[len(kept) + 1 :])
+            reach = "turn" if was_hidden or is_history else reach
+        self.hides, self.has_spoken = "nothing", True
+        self.hides_thread |= reach in ("thread", "rest_of_thread")
+        self.calls.clear()
+        if tagged:
+            self._hide(tagged, "turn")
+        if reach:
+            request: dict[str, Any] = {"reach": reach}
+            if reach == "previous_turn" and kept:
+                request |= self._retracted(messages[turn_start : len(kept)])
+                kept[turn_start:] = [None] * (len(kept) - turn_start)
+            elif reach == "thread":
+                kept[:] = [None] * len(kept)
+            self._hide(text, "turn")
+            return HumanMessage("", id=message.id, additional_kwargs={OPT_OUT: request})
+        if is_hidden or _ran_in_private(message):
+            self._hide(text, "turn")
+            return HumanMessage("", additional_kwargs={OPT_OUT: {"reach": "turn"}})
+        if self.words:
+            self.words -= _hashed(text)  # said in the open now
+        return _with_text(message, text)
+
+    def _of_agent(self, message: BaseMessage) -> BaseMessage | None:
+        if self.hides == "turn" or self.hides_thread or _ran_in_private(message):
+            self.hides = "turn"
+            return None
+        if is_delegated(message):
+            task, extra = without_section(text_of(message)), message.additional_kwargs
+            message = AIMessage(task, id=message.id, name=message.name, additional_kwargs=extra)
+        calls = getattr(message, "tool_calls", ())
+        for call in calls:
+            if (is_private := call["name"] in self.private_tools) or self._is_echo(call["args"]):
+                self.calls[call["id"]] = is_private
+        if self.calls and calls:
+            shown = [call for call in calls if call["id"] not in self.calls]
+            message = message.model_copy(update={"tool_calls": shown})
+        text = "" if self.hides == "replies" else _split_private(text_of(message))[0]
+        if self._is_echo(text):
+            lines = (text[start:end] for start, end in sentence_spans(text))
+            text = "\n".join(line for line in lines if not self._is_echo(line))
+        if not text and text_of(message):  # without its id, or the empty message would count as an edit
+            return message.model_copy(update={"content": "", "id": None})
+        return _with_text(message, text)
+
+    def _of_tool(self, message: BaseMessage) -> BaseMessage | None:
+        call_id, text = getattr(message, "tool_call_id", ""), text_of(message)
+        if message.name in self.private_tools or self.calls.get(call_id):
+            self._hide(text, "replies")
+            return None
+        if self.hides == "turn" or self.hides_thread or call_id in self.calls or self._is_echo(text):
+            return None
+        return _with_text(message, _split_private(text)[0])
+
+    def _retracted(self, turn: Sequence[BaseMessage]) -> dict[str, list[str]]:
+        """Name a turn that may be stored already, by its ids and, for a client without ids, by its words."""
+        spoken = [text_of(message) for message in turn if role_of(message)]
+        self.words |= _hashed(spoken[0]) if spoken else set()
+        return {
+            "ids": [message.id for message in turn if message.id],
+            "sentences": [digest(sentence) for text in spoken for sentence in sentences(text)],
+        }
+
+    def _hide(self, text: str, what: Literal["replies", "turn"]) -> None:
+        self.hides = "turn" if self.hides == "turn" else what
+        if not self.hides_thread:
+            self.words |= _hashed(text)
+
+    def _is_echo(self, value: object) -> bool:
+        return bool(self.words) and not self.words.isdisjoint(_hashed(str(value)))
+
+
+def ends_in_private(messages: Sequence[BaseMessage]) -> bool:
+    """Tell whether the turn that these messages end with is one that must not be stored."""
+    privacy = PrivacyFilter()
+    privacy.apply([message for message in messages if role_of(message) == "user"])
+    return privacy.hides == "turn"
+
+
+@cached(LRUCache(50_000), key=hash, lock=threading.Lock())
+def _opt_out(text: str) -> Reach | None:
+    """`opt_out_in`, cached by hash: each turn reads its whole thread again."""
+    return opt_out_in(text)
+
+
+def _ran_in_private(message: BaseMessage) -> bool:
+    return bool(message.additional_kwargs) and TurnSettings.of([message]).mode != "on"
+
+
+def _split_private(text: str) -> tuple[str, str]:
+    """Return the text outside <private> tags, and the text inside. An unclosed tag runs to the end."""
+    first, *rest = _PRIVATE_TAG.split(text)
+    if not rest:
+        return text, ""
+    outside, inside, depth = [first], [], 0
+    for closing, part in zip(rest[::2], rest[1::2], strict=True):
+        depth = max(0, depth - 1) if closing else depth + 1
+        (inside if depth else outside).append(part)
+    return " … ".join(part.strip() for part in outside if any(map(str.isalnum, part))), " ".join(inside)
+
+
+def _with_text(message: BaseMessage, text: str) -> BaseMessage:
+    return message if text == text_of(message) else message.model_copy(update={"content": text})
+
+
+def _hashed(text: str) -> set[int]:
+    return {hash(term[:_STEM_LETTERS]) for term in terms(text)}
