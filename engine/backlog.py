@@ -48,7 +48,7 @@ class WaitingTurn:
 
     @property
     def parts(self) -> list[str]:
-        """Names for the parts of its user's memory that it belongs to. Erasing any of them erases the turn."""
+        """The parts of its user's memory that it belongs to. Erasing any of them erases the turn."""
         named = {"thread": self.thread_id, "scope": self.scope}
         return ["all", *(f"{kind} {name}" for kind, name in named.items() if name is not None)]
 

@@ -593,7 +593,7 @@ class Memory:
     def _erasing_waiting(
         self, user_id: str | None, space: str | None, part: str, expect: str | None
     ) -> Iterator[None]:
-        """Extend the erasure in the block to the user's waiting turns. `part` is one of `WaitingTurn.parts`."""
+        """Extend the erasure in the block to the waiting turns that have `part` among their `parts`."""
         if user_id is None or space is not None:  # turns go to users' own memories only
             yield
         elif expect is None:
