@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 
 from langgraph_souvenir.cli import (
-    browsing,
+    browse,
     compaction,
     demo,
-    editing,
+    edit,
     integrations,
     maintenance,
     privacy,
@@ -18,13 +18,13 @@ from langgraph_souvenir.cli.store import with_store_options
 
 _GROUPS: dict[str, list[Any]] = {
     "Start": [demo.demo, integrations.new],
-    "Look": [integrations.ui, browsing.recall, browsing.list_, browsing.show, browsing.users, browsing.stats],
+    "Look": [integrations.ui, browse.recall, browse.list_, browse.show, browse.users, browse.stats],
     "Change": [
-        editing.add,
-        editing.edit,
-        editing.pin,
-        editing.link,
-        editing.approve,
+        edit.add,
+        edit.edit,
+        edit.pin,
+        edit.link,
+        edit.approve,
         compaction.review,
         privacy.forget,
     ],

@@ -9,7 +9,7 @@ from typer import Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.cli.naming import Whose, is_known, period, whose
+from langgraph_souvenir.cli.arguments import Whose, is_known, period, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.core.records import Record

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.cli.naming import whose
+from langgraph_souvenir.cli.arguments import whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.errors import StoreLockedError
 

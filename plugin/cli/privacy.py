@@ -6,9 +6,9 @@ import typer
 from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
-from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.browsing import everyone
-from langgraph_souvenir.cli.naming import is_known, record_named, short_id, whose
+from langgraph_souvenir.cli import render, terminal
+from langgraph_souvenir.cli.arguments import is_known, record_named, short_id, whose
+from langgraph_souvenir.cli.browse import everyone
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.records import Owner
 
@@ -65,15 +65,15 @@ def forget(
 
 def _show(preview: "ErasurePreview", as_json: bool) -> None:
     if as_json:
-        erased = [showing.as_dict(record) for record in preview.erased]
+        erased = [render.as_dict(record) for record in preview.erased]
         edited = [
-            {"before": showing.as_dict(old), "after": showing.as_dict(new)} for old, new in preview.edited
+            {"before": render.as_dict(old), "after": render.as_dict(new)} for old, new in preview.edited
         ]
         terminal.emit({"erased": erased, "edited": edited, "token": preview.token})
         return
-    rows = [["erase", *showing.row_of(record)] for record in preview.erased]
+    rows = [["erase", *render.row_of(record)] for record in preview.erased]
     for old, new in preview.edited:
-        rows += [["edit", *showing.row_of(old)], ["  to", "", "", "", showing.words_of(new)]]
+        rows += [["edit", *render.row_of(old)], ["  to", "", "", "", render.words_of(new)]]
     if rows:
         terminal.table(["would", "id", "said", "what", "text"], rows)
         terminal.say(

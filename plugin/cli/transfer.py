@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
-from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.naming import Whose, is_known, whose
+from langgraph_souvenir.cli import render, terminal
+from langgraph_souvenir.cli.arguments import Whose, is_known, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.files.display import visible
@@ -114,7 +114,7 @@ def import_rules(
     with store.open("create") as memory:
         rules = memory.load_rules(file, **who)
     sentence = f"Read {counted(len(rules), 'rule')} from {file.name}."
-    terminal.answer(json, [showing.as_dict(rule) for rule in rules], sentence)
+    terminal.answer(json, [render.as_dict(rule) for rule in rules], sentence)
 
 
 def export_rules(

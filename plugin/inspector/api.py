@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from langgraph_souvenir.engine.memory import Memory
-from langgraph_souvenir.inspector import browsing, connections, explaining, figures, retaining
-from langgraph_souvenir.inspector.asking import Json, Request
+from langgraph_souvenir.inspector import charts, links, lists, recall, retention
+from langgraph_souvenir.inspector.request import Json, Request
 
 
 class ReadOnlyError(Exception):
@@ -42,18 +42,18 @@ def _read_on(request: Request) -> Json:
 _Routes = dict[str, Callable[[Request], Json]]
 _CHANGES: _Routes = {"edit": _edit, "pin": _pin, "approve": _approve, "erase": _erase, "grade": _grade}
 _QUESTIONS: _Routes = {
-    "owners": browsing.owners,
+    "owners": lists.owners,
     "progress": _read_on,
-    "records": browsing.records,
-    "themes": browsing.themes,
-    "record": connections.detail,
-    "graph": connections.graph,
-    "tree": connections.tree,
-    "explain": explaining.explain,
-    "timeline": figures.timeline,
-    "dashboard": figures.dashboard,
-    "forgetting": retaining.curves,
-    "reviews": retaining.reviews,
+    "records": lists.records,
+    "themes": lists.themes,
+    "record": links.detail,
+    "graph": links.graph,
+    "tree": links.tree,
+    "explain": recall.explain,
+    "timeline": charts.timeline,
+    "dashboard": charts.dashboard,
+    "forgetting": retention.curves,
+    "reviews": retention.reviews,
 }
 
 

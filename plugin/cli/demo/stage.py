@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.cli.showing import sort_of
+from langgraph_souvenir.cli.render import sort_of
 from langgraph_souvenir.core.records import Hit
 
 _WIDTH = 100

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from langgraph_souvenir import Memory
-from langgraph_souvenir.inspector import consulting, serve_inspector
+from langgraph_souvenir.inspector import loader, serve_inspector
 from tests.plugin.inspector.history import live_a_year
 from tests.support.basics import Clock
 
@@ -69,7 +69,7 @@ def ask(http):
 def large(memory, clock, monkeypatch):
     """Records, oldest first, of which a request reads only two."""
     for name, value in {"_SECONDS_A_REQUEST": -1, "_READ_AT_ONCE": 2, "_WORTH_WAITING_FOR": 2}.items():
-        monkeypatch.setattr(consulting, name, value)
+        monkeypatch.setattr(loader, name, value)
     texts = ("I speak Dutch.", "I play chess.", "I drive a Kona.", "I like jazz.", "My cat is Miso.")
     return [clock.advance(days=1) or memory.remember(text, user_id="ann") for text in texts]
 

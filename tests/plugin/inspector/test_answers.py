@@ -9,7 +9,7 @@ from langchain_core.messages import HumanMessage
 from langgraph_souvenir import compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
-from langgraph_souvenir.inspector import consulting
+from langgraph_souvenir.inspector import loader
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.recaller import Recaller
 from langgraph_souvenir.stores.chroma.table import Table
@@ -67,7 +67,7 @@ def test_no_word_of_a_memory_is_kept(ask, memory, clock):
     clock.advance(days=30)
     compaction_graph(memory).invoke({})
     assert {"name": "health", "count": 1} in ask("themes")["themes"]
-    with consulting.consulting(engine_of(memory), Owner.of("ann")) as kept:
+    with loader.open_catalogue(engine_of(memory), Owner.of("ann")) as kept:
         held = pickle.dumps({name: value for name, value in vars(kept).items() if name != "lock"})
     assert b"quince" not in held and b"health" not in held
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.cli.naming import short_id
+from langgraph_souvenir.cli.arguments import short_id
 from langgraph_souvenir.core.records import Hit, Record
 from langgraph_souvenir.core.serial import to_json
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
-from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.naming import Whose, is_known, moment, record_named, whose
+from langgraph_souvenir.cli import render, terminal
+from langgraph_souvenir.cli.arguments import Whose, is_known, moment, record_named, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.limits import MAX_K
 from langgraph_souvenir.core.records import Owner, Record
@@ -40,9 +40,9 @@ def recall(
         if not hits and is_known(memory, who) and not json:
             terminal.remark("Nothing relevant is remembered.")
     if json:
-        terminal.emit([{**showing.as_dict(h.record), "score": h.score, "parts": dict(h.parts)} for h in hits])
+        terminal.emit([{**render.as_dict(h.record), "score": h.score, "parts": dict(h.parts)} for h in hits])
     elif hits:
-        showing.print_hits(hits, explain)
+        render.print_hits(hits, explain)
 
 
 def list_(
@@ -70,9 +70,9 @@ def list_(
             terminal.remark("No memory matches.")
     shown = found[-limit:] if limit else found
     if json:
-        terminal.emit([showing.as_dict(record) for record in shown])
+        terminal.emit([render.as_dict(record) for record in shown])
     elif shown:
-        showing.print_records(shown)
+        render.print_records(shown)
 
 
 def show(
@@ -95,15 +95,15 @@ def show(
     if json:
         more = {"evidence": evidence, "history": history}
         return terminal.emit(
-            showing.as_dict(record) | {k: list(map(showing.as_dict, v)) for k, v in more.items()}
+            render.as_dict(record) | {k: list(map(render.as_dict, v)) for k, v in more.items()}
         )
     terminal.say(record.text, "bold")
     terminal.say()
     terminal.table(["", ""], _details(record))
     sections: dict[str, list[list[object]]] = {
-        "Evidence": [showing.row_of(episode) for episode in evidence],
-        "Links": [[link.type + "?" * link.suggested, *showing.row_of(to)] for link, to in links if to],
-        "History": [showing.row_of(version) for version in history],
+        "Evidence": [render.row_of(episode) for episode in evidence],
+        "Links": [[link.type + "?" * link.suggested, *render.row_of(to)] for link, to in links if to],
+        "History": [render.row_of(version) for version in history],
         "Trace": [[f"{e.at:%Y-%m-%d %H:%M}", e.action, e.actor, e.reason] for e in record.trace],
     }
     for title, rows in sections.items():

@@ -21,7 +21,7 @@ _catalogues: WeakKeyDictionary[object, Catalogue] = WeakKeyDictionary()
 
 
 @contextmanager
-def consulting(engine: Engine, owner: Owner) -> Iterator[Catalogue]:
+def open_catalogue(engine: Engine, owner: Owner) -> Iterator[Catalogue]:
     """The owner's catalogue, locked. If it has `unread` records, each call reads some more of them."""
     handle = engine.repository.cache_handle(owner)
     catalogue = _catalogues.setdefault(handle, Catalogue())

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from langgraph_souvenir.engine.catalogue import KINDS, STATUSES, Catalogue, Mask
 from langgraph_souvenir.engine.common.affect_state import affect_state_of
 from langgraph_souvenir.engine.compaction.runs import recent_runs
-from langgraph_souvenir.inspector.asking import Json, Request
-from langgraph_souvenir.inspector.browsing import filtered
+from langgraph_souvenir.inspector.lists import filtered
+from langgraph_souvenir.inspector.request import Json, Request
 
 _MOST_BARS = 62
 _RUNS = 10

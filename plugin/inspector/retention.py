@@ -9,7 +9,7 @@ from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction import forgetting
 from langgraph_souvenir.core.compaction.cards import cards_of
 from langgraph_souvenir.core.records import Record
-from langgraph_souvenir.inspector.asking import Json, Request, brief
+from langgraph_souvenir.inspector.request import Json, Request, brief
 
 _DAY = 86_400
 _CURVES = 8

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
-from langgraph_souvenir.cli import showing, terminal
-from langgraph_souvenir.cli.naming import moment, record_named, short_id, whose
+from langgraph_souvenir.cli import render, terminal
+from langgraph_souvenir.cli.arguments import moment, record_named, short_id, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.records import Record
 
@@ -89,7 +89,7 @@ def link(
         record = memory.link(
             first, second, **who, type="contradicts" if contradicts else "related", weight=weight
         )
-    terminal.answer(json, showing.as_dict(record), f"Linked {short_id(first)} and {short_id(second)}.")
+    terminal.answer(json, render.as_dict(record), f"Linked {short_id(first)} and {short_id(second)}.")
 
 
 def approve(
@@ -115,6 +115,4 @@ def _read(text: str) -> str:
 
 
 def _tell(verb: str, record: Record, json: bool) -> None:
-    terminal.answer(
-        json, showing.as_dict(record), f"{verb} {short_id(record.id)}: {showing.words_of(record)}"
-    )
+    terminal.answer(json, render.as_dict(record), f"{verb} {short_id(record.id)}: {render.words_of(record)}")

@@ -6,9 +6,9 @@ import numpy as np
 
 from langgraph_souvenir.core.records import Record, in_order
 from langgraph_souvenir.engine.catalogue import Catalogue
-from langgraph_souvenir.inspector.asking import Json, Request, brief
-from langgraph_souvenir.inspector.browsing import newest_first, page
-from langgraph_souvenir.inspector.retaining import strength
+from langgraph_souvenir.inspector.lists import newest_first, page
+from langgraph_souvenir.inspector.request import Json, Request, brief
+from langgraph_souvenir.inspector.retention import strength
 
 _LISTED = 30
 _NODES = 36

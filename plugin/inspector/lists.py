@@ -3,7 +3,7 @@
 import numpy as np
 
 from langgraph_souvenir.engine.catalogue import KINDS, STATUSES, Catalogue, Mask, Rows
-from langgraph_souvenir.inspector.asking import Json, Request, brief
+from langgraph_souvenir.inspector.request import Json, Request, brief
 
 PAGE = 40
 _OWNERS = 200

@@ -3,7 +3,7 @@
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.section import Item
-from langgraph_souvenir.inspector.asking import Json, Request, brief
+from langgraph_souvenir.inspector.request import Json, Request, brief
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.recaller import Recaller
 

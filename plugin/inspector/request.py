@@ -10,7 +10,7 @@ from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.engine.catalogue import Catalogue, kind_of
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.memory import Memory, engine_of
-from langgraph_souvenir.inspector.consulting import consulting, read
+from langgraph_souvenir.inspector.loader import open_catalogue, read
 
 Json = dict[str, Any]
 _EXCERPT = 400
@@ -57,7 +57,7 @@ class Request:
 
     @contextmanager
     def catalogue(self) -> Iterator[Catalogue]:
-        with consulting(self.engine, self.owner) as catalogue:
+        with open_catalogue(self.engine, self.owner) as catalogue:
             self.progress = catalogue.progress
             yield catalogue
 
