@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Mapping
 from enum import Enum
 from typing import Any, TypeVar, cast
 
-from langchain_core.messages import BaseMessage
 from pydantic import BaseModel, SecretStr
 
 from langgraph_souvenir.core.errors import RedactionError
@@ -20,20 +19,17 @@ from langgraph_souvenir.core.redaction.redactor import Redactor
 MAX_DEPTH = 100
 
 T = TypeVar("T")
-Message = TypeVar("Message", bound=BaseMessage)
 
 _ARGUMENTS = ("args", "arguments", "input")
 _MAY_NAME_A_SECRET_NUMBER = re.compile(r"pass|pwd|pin|code|cv[vc]|card|carte|ssn|nir|secret", re.IGNORECASE)
 
 
 def redact_value(redactor: Redactor, value: T, *, exempt_tools: Collection[str] = ()) -> T:
-    """A redacted copy of the value, or the value itself if it holds nothing to redact."""
+    """Return a redacted copy of the value, or the value itself if it holds nothing to redact.
+
+    The calls and results of `exempt_tools` are left as they are.
+    """
     return cast(T, Rewriter(redactor.redact, exempt_tools).visit(value))
-
-
-def redact_message(redactor: Redactor, message: Message, *, exempt_tools: Collection[str] = ()) -> Message:
-    """Like `redact_value`. The calls and the results of `exempt_tools` are left as they are."""
-    return redact_value(redactor, message, exempt_tools=exempt_tools)
 
 
 def has_placeholder(value: object) -> bool:

@@ -104,7 +104,7 @@ def test_thinking_after_a_redacted_message_is_dropped(state, thought):
         Reply("Kept.", thinking=thought),
         Reply("Yes.", thinking="Third."),
     ]
-    with Provider(*script) as provider:
+    with Provider(*script, binds_thinking=True) as provider:
         for text in ("Hi.", f"My token is {KEY}", "Got it?", "Good."):
             chat(inner, state, provider.anthropic().invoke).invoke({"messages": [text]}, THREAD)
 

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from langgraph_souvenir.core.errors import RedactionError
 from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.core.redaction.structures import has_placeholder, redact_message, redact_value
+from langgraph_souvenir.core.redaction.structures import has_placeholder, redact_value
 
 RANDOM = random.Random(0)
 KEY, OTHER_KEY = ("ghp_" + "".join(RANDOM.choices(string.ascii_letters + string.digits, k=36)) for _ in "ab")
@@ -86,7 +86,7 @@ def calling(name):
 
 
 def test_every_copy_of_a_tool_call():
-    message = redact_message(REDACTOR, calling("deploy"))
+    message = redact_value(REDACTOR, calling("deploy"))
 
     assert KEY not in repr(message)
     assert "tulip" not in repr(message)
@@ -97,7 +97,7 @@ def test_every_copy_of_a_tool_call():
 
 def test_results_artifacts_and_metadata():
     message = ToolMessage(KEY, tool_call_id=OPAQUE, artifact={"raw": [KEY]}, response_metadata={"url": KEY})
-    redacted = redact_message(REDACTOR, message)
+    redacted = redact_value(REDACTOR, message)
 
     assert KEY not in repr(redacted)
     assert (redacted.id, redacted.tool_call_id) == (message.id, OPAQUE)
@@ -105,9 +105,9 @@ def test_results_artifacts_and_metadata():
 
 def test_exempt_tools():
     for message in (calling("vault"), ToolMessage(KEY, name="vault", tool_call_id="1")):
-        assert redact_message(REDACTOR, message, exempt_tools=["vault"]) is message
-        assert KEY not in repr(redact_message(REDACTOR, message, exempt_tools=["other"]))
-    assert redact_message(REDACTOR, HumanMessage(KEY, name="vault"), exempt_tools=["vault"]).content == HIDDEN
+        assert redact_value(REDACTOR, message, exempt_tools=["vault"]) is message
+        assert KEY not in repr(redact_value(REDACTOR, message, exempt_tools=["other"]))
+    assert redact_value(REDACTOR, HumanMessage(KEY, name="vault"), exempt_tools=["vault"]).content == HIDDEN
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_exempt_tools():
     ids=lambda block: block["type"],
 )
 def test_signed_fields_and_media_pass_untouched(block):
-    redacted = redact_message(REDACTOR, AIMessage([block, {"type": "text", "text": OPAQUE}]))
+    redacted = redact_value(REDACTOR, AIMessage([block, {"type": "text", "text": OPAQUE}]))
     assert redacted.content == [block, {"type": "text", "text": "[REDACTED:SECRET]"}]
 
 
@@ -138,4 +138,4 @@ def test_signed_fields_and_media_pass_untouched(block):
     ],
 )
 def test_unsigned_reasoning_and_text_documents_are_redacted(block):
-    assert KEY not in repr(redact_message(REDACTOR, AIMessage([block])))
+    assert KEY not in repr(redact_value(REDACTOR, AIMessage([block])))
