@@ -1,4 +1,4 @@
-"""How much a sentence is worth keeping, judged without a model and without the rest of the memory."""
+"""Scores how much a sentence is worth keeping, without a model and without the rest of the memory."""
 
 import re
 
@@ -36,6 +36,10 @@ turns_out go_with started finished joined decidee? choisi finalement parce corri
 termine
 """
 _NAME = re.compile(r"(?<=[^\W\d_] )[\"“«']?[A-ZÀ-Þ][\w-]+|\w*\d[\w./:-]*")
+_CODE = re.compile(
+    r"[{};]$|^```|^[|$>]|^\S+ ?= ?\S|^@?[\w.]+\(.*\)$"
+    r"|^(?:def|class|import|from|return|const|let) \S+[ (].*[(:=)]"
+)
 _ADDRESS = re.compile(r"(?:^(?:Hey|Hi|Hello|Thanks|Salut|Bonjour|Merci),?|,) [A-ZÀ-Þ][a-zà-ÿ]+(?=[,.!?]|$)")
 
 
@@ -52,10 +56,7 @@ _CUES = [
         (r"^\W*" + _any_of("i my we je j mon ma mes nous"), 1.25),
         (_any_of("you your yours tu ton ta tes vous votre vos"), 0.55),
         (r"[?？]\W*$", 0.6),
-        (
-            r"[{};]$|^```|^[|$>]|^\S+ ?= ?\S|^(?:def|class|import|from|return|const|let) \S+[ (].*[(:=)]",
-            0.2,
-        ),  # code
+        (_CODE.pattern, 0.2),
         (r":$|^\[.*\]$", 0.2),  # it only announces something, or stands for an attachment
         # Out of its place, it would point at nothing.
         (r"^\W*" + _any_of("it its that this they these those he she ca cela c il elle ils elles"), 0.75),
@@ -67,7 +68,7 @@ _CUES = [
 
 
 def term_weights(sentence: str) -> dict[str, float]:
-    """Names and numbers are what a reader cannot guess; not so the name of whoever is spoken to."""
+    """Weigh each term. Names and numbers count most, except the name of whoever is spoken to."""
     sentence = _ADDRESS.sub("", sentence)
     names = set(terms(" ".join(_NAME.findall(sentence))))
     return {
@@ -76,12 +77,17 @@ def term_weights(sentence: str) -> dict[str, float]:
     }
 
 
+def is_code(sentence: str) -> bool:
+    return _CODE.search(sentence) is not None
+
+
 def telling_terms(sentence: str) -> frozenset[str]:
+    """Return a sentence's terms, without those of praise and filling."""
     return frozenset(terms(sentence)) - _FAINT
 
 
 def worth(sentence: str) -> float:
-    """About 1 for a plain statement; more for news of the speaker's own, less for a question or praise."""
+    """Score a sentence: about 1 if plain, more for the speaker's own news, less for a question or code."""
     plain, value = fold(sentence), 1.0
     for pattern, factor in _CUES:
         if pattern.search(plain):

@@ -71,11 +71,8 @@ def _show(preview: "ErasurePreview", as_json: bool) -> None:
         ]
         terminal.emit({"erased": erased, "edited": edited, "token": preview.token})
         return
-    rows = [["erase", *render.row_of(record)] for record in preview.erased]
-    for old, new in preview.edited:
-        rows += [["edit", *render.row_of(old)], ["  to", "", "", "", render.words_of(new)]]
-    if rows:
-        terminal.table(["would", "id", "said", "what", "text"], rows)
+    if preview.erased or preview.edited:
+        render.print_preview(preview)
         terminal.say(
             f"\nNothing was erased. To erase exactly this, replace --dry-run with --expect {preview.token}"
         )

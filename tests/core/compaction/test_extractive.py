@@ -37,11 +37,31 @@ def test_news_is_kept_with_its_speaker_and_day_and_praise_is_not():
 def test_speakers_survive_a_second_level():
     first = summarised(said("Which ferry goes to Corsica?"), said("Take the night boat from Nice.", "agent"))
     second = summarised(said("The lease ends with the tenancy.", "agent", 1, speaker="User: boss"))
-    assert set(summarised(first, second).text.split("\n")) == {
-        "User: Which ferry goes to Corsica?",
-        "Assistant: Take the night boat from Nice.",
-        "Assistant User boss: The lease ends with the tenancy.",
-    }
+    assert first.text == "User: Which ferry goes to Corsica?\nAssistant: Take the night boat from Nice."
+    assert summarised(first, second).text == "User: Which ferry goes to Corsica?"
+    assert summarised(second).text == "Assistant User boss: The lease ends with the tenancy."
+
+
+def test_the_users_words_lead_and_the_assistants_code_and_questions_stay_out():
+    text = extract_summary(
+        [
+            said("Flask 2.3.1 serves Jinja2 templates on port 5000.", "agent"),
+            said("hi my kettle arrived cracked"),
+            said("@app.route('/refund', methods=['POST'])\nWhich Bramley KT-200 was it?", "agent"),
+            said("(Asked: No problem. Should it go to the same address?) no, my office"),
+            said("Replacement RPL-9912 arrives on Friday.", "agent"),
+        ]
+    )
+    assert [line.partition(": ")[2] for line in text.split("\n")] == [
+        "hi my kettle arrived cracked",
+        "(Asked: Should it go to the same address) no, my office",
+        "Replacement RPL-9912 arrives on Friday.",
+    ]
+
+
+def test_a_long_sentence_stays_one_line_at_the_next_level():
+    first = summarised(said(f"I am planning {'a long and winding trip ' * 20}to Oban."))
+    assert first.text.endswith("…") and summarised(first).text == first.text
 
 
 def test_pasted_words_are_marked():
