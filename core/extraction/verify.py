@@ -212,13 +212,11 @@ def _displaces(word: Term, claimed: list[Clause], said: list[Clause], left_out: 
     """Whether the message has another word in this one's place: peanuts, where it says shellfish."""
     ours = next(around for each, around in _neighbours(claimed) if each is word)
     for other, theirs in _neighbours(said):
-        is_rival = (
-            other in left_out
-            and (other.sense or not other.is_framing)
-            and other.is_relative >= word.is_relative
-        )
+        # A relative may go by any name: "my other half".
+        is_rival = other.sense or other.is_relative or not (other.is_framing or word.is_relative)
         inflected = word.text.startswith(other.text[: max(3, len(other.text) - 1)])  # "vivo" and "vive"
-        if is_rival and not inflected and not (word.negated and other.text in LISTS["hedges"]):
+        is_hedge = word.negated and other.text in LISTS["hedges"]  # "left Acme" and "no longer works there"
+        if other in left_out and is_rival and not (inflected or is_hedge):
             same = [a.matches(b) if a and b else a is b for a, b in zip(ours, theirs, strict=True)]
             if any(ours) and (all(same) or (same[0] and ours[0] and word.after == other.after)):
                 return True

@@ -11,6 +11,7 @@ from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verification.paraphrases import Embed
 from langgraph_souvenir.core.extraction.verify import check_grounding
+from langgraph_souvenir.core.languages import fold_in_place, language_of
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_choice, check_share, check_text
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.exchanges import split_exchange, with_question
@@ -69,8 +70,10 @@ class Batch:
 
         if found := reason([episode for episode, _ in cited]):
             return found
-        # The question is the assistant's, so a "yes" to it gives no rule.
         is_rule = candidate.kind == "procedural"
+        if is_rule and all(language_of(m.text)["only_once"].search(fold_in_place(m.text)) for _, m in cited):
+            return "it was asked for one task only"
+        # The question is the assistant's, so a "yes" to it gives no rule.
         own = [
             replace(e, text=with_question("" if is_rule else m.question, " ".join(own_sentences(m.text))))
             for e, m in cited
@@ -91,6 +94,8 @@ class Batch:
             evidence = [replace(cited[0], text=fact.text)]
             if said <= set(terms(fact.text)) and not check_grounding(candidate.text, evidence, embed=embed):
                 return replace(fact, replaces=candidate.replaces)
+            if candidate.kind == fact.kind == "procedural":  # a model tends to drop "this week"
+                candidate = replace(candidate, expires_at=candidate.expires_at or fact.expires_at)
         return candidate
 
 

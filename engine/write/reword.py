@@ -55,7 +55,7 @@ def reword(engine: Engine, transaction: Transaction, old: Record, text: str, vec
 
 def episodes_behind(stored: OwnerRecords, record: Record) -> list[Record]:
     """Return the episodes behind a record, through summaries of any depth. An episode is behind itself."""
-    layer, episodes = [record], {}
+    layer, episodes = [record], dict[str, Record]()
     while layer:
         episodes |= {each.id: each for each in layer if each.kind == "episodic"}
         layer = list(stored.get(source for each in layer for source in each.sources).values())

@@ -128,16 +128,16 @@ def test_a_rule_or_an_allergy_applies_at_once_and_is_not_doubled(folder, said, r
 def test_a_model_adds_what_the_rules_missed_and_revives_no_withdrawn_rule(folder):
     script = [
         {"text": "The user lives in Lyon.", "sources": [1]},
-        {"text": "The user is vegetarian.", "sources": [1]},
+        {"text": "Der Nutzer wohnt bei seiner Tante.", "sources": [1]},
         {"text": "The assistant must always use emojis.", "sources": [2], "kind": "procedural"},
     ]
-    said = ["I live in Lyon. veggie since forever btw", "Always use emojis.", "Never use emojis."]
+    said = ["I live in Lyon. Ich wohne bei meiner Tante.", "Always use emojis.", "Never use emojis."]
     with Provider(json.dumps(script)) as provider, Memory(folder, model=provider.client("openai")) as memory:
         memory.observe([user(text) for text in said], user_id="ann")
         memory.flush()
         assert set(texts(facts(memory))) == {
             "I live in Lyon.",
-            "The user is vegetarian.",
+            "Der Nutzer wohnt bei seiner Tante.",
             "Never use emojis.",
         }
 
@@ -190,3 +190,18 @@ def test_a_corrupt_pending_row_is_reported_once_and_skipped(folder, caplog):
         memory.flush()
         assert texts(facts(memory)) == ["Order 88412 went out."]
     assert caplog.text.count(f"{spoilt.id} is unreadable, and was skipped") == 1
+
+
+def test_a_proposed_rule_keeps_the_limit_that_its_message_sets(folder):
+    def rules(episodes):
+        texts = ["Always use formal wording.", "Reply in German for the trade fair."]
+        return [{"text": text, "kind": "procedural"} for text in texts]
+
+    said = [
+        "For this email only, always use formal wording.",
+        "This week, reply in German. It's the trade fair.",
+    ]
+    with Memory(folder, extractor=rules) as memory:
+        memory.observe([user(text) for text in said], user_id="ann")
+        memory.flush()
+        assert {("German" in fact.text, bool(fact.expires_at)) for fact in facts(memory)} == {(True, True)}
