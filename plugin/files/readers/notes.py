@@ -195,7 +195,8 @@ def _set_apart(text: str) -> str:
 
 def _is_new_note(previous: str, line: str) -> bool:
     """Tell a line that starts a note from one that only wraps."""
-    if _FIELD.match(line) and (line.startswith(("**", "__")) or _FIELD.match(previous)):
+    is_wrapped = line[:1].islower() and line.endswith(":")
+    if _FIELD.match(line) and not is_wrapped and (line.startswith(("**", "__")) or _FIELD.match(previous)):
         return True
     was_ended = len(previous) < _WRAPPED and not previous.endswith((":", ",", ":**")) and "|" not in previous
     return was_ended and line.lstrip("*_")[:1].isupper()
