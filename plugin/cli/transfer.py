@@ -16,6 +16,7 @@ from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.files.display import visible
 
 Target = Annotated[Path, Argument(metavar="FILE", help="Where to write; standard output by default.")]
+RuleScope = Annotated[str | None, Option("--scope", metavar="SCOPE", help="The project that they are for.")]
 _STANDARD_OUTPUT = Path("-")
 
 
@@ -105,6 +106,7 @@ def import_rules(
     file: Annotated[Path, Argument(metavar="FILE", exists=True, dir_okay=False, help="Such as AGENTS.md.")],
     user: o.User = None,
     space: o.Space = None,
+    scope: RuleScope = None,
     json: o.Json = False,
     *,
     store: Store,
@@ -112,7 +114,7 @@ def import_rules(
     """Store the rules of a Markdown file."""
     who = whose(user, space)
     with store.open("create") as memory:
-        rules = memory.load_rules(file, **who)
+        rules = memory.load_rules(file, **who, scope=scope)
     sentence = f"Read {counted(len(rules), 'rule')} from {file.name}."
     terminal.answer(json, [render.as_dict(rule) for rule in rules], sentence)
 
@@ -121,6 +123,7 @@ def export_rules(
     file: Target = _STANDARD_OUTPUT,
     user: o.User = None,
     space: o.Space = None,
+    scope: RuleScope = None,
     *,
     store: Store,
 ) -> None:
@@ -129,7 +132,7 @@ def export_rules(
     with store.open("read") as memory:
         if not is_known(memory, who):
             raise typer.Exit(terminal.FAILED)
-        markdown = memory.export_rules(**who)
+        markdown = memory.export_rules(**who, scope=scope)
     if file == _STANDARD_OUTPUT:
         return print(visible(markdown), end="")
     from langgraph_souvenir.files.exporting import write_whole

@@ -8,6 +8,7 @@ from datetime import datetime
 from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.limits import check_metadata
+from langgraph_souvenir.core.opt_outs import opt_out_in
 from langgraph_souvenir.core.records import Event, Owner, Record, citing, digest
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.memory import Memory, engine_of
@@ -18,6 +19,7 @@ from langgraph_souvenir.files.reading import Contents
 # One write is small, so that the turns of live conversations wait only a moment.
 _BATCH = 50
 _BATCH_CHARACTERS = 30_000
+_LONGEST_TURN = 1000  # messages; `observe` splits a long turn into several writes itself
 
 _Written = Iterator[tuple[int, list[Record]]]  # how many of the file's items are done, and their records
 
@@ -114,10 +116,17 @@ def _write(memory: Memory, contents: Contents, user_id: str | None, space: str |
 
 
 def _small_batches(messages: Sequence[Message]) -> Iterator[list[Message]]:
+    """Split between turns, but not before "don't remember that".
+
+    Without the turn that it means, it would erase the last one stored: on a second import, the wrong one.
+    """
     batch: list[Message] = []
     size = 0
     for message in messages:
-        if batch and (len(batch) == _BATCH or size > _BATCH_CHARACTERS):
+        is_full = len(batch) >= _BATCH or size > _BATCH_CHARACTERS
+        if (is_full and message.role == "user" and not opt_out_in(message.text)) or len(
+            batch
+        ) == _LONGEST_TURN:
             yield batch
             batch, size = [], 0
         batch.append(message)

@@ -22,3 +22,10 @@ def test_a_scope_is_imported_into_and_exported_alone(souvenir, tmp_path):
     assert len(souvenir("export", *ANN).json["records"]) == 2
     assert [r["text"] for r in souvenir("export", *ANN, "--scope", "cafe").json["records"]] == ["Likes tea"]
     assert "must not be blank" in souvenir("import", "mem0.json", *ANN, "--scope", " ").complaint
+
+
+def test_rules_go_in_and_out_of_a_scope(souvenir, tmp_path):
+    (tmp_path / "AGENTS.md").write_text("- Never push to main.\n")
+    souvenir("rules", "import", "AGENTS.md", *ANN, "--scope", "shop")
+    assert "push" in souvenir("rules", "export", *ANN, "--scope", "shop").out
+    assert "push" not in souvenir("rules", "export", *ANN, "--scope", "blog").out

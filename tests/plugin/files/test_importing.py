@@ -220,3 +220,16 @@ def test_turns_go_on_between_the_batches_of_an_import(memory, tmp_path):
 
     store(memory, read_file(path, str), "ann", None, advance=take_turns)
     assert sizes == [50, 50, 20] and len(memory.records(user_id="bob", status=None)) == 3
+
+
+def test_where_a_batch_ends_does_not_change_what_is_remembered(memory, load, monkeypatch):
+    monkeypatch.setattr("langgraph_souvenir.files.importing._BATCH", 1)
+    aside = [
+        user("I am pregnant."),
+        assistant("Congratulations on the pregnancy."),
+        user("Don't remember that."),
+    ]
+    for _ in range(2):
+        load([*UNDATED, *aside, assistant("Understood."), user("My kiln is electric.")])
+    remembered = " ".join(texts(memory.records(user_id="ann", status=None)))
+    assert "nuts?) Yes" in remembered and "kiln" in remembered and "pregnan" not in remembered
