@@ -57,7 +57,8 @@ def turns_during(memory: Memory, name: str, job: Callable[[], object]) -> None:
             time.sleep(0.05)
         running.result()
     took = time.perf_counter() - began
-    print(f"| {name} | {took:.0f} | {len(times)} | {statistics.median(times):.0f} | {max(times):.0f} |", flush=True)
+    median, slowest = statistics.median(times), max(times)
+    print(f"| {name} | {took:.0f} | {len(times)} | {median:.0f} | {slowest:.0f} |", flush=True)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from weakref import WeakValueDictionary
 
+from langgraph_souvenir.core import pacing
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.stores.caches import ScratchCache, sized_cache
@@ -134,7 +135,7 @@ class Database:
     def replica(self, owner: Owner) -> Replica:
         """Return the owner's one replica, which may not be loaded yet."""
         self.connection.check_usable()
-        with self._guard:
+        with pacing.step(), self._guard:
             if (replica := self._replicas.get(owner)) is None:
                 budget = min(RECORD_CACHE_BYTES, self._budget // 4)
                 replica = Replica(owner, self.table, budget, self.scratch.clear, self._late.add)
@@ -163,6 +164,7 @@ class Database:
                 drop_copies(self.metadata)
                 self.connection.before_erasure = None
 
+    @pacing.long_job()
     def _warm(self, replica: Replica) -> None:
         try:
             self.connection.closed.wait(_HEAD_START)

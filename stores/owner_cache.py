@@ -111,9 +111,14 @@ class OwnerCache:
 
     def fill(self, index: Index, stored: Sequence[Row]) -> None:
         vectors = {row.id: row.vector for row in stored}
-        for record in self.own(stored):
-            index.put(record, vectors[record.id])
+        for record in self.own(stored):  # a cached one may be newer: its transaction has not committed yet
+            index.put(self._records.setdefault(record.id, record), vectors[record.id])
+
+    def restore(self, committed: Iterable[Record]) -> None:
+        """Cache these records again. Their old rows may have been read while they were not committed."""
+        for record in committed:
             self._records[record.id] = record
+            self._chains.pop(record.parent or "", None)
 
     def apply(self, record: Record, vector: Vector | None) -> None:
         """Reflect a written record in the index and the caches."""

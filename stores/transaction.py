@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 
 from langgraph_souvenir.core.batches import batches
+from langgraph_souvenir.core.pacing import long_job
 from langgraph_souvenir.core.records import Metadata, Record, Scalar, digest
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.redaction.structures import redact_value
@@ -96,6 +97,7 @@ class Transaction(OwnerRecords):
         if self._database.connection.shared:
             self._fence = fields
 
+    @long_job()
     def erase_owner(self) -> int:
         """Erase and commit all of the owner's records, then their name and notes. Return how many records."""
         database = self._database
@@ -137,6 +139,7 @@ class Transaction(OwnerRecords):
         fenced = head.fenced(self._fence or {}) if is_erasure and self._database.connection.shared else None
         listed = head.listed or bool(changes)
         self._replica.publish([*changes, *new], listed=listed, fenced=fenced, before_each=self._confirm)
+        self._cache.restore(self._changed.values())
         if new:
             finish_erasures(self._database.table, new)
             self._merge_tombstones()

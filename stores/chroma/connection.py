@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from langgraph_souvenir.core import pacing
 from langgraph_souvenir.core.errors import StoreError
 from langgraph_souvenir.stores.chroma import formats, internals
 from langgraph_souvenir.stores.chroma.failures import explain
@@ -67,7 +68,7 @@ class Connection:
 
     def call(self, operation: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         self.check_usable()
-        with self._lock:
+        with pacing.step(), self._lock:
             self.check_usable()
             self._recover()
             try:

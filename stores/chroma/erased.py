@@ -5,7 +5,9 @@ A late write is one that timed out, or whose worker was paused, and that reached
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 
+from langgraph_souvenir.core.pacing import long_job
 from langgraph_souvenir.stores.chroma import rows
 from langgraph_souvenir.stores.chroma.heads import HEADS, Head
 from langgraph_souvenir.stores.chroma.leases import Leases, write_lease
@@ -50,7 +52,9 @@ class Erased:
 def finish_erasures(table: Table, tombstones: Sequence[Row] | None = None) -> None:
     """Remove the rows that these tombstones name. By default, those of every erasure that was cut short."""
     tombstones = list(table.scan(rows.ERASING)) if tombstones is None else tombstones
-    table.erase([erased for tombstone in tombstones for erased in tombstone.body])
+    ids = [erased for tombstone in tombstones for erased in tombstone.body]
+    with long_job() if len(ids) > table.connection.batch_size else nullcontext():
+        table.erase(ids)
     table.update([Row(tombstone.id, {"queue": ""}) for tombstone in tombstones])
 
 

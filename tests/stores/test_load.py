@@ -5,11 +5,13 @@ import gc
 import threading
 import tracemalloc
 from datetime import timedelta
+from types import SimpleNamespace
 
 from langchain_core.messages import AIMessage, ToolMessage
 
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory, RecallNode
+from langgraph_souvenir.core import pacing
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores import database
@@ -56,6 +58,27 @@ def test_a_thread_that_asks_again_goes_behind_one_that_waits():
         eventually(lambda: len(lock._queue) == 2)
     with lock:
         assert order == ["neighbour"]
+
+
+def test_a_long_job_pauses_while_a_turn_runs_but_no_longer_than_it_has_worked(monkeypatch):
+    clock = SimpleNamespace(now=100.0)
+
+    def sleep(seconds):
+        clock.now += seconds
+
+    def pause_after(work):
+        with pacing.long_job():
+            pacing._job.get().resumed_at = clock.now
+            sleep(work)
+            before = clock.now
+            with pacing.step():
+                return clock.now - before
+
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now, sleep=sleep))
+    monkeypatch.setattr(pacing, "_turns", pacing._Turns())
+    assert pause_after(0.1) == 0
+    with pacing.step():
+        assert [pause_after(0.1), pause_after(60)] == pytest.approx([0.1, 0.3], abs=0.01)
 
 
 def test_a_large_users_first_turn_has_the_rules_and_the_profile_before_the_index(folder, monkeypatch):
