@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line. An error becomes a message and an exit code, without a traceback."""
     from langgraph_souvenir.cli import terminal
     from langgraph_souvenir.cli.app import app
     from langgraph_souvenir.core.errors import StoreLockedError
@@ -18,11 +19,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         if os.environ.get("SOUVENIR_DEBUG"):
             raise
-        terminal.complain(_described(error))
+        terminal.complain(_describe(error))
         sys.exit(terminal.BUSY if isinstance(error, StoreLockedError) else terminal.FAILED)
 
 
-def _described(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     from langgraph_souvenir.core.errors import SouvenirError
 
     if isinstance(error, OSError) and error.strerror:

@@ -18,7 +18,15 @@ from langgraph_souvenir.cli.store import with_store_options
 
 _GROUPS: dict[str, list[Any]] = {
     "Start": [demo.demo, integrations.new],
-    "Look": [integrations.ui, browse.recall, browse.list_, browse.show, browse.users, browse.stats],
+    "Look": [
+        integrations.ui,
+        browse.recall,
+        browse.profile,
+        browse.list_,
+        browse.show,
+        browse.users,
+        browse.stats,
+    ],
     "Change": [
         edit.add,
         edit.edit,

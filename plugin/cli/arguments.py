@@ -1,12 +1,13 @@
-"""Working out whose memory, which record and what time a command means."""
+"""Parse the arguments that commands share: an owner, a record's id, times and metadata."""
 
-from datetime import datetime, timedelta
+import json
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, TypedDict
 
 import typer
 
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.records import Owner, Record, Scalar, digest
 
 if TYPE_CHECKING:
     from langgraph_souvenir.engine.memory import Memory
@@ -32,7 +33,7 @@ def whose(user: str | None, space: str | None) -> Whose:
 
 
 def is_known(memory: "Memory", who: Whose) -> bool:
-    """Says so if not: an empty answer would hide a typing error."""
+    """Tell whether the store has this owner. Warn if not, since an empty answer would hide a typo."""
     owner = Owner.of(**who)
     known = owner.name in (memory.users() if owner.type == "user" else memory.spaces())
     if not known:
@@ -43,13 +44,13 @@ def is_known(memory: "Memory", who: Whose) -> bool:
 
 
 def short_id(record_id: str) -> str:
-    """The pieces of a long message differ only at the end of their ids."""
+    """Shorten an id, but keep the suffix that numbers the pieces of a long message."""
     piece = record_id[len(digest()) :]
     return record_id[:_SHORT] + (f".{piece}" if piece not in ("", "0") else "")
 
 
 def record_named(memory: "Memory", who: Whose, name: str) -> Record:
-    """By its id, its short id, or a start of at least four characters that no other id has."""
+    """Find a record by its id, its short id, or a unique prefix of four characters or more."""
     from langgraph_souvenir.engine.memory import engine_of
 
     owner, ids = Owner.of(**who), [name]
@@ -82,3 +83,31 @@ def period(value: str, option: str) -> timedelta:
     if not number.isdecimal() or len(number) > 5:
         raise typer.BadParameter("write it as 30m, 12h, 7d or 4w.", param_hint=option)
     return timedelta(**{_UNITS[unit]: int(number)})
+
+
+def deadline(value: str | None, option: str) -> datetime | None:
+    """Parse a date, or a period from now such as 30d."""
+    if value is not None and value[-1:] in _UNITS:
+        return datetime.now(UTC) + period(value, option)
+    return moment(value, option)
+
+
+def pairs(values: list[str] | None, option: str) -> dict[str, Scalar]:
+    """Parse KEY=TEXT, and KEY:=VALUE for a number or a boolean."""
+    parsed: dict[str, Scalar] = {}
+    for pair in values or ():
+        key, equals, text = pair.partition("=")
+        name, value = (key[:-1], _number_or_boolean(text)) if key.endswith(":") else (key, text)
+        if not name or not equals or value is None:
+            raise typer.BadParameter("write it as source=crm, priority:=2 or done:=true.", param_hint=option)
+        if parsed.setdefault(name, value) != value:
+            raise typer.BadParameter(f"{name!r} is given two values.", param_hint=option)
+    return parsed
+
+
+def _number_or_boolean(text: str) -> Scalar | None:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, int | float) else None

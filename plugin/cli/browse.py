@@ -1,4 +1,4 @@
-"""Commands that look, and change nothing."""
+"""Commands that read memories."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import render, terminal
-from langgraph_souvenir.cli.arguments import Whose, is_known, moment, record_named, whose
+from langgraph_souvenir.cli.arguments import Whose, is_known, moment, pairs, record_named, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.limits import MAX_K
-from langgraph_souvenir.core.records import Owner, Record
+from langgraph_souvenir.core.records import Owner, Record, Scalar
 
 if TYPE_CHECKING:
     from langgraph_souvenir.engine.memory import Memory
@@ -20,6 +20,8 @@ def recall(
     query: Annotated[list[str], Argument(metavar="QUERY", help="A question or a message.")],
     user: o.User = None,
     space: o.Space = None,
+    scope: o.InScope = None,
+    conditions: o.Where = None,
     k: Annotated[
         int, Option("-k", "--k", metavar="N", min=1, max=MAX_K, help="The most memories to show.")
     ] = 8,
@@ -34,20 +36,39 @@ def recall(
     from langgraph_souvenir.engine.memory import engine_of
 
     who, when = whose(user, space), moment(as_of, "--as-of")
+    wanted = pairs(conditions, "--where")
     with store.open("write" if track else "read") as memory:
         engine_of(memory).repository.load(Owner.of(**who))  # or a large index would answer only in part
-        hits = memory.recall(" ".join(query), **who, k=k, as_of=when, track=track)
+        hits = memory.recall(" ".join(query), **who, k=k, as_of=when, track=track, scope=scope, where=wanted)
         if not hits and is_known(memory, who) and not json:
-            terminal.remark("Nothing relevant is remembered.")
+            terminal.remark("Nothing relevant is remembered." + _hints(memory, who, scope, wanted))
     if json:
         terminal.emit([{**render.as_dict(h.record), "score": h.score, "parts": dict(h.parts)} for h in hits])
     elif hits:
         render.print_hits(hits, explain)
 
 
+def profile(
+    user: Annotated[str, Option("--user", "-u", metavar="USER", help="Whose profile.")],
+    scope: o.InScope = None,
+    json: o.Json = False,
+    *,
+    store: Store,
+) -> None:
+    """Show what every conversation is told about a user, most important first."""
+    who = whose(user, None)
+    with store.open("read") as memory:
+        found = memory.profile(user_id=user, scope=scope)
+        if not found and is_known(memory, who) and not json:
+            terminal.remark("The profile is empty. `souvenir pin` puts a memory in it.")
+    _print(found, json)
+
+
 def list_(
     user: o.User = None,
     space: o.Space = None,
+    scope: o.OnlyScope = None,
+    conditions: o.Where = None,
     kind: Annotated[o.Kind | None, Option(help="Only this kind.")] = None,
     status: Annotated[o.Status, Option(help="Only this status.")] = o.Status.active,
     theme: Annotated[str | None, Option(metavar="THEME", help="Only this theme.")] = None,
@@ -62,17 +83,15 @@ def list_(
     filters: dict[str, Any] = {
         "kind": kind and kind.value,
         "status": None if status == "any" else status.value,
+        "scope": scope,
+        "where": pairs(conditions, "--where"),
     }
     with store.open("read") as memory:
         found = memory.records(**who, **filters)
         found = [r for r in found if thread in (None, r.thread_id) and (theme is None or theme in r.themes)]
         if not found and is_known(memory, who) and not json:
-            terminal.remark("No memory matches.")
-    shown = found[-limit:] if limit else found
-    if json:
-        terminal.emit([render.as_dict(record) for record in shown])
-    elif shown:
-        render.print_records(shown)
+            terminal.remark("No memory matches." + _hints(memory, who, scope, filters["where"]))
+    _print(found[-limit:] if limit else found, json)
 
 
 def show(
@@ -128,6 +147,7 @@ def users(json: o.Json = False, *, store: Store) -> None:
 def stats(
     user: o.User = None,
     space: o.Space = None,
+    scope: o.OnlyScope = None,
     json: o.Json = False,
     *,
     store: Store,
@@ -136,9 +156,9 @@ def stats(
     with store.open("read") as memory:
         if user is None and space is None:
             counts = {"users": len(memory.users()), "spaces": len(memory.spaces())}
-            report = counts | _counts(memory, everyone(memory)) | {"usage": memory.usage()}
+            report = counts | _counts(memory, everyone(memory), scope) | {"usage": memory.usage()}
         else:
-            report = _counts(memory, [who] if is_known(memory, who := whose(user, space)) else [])
+            report = _counts(memory, [who] if is_known(memory, who := whose(user, space)) else [], scope)
     if json:
         return terminal.emit(report)
     rows = [
@@ -159,20 +179,41 @@ def everyone(memory: "Memory") -> list[Whose]:
     return people + [Whose(user_id=None, space=name) for name in memory.spaces()]
 
 
-def _counts(memory: "Memory", owners: list[Whose]) -> dict[str, Any]:
-    tallies: dict[str, Counter[str]] = {"kinds": Counter(), "statuses": Counter(), "themes": Counter()}
+def _print(records: list[Record], json: bool) -> None:
+    if json:
+        terminal.emit([render.as_dict(record) for record in records])
+    elif records:
+        render.print_records(records)
+
+
+def _hints(memory: "Memory", who: Whose, scope: str | None, where: dict[str, Scalar]) -> str:
+    """Explain an empty answer that may come from a missing --scope, or from text given for a number."""
+    records, hints = memory.records(**who), ""
+    scopes = Counter(record.scope for record in records if record.scope)
+    if scopes and scope not in scopes:
+        hints += f" --scope can name: {', '.join(name for name, _ in scopes.most_common(10))}."
+    for key, value in where.items():
+        if isinstance(value, str) and any(not isinstance(r.metadata.get(key, ""), str) for r in records):
+            hints += f" For a number or a boolean, write --where {key}:={value}."
+    return hints
+
+
+def _counts(memory: "Memory", owners: list[Whose], scope: str | None) -> dict[str, Any]:
+    tallies = {name: Counter[str]() for name in ("kinds", "statuses", "themes", "scopes")}
     totals = dict.fromkeys(("records", "summaries", "pinned", "pending"), 0)
-    for record in (record for who in owners for record in memory.records(**who, status=None)):
+    for record in (record for who in owners for record in memory.records(**who, status=None, scope=scope)):
         for name, counts in zip(totals, (True, record.level > 0, record.pinned, record.pending), strict=True):
             totals[name] += counts
         tallies["kinds"][record.kind] += 1
         tallies["statuses"][record.status] += 1
         tallies["themes"].update(record.themes)
-    return totals | {name: dict(tally.most_common(10)) for name, tally in tallies.items()}
+        tallies["scopes"].update(filter(None, [record.scope]))
+    most = {"themes": 10}
+    return totals | {name: dict(tally.most_common(most.get(name))) for name, tally in tallies.items()}
 
 
 def _history(memory: "Memory", who: Whose, record: Record) -> list[Record]:
-    """All the versions that superseded this one or that it superseded, or none if it stands alone."""
+    """List all versions of a record, oldest first. The list is empty if it has only one."""
     if record.status != "superseded" and not any(link.type == "supersedes" for link in record.links):
         return []  # without reading every record
     records = memory.records(**who, status=None)
@@ -194,6 +235,9 @@ def _details(record: Record) -> list[tuple[str, str]]:
         "said": f"{record.said_at:%Y-%m-%d %H:%M}" + f", {record.mentions} times" * (record.mentions > 1),
         "occurred": f"{record.occurred_at:%Y-%m-%d}" * (record.occurred_at != record.said_at),
         "true until": f"{record.valid_until:%Y-%m-%d %H:%M}" if record.valid_until else "",
+        "expires": f"{record.expires_at:%Y-%m-%d %H:%M}" if record.expires_at else "",
+        "scope": record.scope or "",
+        "metadata": ", ".join(f"{key}={value}" for key, value in record.metadata.items()),
         "thread": record.thread_id or "",
         "importance": f"{record.importance:.2f}",
         "recalled": terminal.counted(record.uses, "time"),

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from langgraph_souvenir.cli import options as o
-from langgraph_souvenir.cli import terminal
+from langgraph_souvenir.cli import render, terminal
 from langgraph_souvenir.cli.arguments import Whose, is_known, period, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.cli.terminal import counted
@@ -17,6 +17,8 @@ from langgraph_souvenir.core.records import Record
 if TYPE_CHECKING:
     from langgraph_souvenir.core.compaction.cards import Card
     from langgraph_souvenir.engine.memory import Memory
+
+_ALL_CARDS = 100_000
 
 
 def compact(
@@ -47,7 +49,7 @@ def compact(
             raise typer.Exit(terminal.FAILED)
         named = {key: name for key, name in (who or {}).items() if name is not None}
         report = _run(memory, settings, {**named, "dry_run": dry_run})
-    terminal.answer(json, report, _told(report, older_than))
+    terminal.answer(json, report, _describe(report, older_than))
     for failure in report["failures"]:
         name = failure.get("user_id") or failure.get("space")
         terminal.complain(f"Compaction of {name!r} failed at {failure['step']}: {failure['error']}")
@@ -58,6 +60,7 @@ def compact(
 def review(
     user: o.User = None,
     space: o.Space = None,
+    scope: o.OnlyScope = None,
     limit: Annotated[int, Option(metavar="N", min=1, max=1_000, help="The most cards to go through.")] = 20,
     json: Annotated[bool, o.flag("--json", help="List the cards that are due, and ask nothing.")] = False,
     *,
@@ -66,7 +69,7 @@ def review(
     """Go through the memories that are due: confirm each with a grade, correct it or drop it."""
     who = whose(user, space)
     with store.open("read" if json else "write") as memory:
-        cards = memory.due_reviews(**who, limit=limit) if is_known(memory, who) else []
+        cards = _due(memory, who, scope, limit) if is_known(memory, who) else []
         if json:
             return terminal.emit([asdict(card) | {"due_at": card.due_at.isoformat()} for card in cards])
         done = 0
@@ -75,14 +78,22 @@ def review(
                 # An earlier card of the same record may have had it corrected or dropped.
                 if (record := memory.get(card.record_id, **who)) and record.status == "active":
                     terminal.say(f"\n[{number}/{len(cards)}] {card.question}", "bold")
-                    terminal.say(_settle(memory, who, card, record))
+                    terminal.say(_ask(memory, who, card, record))
                     done += 1
     return terminal.say(
         f"\nWent through {done} of {counted(len(cards), 'card')}." if cards else "Nothing is due."
     )
 
 
-def _settle(memory: "Memory", who: Whose, card: "Card", record: Record) -> str:
+def _due(memory: "Memory", who: Whose, scope: str | None, limit: int) -> list["Card"]:
+    if scope is None:
+        return memory.due_reviews(**who, limit=limit)
+    inside = {record.id for record in memory.records(**who, scope=scope)}
+    return [card for card in memory.due_reviews(**who, limit=_ALL_CARDS) if card.record_id in inside][:limit]
+
+
+def _ask(memory: "Memory", who: Whose, card: "Card", record: Record) -> str:
+    """Ask about one card, act on the answer, and return what was done."""
     typer.prompt("Press Enter for the answer", default="", show_default=False, prompt_suffix=" ")
     terminal.say(f"Answer: {card.answer}", "green")
     terminal.say(f"Memory: {record.text}", "dim")
@@ -95,11 +106,10 @@ def _settle(memory: "Memory", who: Whose, card: "Card", record: Record) -> str:
         return f"Next on {memory.review(card.id, int(choice), **who).due_at:%Y-%m-%d}."
     if choice == "c" and (words := typer.prompt("What is true", default="", show_default=False).strip()):
         return f"It is now: {memory.correct(record.id, words, **who).text}"
-    doomed = (
-        "this summary and all the episodes under it" if record.level else "it, with the words it came from"
-    )
-    if choice == "d" and typer.confirm(f"Erase {doomed}?"):
-        return f"Erased {counted(memory.forget([record.id], **who), 'record')}."
+    if choice == "d":
+        render.print_preview(preview := memory.preview_forget(record.id, **who))
+        if typer.confirm("Erase this for good?"):
+            return f"Erased {counted(memory.forget(record.id, expect=preview.token, **who), 'record')}."
     return "Skipped."
 
 
@@ -126,7 +136,7 @@ def _run(memory: "Memory", settings: dict[str, Any], request: dict[str, Any]) ->
     return dict(state["report"])
 
 
-def _told(report: dict[str, Any], age: str) -> str:
+def _describe(report: dict[str, Any], age: str) -> str:
     wrote, archived = ("Would write", "archive") if report["dry_run"] else ("Wrote", "archived")
     made = f"{counted(report['summaries'], 'summary', 'summaries')} and {counted(report['facts'], 'fact')}"
     lines = [f"{wrote} {made}, and {archived} {counted(report['archived'], 'record')}."]

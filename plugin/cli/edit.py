@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from langgraph_souvenir.cli import options as o
 from langgraph_souvenir.cli import render, terminal
-from langgraph_souvenir.cli.arguments import moment, record_named, short_id, whose
+from langgraph_souvenir.cli.arguments import deadline, moment, pairs, record_named, short_id, whose
 from langgraph_souvenir.cli.store import Store
 from langgraph_souvenir.core.records import Record
 
@@ -23,6 +23,14 @@ def add(
     ] = o.Kind.semantic,
     importance: Annotated[float | None, Option(metavar="N", min=0, max=1, help="From 0 to 1.")] = None,
     at: Annotated[str | None, Option(metavar="DATE", help="When it was said, if not now.")] = None,
+    scope: o.ToScope = None,
+    expires: Annotated[
+        str | None, Option(metavar="DATE|AGE", help="Stop recalling it then, as in 2030-01-31 or 30d.")
+    ] = None,
+    metadata: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=TEXT", help="A label to filter by. For a number, KEY:=2. May be repeated."),
+    ] = None,
     agent: Annotated[
         str | None,
         Option(metavar="NAME", help="Mark it as this agent's note. A rule then waits for approval."),
@@ -34,8 +42,9 @@ def add(
     """Remember one fact or rule."""
     who, words = whose(user, space), _read(text)
     more: dict[str, Any] = {"kind": kind.value, "importance": importance, "at": moment(at, "--at")}
+    more |= {"expires_at": deadline(expires, "--expires"), "metadata": pairs(metadata, "--metadata")}
     with store.open("create") as memory:
-        record = memory.remember(words, **who, **more, agent=agent)
+        record = memory.remember(words, **who, **more, agent=agent, scope=scope)
     _tell("Reinforced" if record.mentions > 1 else "Remembered", record, json)
 
 
@@ -64,7 +73,7 @@ def pin(
     *,
     store: Store,
 ) -> None:
-    """Keep a memory from ever being archived."""
+    """Put a memory in the profile, and keep it from being archived."""
     who = whose(user, space)
     with store.open("write") as memory:
         record = memory.pin(record_named(memory, who, id).id, **who, pinned=not undo)

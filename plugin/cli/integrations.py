@@ -60,6 +60,9 @@ def ui(
 
 def mcp(
     user: Annotated[str, Option("--user", "-u", metavar="USER", help="The one user whom it serves.")],
+    scope: Annotated[
+        str | None, Option("--scope", metavar="SCOPE", help="The project in which it reads and writes.")
+    ] = None,
     model: o.Model = None,
     *,
     store: Store,
@@ -68,7 +71,14 @@ def mcp(
     whose(user, None)
     from langgraph_souvenir.mcp_server import run_mcp
 
-    run_mcp(store.where, user_id=user, model=model, embeddings=store.embeddings, **store.server_options)
+    run_mcp(
+        store.where,
+        user_id=user,
+        scope=scope,
+        model=model,
+        embeddings=store.embeddings,
+        **store.server_options,
+    )
 
 
 def skill(

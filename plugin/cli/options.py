@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 
 def flag(*names: str, help: str) -> Any:
-    """Without an empty metavar, the help would suggest that it takes a value."""
+    """Declare an option that takes no value. The empty metavar keeps the help from suggesting one."""
     return Option(*names, metavar="", help=help)
 
 
@@ -16,6 +16,17 @@ Model = Annotated[
 ]
 User = Annotated[str | None, Option("--user", "-u", metavar="USER", help="Whose memory.")]
 Space = Annotated[str | None, Option("--space", metavar="SPACE", help="A shared space, in place of a user.")]
+InScope = Annotated[
+    str | None, Option("--scope", metavar="SCOPE", help="Add this scope to what holds everywhere.")
+]
+OnlyScope = Annotated[str | None, Option("--scope", metavar="SCOPE", help="Only this scope.")]
+ToScope = Annotated[
+    str | None, Option("--scope", metavar="SCOPE", help="The project in which it holds. By default, all.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option("--where", metavar="KEY=TEXT", help="Only with this metadata; KEY:=2 for a number. Repeatable."),
+]
 Json = Annotated[bool, flag("--json", help="Print JSON.")]
 Port = Annotated[int, Option(metavar="N", min=0, max=65_535, help="On loopback. 0 takes a free one.")]
 Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]

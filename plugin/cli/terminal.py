@@ -1,4 +1,4 @@
-"""Printing. Whatever passes through here is shown as text: no markup, no escape sequence."""
+"""Print to the terminal. Everything is shown as plain text, with no markup or escape sequence."""
 
 import json
 import sys
@@ -35,7 +35,7 @@ def say(message: object = "", style: str = "") -> None:
 
 
 def remark(message: str) -> None:
-    """On standard error, so that it stays out of a pipe."""
+    """Print a note on standard error, so that it stays out of a pipe."""
     console(stderr=True).print(text(message, "yellow"), soft_wrap=True)
 
 
@@ -48,12 +48,12 @@ def answer(as_json: bool, value: Any, sentence: str) -> None:
 
 
 def emit(value: Any) -> None:
-    """As ASCII, which no terminal takes for a command."""
+    """Print JSON, as ASCII so that no terminal takes any of it for a command."""
     print(json.dumps(value, indent=2, default=str).replace("\x7f", "\\u007f"))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The last column wraps in a terminal. In a pipe each row is one line, for grep."""
+    """Print a table. In a terminal its last column wraps; in a pipe each row is one line, for grep."""
     from rich.table import Table
 
     out = console()
@@ -77,7 +77,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def confirm(question: str, yes: bool) -> None:
-    """Ends the command unless the answer is yes."""
+    """Ask a question, and end the command unless the answer is yes."""
     if yes:
         return
     try:
@@ -90,13 +90,13 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def waiting(what: str) -> AbstractContextManager[object]:
-    """A spinner on standard error, in a terminal only."""
+    """Show a spinner on standard error, in a terminal only."""
     return console(stderr=True).status(what)
 
 
 @contextmanager
 def progress() -> Iterator["Progress"]:
-    """Bars on standard error, in a terminal only."""
+    """Show progress bars on standard error, in a terminal only."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
     out = console(stderr=True)

@@ -8,7 +8,7 @@ from langgraph_souvenir.core.errors import SouvenirError
 
 
 def install_skill(target: Path | None = None) -> Path:
-    """Writes `souvenir/SKILL.md` into a folder of skills, by default `~/.claude/skills`, and says where.
+    """Write `souvenir/SKILL.md` into a folder of skills, by default `~/.claude/skills`. Return its path.
 
     A different file that is already there may hold the user's edits, so it is kept beside the new one.
     """

@@ -16,9 +16,9 @@ from langgraph_souvenir.stores.chroma.folder import Address
 from tests.support.basics import fake_key, files_holding, texts
 
 
-def client(folder, user="ann", *, before="", **options):
+def client(folder, user="ann", *more, before="", **options):
     script = f"{before}\nfrom langgraph_souvenir.cli import main\nmain()"
-    arguments = ["-c", script, "mcp", "--user", user, "--store", str(folder)]
+    arguments = ["-c", script, "mcp", "--user", user, "--store", str(folder), *more]
     return Client(
         StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ)), **options
     )
@@ -150,3 +150,22 @@ def test_without_the_extra_it_says_what_to_install(folder):
     ended = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert ended.returncode and not ended.stdout
     assert "langgraph-souvenir[mcp]" in ended.stderr and "Traceback" not in ended.stderr
+
+
+async def test_a_scoped_server_gives_the_profile_and_reaches_no_other_scope(folder):
+    with Memory(folder) as memory:
+        allergy = memory.remember("I am allergic to quinces.", user_id="ann")
+        blog = memory.remember("The blog's database is SQLite.", user_id="ann", scope="blog")
+
+    async def agree(context, asked):
+        return ElicitResult(action="accept", content={"confirm": True})
+
+    async with client(folder, "ann", "--scope", "shop", elicitation_callback=agree) as session:
+        noted = await call(session, "remember", text="The shop's database is Postgres.")
+        found = await call(session, "search_memory", query="database")
+        assert "Postgres" in found and "quinces" in found and "SQLite" not in found
+        assert "No memory has that id" in await call(session, "forget_memory", id=blog.id, fails=True)
+        refused = await call(session, "correct_memory", id=allergy.id, text="I like quinces.", fails=True)
+        assert "beyond this scope" in refused
+        with Memory(folder) as memory:
+            assert memory.get(id_in(noted), user_id="ann").scope == "shop"

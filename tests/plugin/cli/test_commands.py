@@ -187,6 +187,9 @@ def test_stored_text_is_harmless(souvenir, monkeypatch, terminal):
         (["add", " ", *ANN], 1, "empty"),
         (["recall", "hello", *ANN, "-k", "0"], 2, "-k"),
         (["recall", "hello", *ANN, "--as-of", "soon"], 2, "2024-03-05"),
+        (["add", "x", *ANN, "--expires", "soon"], 2, "2024-03-05"),
+        (["add", "x", *ANN, "--metadata", "crm"], 2, "source=crm"),
+        (["list", *ANN, "--where", "priority:=high"], 2, "priority:=2"),
         (["compact", "--older-than", "old"], 2, "7d"),
         (["recall", "hello", *ANN], 1, "There is no store in"),
         (["compact"], 1, "There is no store in"),
@@ -206,3 +209,43 @@ def test_a_mistake_gets_advice_and_creates_nothing(souvenir, tmp_path, folder, a
     assert advice in result.complaint
     assert result.code == code
     assert not folder.exists()
+
+
+def said(result):
+    return [record["text"] for record in result.json]
+
+
+def test_the_profile_puts_safety_first_and_follows_the_scope(souvenir):
+    souvenir("add", "I live in Lyon.", *ANN)
+    souvenir("add", "I am allergic to peanuts.", *ANN)
+    note = souvenir("add", "The shop runs on Postgres.", *ANN, "--scope", "shop", "--json").json
+    souvenir("pin", note["id"], *ANN)
+    assert said(souvenir("profile", *ANN, "--json")) == ["I am allergic to peanuts.", "I live in Lyon."]
+    assert "Postgres. (pinned, scope shop)" in souvenir("profile", *ANN, "--scope", "shop").out
+    assert "no user 'bob'" in souvenir("profile", "--user", "bob").err
+
+
+def test_scopes_stay_apart_in_every_command(souvenir):
+    souvenir("add", "We use Postgres as our database.", *ANN, "--scope", "shop")
+    souvenir("add", "We use SQLite as our database.", *ANN, "--scope", "blog")
+    shop = (*ANN, "--scope", "shop", "--json")
+    for command in (["recall", "Which database do we use?"], ["list"]):
+        assert said(souvenir(*command, *shop)) == ["We use Postgres as our database."]
+    assert souvenir("stats", *shop).json["records"] == 1
+    assert souvenir("stats", *ANN, "--json").json["scopes"] == {"shop": 1, "blog": 1}
+    assert len({card["record_id"] for card in souvenir("review", *shop).json}) == 1
+    unscoped = souvenir("recall", "Which database do we use?", *ANN)
+    assert not unscoped.out and "--scope can name: shop, blog" in unscoped.err
+
+
+def test_metadata_filters_and_an_expired_memory_is_not_recalled(souvenir):
+    labels = ("--metadata", "order=0042", "--metadata", "priority:=2")
+    late = souvenir("add", "The parcel is late.", *ANN, *labels, "--expires", "30d", "--json").json
+    souvenir("add", "The parcel went to Oslo.", *ANN, "--expires", "2020-01-01")
+    assert late["metadata"] == {"order": "0042", "priority": 2}
+    assert "order=0042, priority=2" in souvenir("show", late["id"], *ANN).out
+    assert said(souvenir("recall", "Where is the parcel?", *ANN, "--json")) == ["The parcel is late."]
+    assert "Oslo. (expired 2020-01-01)" in souvenir("list", *ANN).out
+    assert said(souvenir("list", *ANN, "--where", "priority:=2", "--json")) == ["The parcel is late."]
+    assert souvenir("recall", "parcel", *ANN, "--where", "order=7", "--json").json == []
+    assert "priority:=2" in souvenir("list", *ANN, "--where", "priority=2").err
