@@ -76,14 +76,14 @@ def test_correcting_an_episode_brings_no_ended_fact_back(memory, clock):
 
 def test_the_facts_of_a_corrected_summary_follow(memory, clock):
     chat(memory)
-    memory.observe([user("I am allergic to peanuts.", id="m")], user_id="ann", thread_id="t0")
+    memory.observe([user("I drive a Corolla.", id="m")], user_id="ann", thread_id="t0", at=day(0))
     clock.advance(days=30)
     compaction_graph(memory).invoke({})
     [old] = summaries(memory)
-    assert "peanuts" in old.text
-    new = memory.correct(old.id, old.text.replace("peanuts", "walnuts"), user_id="ann")
-    assert summaries(memory) == [new] and texts(facts(memory)) == ["I am allergic to walnuts."]
-    assert "peanuts" not in recalled(memory, "Am I allergic to peanuts?")
+    assert "Corolla" in old.text
+    new = memory.correct(old.id, old.text.replace("Corolla", "Kona"), user_id="ann")
+    assert summaries(memory) == [new] and texts(facts(memory)) == ["I drive a Kona."]
+    assert "Corolla" not in recalled(memory, "Do I drive a Corolla?")
     assert "OPS-1001" in recalled(memory, "OPS-1001")
     memory.forget_thread("t0", user_id="ann")
     assert memory.records(user_id="ann", status=None) == []
