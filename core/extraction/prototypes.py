@@ -32,13 +32,24 @@ class Prototypes:
             language, key = language_of(guess.text), (guess.sources, guess.text, guess.kind)
             near, far = (self._likeness(name, language, vector).max() for name in ("health", "not_health"))
             if (
-                near >= _LEAST_HEALTH
+                near - self.noise(language) >= _LEAST_HEALTH
                 and near - far >= _HEALTH_MARGIN
                 and not (key in found and found[key].vital)
             ):
                 claim = found[key].claim if key in found else None
                 found[key] = replace(guess, importance=_GUESSED_IMPORTANCE, claim=claim)
         return list(found.values())
+
+    def noise(self, language: Language) -> float:
+        """How much nearer unrelated sentences are in this language than in English.
+
+        An embedder that barely knows a language finds all of its sentences alike.
+        """
+        if language is ENGLISH:
+            return 0.0
+        pairs = (self._examples("not_health", each) for each in (language, ENGLISH))
+        own, english = (np.quantile(self.scale(np.concatenate([m[:n] @ m[n] for n in range(len(m))])), 0.9) for m in pairs)
+        return max(0.0, float(own - english))
 
     def _with_real_home(self, fact: Candidate) -> Candidate:
         """One moves to Protonmail as well as to Leeds."""
@@ -53,6 +64,9 @@ class Prototypes:
         )
 
     def _likeness(self, name: str, language: Language, vector: Vector) -> Vector:
+        return self.scale(self._examples(name, language) @ vector)
+
+    def _examples(self, name: str, language: Language) -> Vector:
         if (name, language) not in self.examples:
             self.examples[name, language] = np.array(self.embed(language.examples(name)))
-        return self.scale(self.examples[name, language] @ vector)
+        return self.examples[name, language]

@@ -13,6 +13,7 @@ from langgraph_souvenir.core.extraction.rules import facts as rules
 from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import is_make_believe
 from langgraph_souvenir.core.extraction.rules.withdrawals import find_withdrawals
+from langgraph_souvenir.core.languages import language_of
 from langgraph_souvenir.core.records import Event, Kind, Record
 from langgraph_souvenir.core.text.exchanges import split_exchange
 from langgraph_souvenir.core.text.terms import spellings, terms
@@ -31,13 +32,10 @@ _example_vectors: WeakKeyDictionary[Embedder, ExampleVectors] = WeakKeyDictionar
 
 def propose(engine: Engine, utterances: Sequence[Utterance]) -> list[Candidate]:
     """Return the facts in the users' messages, each citing its episode. This embeds, so hold no lock."""
-    profile, embedder = engine.repository.embedder_profile, engine.embedder
     found = [(by_rules(each), _health_guesses(each)) for each in utterances]
     facts, guesses = ([fact for each in found for fact in each[side]] for side in (0, 1))
-    if not profile.informative:
-        return facts
-    examples = _example_vectors.setdefault(embedder, {})
-    return Prototypes(embedder.documents, profile.similarity, examples).confirm(facts, guesses)
+    is_informative = engine.repository.embedder_profile.informative
+    return _prototypes(engine).confirm(facts, guesses) if is_informative else facts
 
 
 def by_rules(utterance: Utterance) -> list[Candidate]:
@@ -133,6 +131,11 @@ def _requests_with(transaction: Transaction, made: frozenset[str]) -> list[Recor
     return list(transaction.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())
 
 
+def _prototypes(engine: Engine) -> Prototypes:
+    examples = _example_vectors.setdefault(engine.embedder, {})
+    return Prototypes(engine.embedder.documents, engine.repository.embedder_profile.similarity, examples)
+
+
 def _citing(found: list[Candidate], utterance: Utterance) -> list[Candidate]:
     return [replace(each, sources=(likeliest_source(each.text, utterance.episodes).id,)) for each in found]
 
@@ -191,11 +194,11 @@ def _end_rules(
     ]
     if not standing:
         return []
-    cosines = transaction.hot_vectors([rule.id for rule in standing]) @ vector
+    prototypes = _prototypes(engine)
+    cosines = prototypes.scale(transaction.hot_vectors([rule.id for rule in standing]) @ vector)
+    cosines -= prototypes.noise(language_of(words))
     added = []
-    for each in find_withdrawals(
-        words, standing, engine.repository.embedder_profile.similarity(cosines).tolist()
-    ):
+    for each in find_withdrawals(words, standing, cosines.tolist()):
         successor = next((fact for fact in facts if fact.kind == "procedural"), None)
         if successor is None:
             told = labelled(each.words, "rule" if each.replaces else "preference", None, "withdrawal")

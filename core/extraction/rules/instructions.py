@@ -13,7 +13,7 @@ from langgraph_souvenir.core.languages import Language, fold_in_place
 from langgraph_souvenir.core.records import Claim
 from langgraph_souvenir.core.text.dates import find_periods
 
-_CHOICES = ("reply_length", "units", "indentation", "tone", "package_manager")
+CHOICES = ("reply_length", "units", "indentation", "tone", "package_manager")
 _CLAUSE_START = re.compile(r"(?:^|[,;:] | - | (?:so|and|but|donc|alors|et|mais) )")
 _TERSE_WORDS = 16
 _USUAL_LIMIT = timedelta(days=14)
@@ -102,7 +102,7 @@ def _claim(text: str, language: Language) -> Claim:
         if match := language["form_of_address"].search(folded):
             return Claim("", "form of address", match[0][:4], True, negated)
     asked = detail_words(language["framing"].sub(" ", folded))
-    for choice in _CHOICES:
+    for choice in CHOICES:
         if len(asked) == 1 and language[choice].fullmatch(asked[0]):
             return Claim("", choice.replace("_", " "), asked[0], True, negated)
     return Claim("", "rule", " ".join(asked), negated=negated)
