@@ -3,71 +3,23 @@
 import re
 from dataclasses import dataclass, field
 
+from langgraph_souvenir.core.languages import word_set
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold
 
-
-def _set(listing: str) -> frozenset[str]:
-    return frozenset(listing.split())
-
-
-# Verbs that make something, so that "in X" is a medium rather than a place.
-_MAKING = _set("""
-write rewrite implement code build refactor port convert translate generate scaffold format render export draw
-plot chart test tests ecris ecrire ecrivez reecris redige rediger redigez implemente convertis traduis
-traduire genere generer
-""")
-VERBS = _MAKING | _set("""
-add answer book buy calculate check compare compose cook create deploy describe design do draft draw edit
-explain fetch find fix get give install keep list make order outline pick plan plot prepare present print
-produce propose provide put recommend reply reserve respond return review run schedule search send set show
-suggest summarise summarize tell test update use help achete affiche ajoute calcule cherche commande corrige
-cree creer creez donne donner donnez explique expliquer expliquez fais faire faites liste montre planifie
-presente proposer proposez recommande reponds repondez reserver reservez resume resumer suggere teste trouve
-trouver trouvez utilise utiliser utilisez
-""")
-# Words that name a manner wherever they stand.
-_OPTIONS = _set("""
-brief briefly casual cheap cheapest concise concisely detailed formal informal friendly minimal nonstop quiet
-refundable short shorter simple strict strictly typed vegan vegetarian halal kosher keto organic spicy mild
-decaf step-by-step async bref breve brievement court courte detaille detaillee formel vegetarien vegetarienne
-vegane vegetalien bio epice aisle hublot couloir
-""")
-# Nouns whose modifier is the choice: "window seat", "oat milk".
-_SLOTS = _set("seat class mode style format tone theme units milk floor syntax notation classe ton")
-_MEDIA = _set("""
-english french spanish german italian portuguese dutch polish russian chinese japanese korean arabic hindi
-anglais francais espagnol allemand italien python typescript javascript rust go java kotlin swift ruby php c++
-c# sql bash markdown json yaml csv html latex pdf metric imperial celsius fahrenheit euros dollars grams
-kilometres kilometers miles grammes bullet bullets points table tableau list liste checklist steps prose
-economy business detail sentence sentences words paragraph paragraphs train
-""")
-FILLER = _set("""
-please thanks pls again always also now today tomorrow tonight usual time one ones thing things something
-anything mind general case order advance fact total instead rather need want like new next last way enabled
-stp svp merci plait toujours aujourd hui demain veux voudrais besoin faut cas us let using via without yeah
-well really good great nice could would hey hi ok okay bonjour salut possible hurry delay
-""")
-_TIMES = _set("""
-january february march april may june july august september october november december spring summer autumn
-winter monday tuesday wednesday thursday friday saturday sunday morning evening minutes hours days weeks
-janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre ete hiver retard
-""")
-# "With" after these names a companion or a subject, and "as" a role.
-_COMPANY = _set("""
-help wrong problem issue trouble deal meeting call lunch dinner appointment interview chat talk share date
-conversation act such same start up going happens rendez-vous reunion appel dejeuner diner probleme aide
-""")
-_ARTICLES = _set("a an some any un une du des de d")
-_NEGATIONS = _set("without no avoid sans skip")
-_ENDS = ENGLISH | FRENCH | FILLER | _NEGATIONS | _TIMES
-_NOT = _set("not t never pas instead")
-_LEADS = _NEGATIONS | _set("in into en with avec using use via utilise utilisez utilisant as forme format by")
+_MAKING = word_set("making_verbs")  # after one of these, "in X" is a medium rather than a place
+VERBS = _MAKING | word_set("request_verbs")
+FILLER = word_set("request_filler")
+_OPTIONS = word_set("manners")  # these name a manner wherever they stand
+_SLOTS = word_set("choice_nouns")  # their modifier is the choice: "window seat", "oat milk"
+_MEDIA = word_set("media")
+_COMPANY = word_set("company")  # "with" after these names a companion or a subject, and "as" a role
+_ARTICLES, _NEGATIONS, _NOT = word_set("indefinite"), word_set("refusals"), word_set("nots")
+_ENDS = ENGLISH | FRENCH | FILLER | _NEGATIONS | word_set("times")
+_LEADS = _NEGATIONS | word_set("choice_leads")
+_NO_CHOICE = word_set("no_choice")
 _KNOWN = _OPTIONS | _SLOTS | _MEDIA
 _CUES = _LEADS | _KNOWN
-_NO_CHOICE = _set(
-    "problem worries rush idea matter longer doubt clue friends people someone others production"
-)
 _SHORT_FORMS = {"TS": "TypeScript", "JS": "JavaScript"}
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w))+")
 _TELLING = re.compile(

@@ -32,8 +32,8 @@ class Prototypes:
             language, key = language_of(guess.text), (guess.sources, guess.text, guess.kind)
             near, far = (self._likeness(name, language, vector).max() for name in ("health", "not_health"))
             if (
-                near - self.noise(language) >= _LEAST_HEALTH
-                and near - far >= _HEALTH_MARGIN
+                near >= _LEAST_HEALTH
+                and near - far >= _HEALTH_MARGIN + self.noise(language) / 2
                 and not (key in found and found[key].vital)
             ):
                 claim = found[key].claim if key in found else None
@@ -47,9 +47,12 @@ class Prototypes:
         """
         if language is ENGLISH:
             return 0.0
-        pairs = (self._examples("not_health", each) for each in (language, ENGLISH))
-        own, english = (np.quantile(self.scale(np.concatenate([m[:n] @ m[n] for n in range(len(m))])), 0.9) for m in pairs)
-        return max(0.0, float(own - english))
+        return max(0.0, self._unrelated(language) - self._unrelated(ENGLISH))
+
+    def _unrelated(self, language: Language) -> float:
+        vectors = self._examples("not_health", language)
+        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+        return float(np.quantile(self.scale(cosines), 0.9))
 
     def _with_real_home(self, fact: Candidate) -> Candidate:
         """One moves to Protonmail as well as to Leeds."""

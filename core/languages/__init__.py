@@ -14,7 +14,6 @@ from langgraph_souvenir.core.text.terms import fold
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 _LINE_BREAK = re.compile(r"\s*\n\s*")
 _WORD_EDGE = r"(?:(?<!\w)|(?!\w))"
-_PUNCTUATION = str.maketrans("‘“”«»–—", '\'""""--')
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,12 +110,3 @@ def word_set(name: str) -> frozenset[str]:
 def found_in(name: str, folded: str) -> bool:
     """Whether a word list or pattern of any language occurs in a folded text."""
     return any(language[name].search(folded) for language in LANGUAGES)
-
-
-def fold_in_place(text: str) -> str:
-    """`fold`, one character for one, so that a match also locates the original words."""
-    if text.isascii():
-        return text.lower()
-    return "".join(each if len(each := fold(letter)) == 1 else letter for letter in text).translate(
-        _PUNCTUATION
-    )

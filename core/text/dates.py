@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
 
-from langgraph_souvenir.core.text.terms import is_french
+from langgraph_souvenir.core.text.terms import fold, fold_in_place, is_french
 
 Grain = Literal["day", "weekend", "week", "month", "season", "year", "stretch"]
 _Days = tuple[date, date, Grain]
@@ -49,7 +49,7 @@ _UNITS = {
     for grain, names in {
         "day": "day days jour jours",
         "weekend": "weekend weekends week-end week-ends",
-        "week": "week weeks semaine semaines",
+        "week": "week weeks wks semaine semaines",
         "month": "month months mois",
         "year": "year years an ans annee annees",
     }.items()
@@ -63,7 +63,6 @@ _NEAR_DAYS = {
     "(?:earlier )?today|tonight|this (?:morning|afternoon|evening)|aujourd'hui|ce (?:matin|soir)"
     "|cet apres-midi": 0,
 }
-_SAME_LENGTH = str.maketrans("àâéèêîôûùİ’\u00a0", "aaeeeiouui' ")
 _TOKEN = re.compile(r"[a-z]+|\d{4}")
 _DAY_CUES = "yesterday today tomorrow tonight night morning afternoon evening hier demain hui matin soir midi"
 _CUES = {*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS, *_DAY_CUES.split(), "st", "nd", "rd", "th"}
@@ -81,14 +80,16 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _ON = rf"(?:{_FULL_WEEKDAY},? )?"
 _NAMED = f"(?:{_UNIT}|{_WEEKDAY}|{_SEASON}|{_FULL_MONTH})"
-_RECURRING = re.compile(r"\b(?:every|each|chaque|tous les|my|our|his|her|their|your|the|mon|son|a) $")
+_DURATION = re.compile(rf"\b{_COUNT} (?:prochaine?s |more )?(?:{_UNIT}|hours?|hrs|heures?)\b")
+_DAYS_IN = {"day": 1, "weekend": 7, "week": 7, "month": 31, "year": 366}
+_RECURRING = re.compile(r"\b(?:every|each|chaque|tous les|my|our|his|her|their|your|the|mon|son|(?<!')a) $")
 _NOT_A_YEAR = re.compile(r"(?:[-#$€£/.:=_]|\b(?:port|ticket|issue|number|room|error|code|id|numero|pr) )$")
 _YEAR_LEAD = re.compile(r"\b(?:in|since|of|during|until|before|after|en|depuis|avant|apres|annee) $")
 
 
 def find_periods(text: str, *, relative_to: datetime, ahead: bool = False) -> list[Period]:
     """The periods in the order they are named. "In June" is the latest June, or with `ahead` the next."""
-    plain = text.lower() if text.isascii() else text.translate(_SAME_LENGTH).lower().translate(_SAME_LENGTH)
+    plain = fold_in_place(text)
     if _CUES.isdisjoint(_TOKEN.findall(plain)):
         return []
     zone, taken, periods = relative_to.tzinfo or UTC, bytearray(len(plain)), []
@@ -109,6 +110,14 @@ def find_periods(text: str, *, relative_to: datetime, ahead: bool = False) -> li
                 start, end = (datetime.combine(day, time.min, zone) for day in days[:2])
                 periods.append(Period(start, end, (left, right), days[2], "year" not in parts))
     return sorted(periods, key=lambda period: period.span)
+
+
+def find_duration(text: str) -> timedelta | None:
+    """Return the first length of time that the text names: "two weeks", "les dix prochains jours"."""
+    if not (match := _DURATION.search(fold(text))):
+        return None
+    count = _COUNTS.get(match["count"]) or int(match["count"])
+    return timedelta(count * _DAYS_IN[_UNITS[match["unit"]]]) if match["unit"] else timedelta(hours=count)
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +207,7 @@ def _counted(sign: int) -> Callable[[re.Match[str], _Parts, _Context], _Days | N
         count = _COUNTS.get(parts.get("count", "a")) or int(parts["count"])
         unit = _UNITS[parts["unit"]]
         if "within" in parts:
-            days = count * {"day": 1, "month": 31, "year": 366}.get(unit, 7)
+            days = count * _DAYS_IN[unit]
             return context.today - timedelta(days), context.today + timedelta(1), "stretch"
         if sign > 0 and not context.ahead and match[0].startswith("in"):
             return None  # "I wrote it in two days"

@@ -18,6 +18,7 @@ _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 # Most text has neither a compound nor a word in camel case, and this tells so sooner.
 _JOINT = re.compile(r"[-_./:@#A-Z](?:(?<![A-Z])[^\W_]|(?<=[a-z][A-Z]))")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
+_PUNCTUATION = str.maketrans("‘“”«»–—", '\'""""--')
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "’": "'"})
 _ONLY_ENGLISH, _ONLY_FRENCH = ENGLISH - FRENCH, FRENCH - ENGLISH - MEANINGFUL_IN_ENGLISH
 _LONGEST = 80
@@ -30,6 +31,15 @@ def fold(text: str) -> str:
         return text.lower()
     bare = _MARKS.sub("", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).casefold().translate(_LIGATURES)
+
+
+def fold_in_place(text: str) -> str:
+    """`fold`, one character for one, so that a match also locates the original words."""
+    if text.isascii():
+        return text.lower()
+    return "".join(each if len(each := fold(letter)) == 1 else letter for letter in text).translate(
+        _PUNCTUATION
+    )
 
 
 def words(text: str) -> list[str]:

@@ -14,11 +14,11 @@ from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import is_make_believe
 from langgraph_souvenir.core.extraction.rules.withdrawals import find_withdrawals
 from langgraph_souvenir.core.languages import language_of
-from langgraph_souvenir.core.records import Event, Kind, Record
+from langgraph_souvenir.core.records import Event, Kind, Link, Record
 from langgraph_souvenir.core.text.exchanges import split_exchange
 from langgraph_souvenir.core.text.terms import spellings, terms
 from langgraph_souvenir.engine.common.engine import Engine
-from langgraph_souvenir.engine.write.outdate import supersede
+from langgraph_souvenir.engine.write.outdate import supersede, with_link
 from langgraph_souvenir.engine.write.reconcile import fact_from, reconcile, same_voice
 from langgraph_souvenir.stores.embedding.embedder import Embedder, Vector
 from langgraph_souvenir.stores.transaction import Transaction
@@ -196,9 +196,14 @@ def _end_rules(
         return []
     prototypes = _prototypes(engine)
     cosines = prototypes.scale(transaction.hot_vectors([rule.id for rule in standing]) @ vector)
-    cosines -= prototypes.noise(language_of(words))
     added = []
-    for each in find_withdrawals(words, standing, cosines.tolist()):
+    for each in find_withdrawals(words, standing, cosines.tolist(), prototypes.noise(language_of(words))):
+        if not each.is_sure:
+            rule = transaction.get([each.rule.id])[each.rule.id]
+            doubts = [link for link in rule.links if link.type == "contradicts"]
+            links = tuple(link for link in rule.links if link not in doubts[:-1])  # the latest two are enough
+            transaction.update(with_link(replace(rule, links=links), Link("contradicts", episode.id)))
+            continue
         successor = next((fact for fact in facts if fact.kind == "procedural"), None)
         if successor is None:
             told = labelled(each.words, "rule" if each.replaces else "preference", None, "withdrawal")

@@ -8,9 +8,10 @@ from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules.clauses import Clause, Predicate, parse
 from langgraph_souvenir.core.extraction.rules.filters import is_lasting
 from langgraph_souvenir.core.extraction.rules.labels import labelled
-from langgraph_souvenir.core.languages import Language, Rule, fold_in_place, word_set
+from langgraph_souvenir.core.languages import Language, Rule, word_set
 from langgraph_souvenir.core.records import Claim
 from langgraph_souvenir.core.text.dates import find_periods
+from langgraph_souvenir.core.text.terms import fold_in_place
 
 _ONE_VALUED = {"name", "age", "home", "employer", "job", "car", "diet", "manager", "marital status"}
 _CATEGORY_OF = {"job": "work", "employer": "work", "address": "home", "budget": "constraint"}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
-from langgraph_souvenir.core.languages import Language, fold_in_place
-from langgraph_souvenir.core.text.terms import fold
+from langgraph_souvenir.core.languages import Language
+from langgraph_souvenir.core.text.terms import fold, fold_in_place
 
 About = Literal["i", "we", "kin", "thing"]
 

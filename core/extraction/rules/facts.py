@@ -14,10 +14,11 @@ from langgraph_souvenir.core.extraction.rules.health import is_about_user, state
 from langgraph_souvenir.core.extraction.rules.instructions import find_instruction
 from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
-from langgraph_souvenir.core.languages import LANGUAGES, fold_in_place, found_in, language_of
+from langgraph_souvenir.core.languages import LANGUAGES, found_in, language_of
 from langgraph_souvenir.core.records import Claim
 from langgraph_souvenir.core.text.exchanges import with_question
 from langgraph_souvenir.core.text.sentences import sentences
+from langgraph_souvenir.core.text.terms import fold_in_place
 
 _ENDING = re.compile(r"(?:[^\w)\]\"”»'%+#`€$/?]|\b(?:lol|haha|btw|mdr)\b){1,40}$")
 _LABEL = re.compile(r"(?P<label>[^\W\d][\w .'-]{0,40}): (?=\S)")

@@ -9,9 +9,10 @@ from langgraph_souvenir.core.extraction.rules.clauses import skip_filler
 from langgraph_souvenir.core.extraction.rules.filters import detail_words
 from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
-from langgraph_souvenir.core.languages import Language, fold_in_place
+from langgraph_souvenir.core.languages import Language
 from langgraph_souvenir.core.records import Claim
-from langgraph_souvenir.core.text.dates import find_periods
+from langgraph_souvenir.core.text.dates import find_duration, find_periods
+from langgraph_souvenir.core.text.terms import fold_in_place
 
 CHOICES = ("reply_length", "units", "indentation", "tone", "package_manager")
 _CLAUSE_START = re.compile(r"(?:^|[,;:] | - | (?:so|and|but|donc|alors|et|mais) )")
@@ -74,7 +75,7 @@ def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_
     if is_style:
         return "terse_wish"
     is_general = (is_manner or language["generic"].search(words)) and not language["pointer"].search(order[0])
-    return "opening_wish" if opens_thread and is_general and not order.start() else ""
+    return "opening_wish" if opens_thread and is_general and (is_manner or not order.start()) else ""
 
 
 def _expiry(text: str, language: Language, said_at: datetime) -> datetime | None:
@@ -85,7 +86,9 @@ def _expiry(text: str, language: Language, said_at: datetime) -> datetime | None
     periods = find_periods(text, relative_to=said_at, ahead=True)
     if ends := [period.end for period in periods if period.span[1] > limit.start() and period.end > said_at]:
         return max(ends)
-    return said_at + _USUAL_LIMIT if language["vague_limit"].match(folded, limit.start()) else None
+    is_vague = language["vague_limit"].match(folded, limit.start())
+    length = find_duration(text[limit.start() :]) or (is_vague and (find_duration(text) or _USUAL_LIMIT))
+    return said_at + length if length else None
 
 
 def _claim(text: str, language: Language) -> Claim:

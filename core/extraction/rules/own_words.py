@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from langgraph_souvenir.core.languages import LANGUAGES, fold_in_place, found_in
+from langgraph_souvenir.core.languages import LANGUAGES, found_in
 from langgraph_souvenir.core.text.sentences import sentence_spans
+from langgraph_souvenir.core.text.terms import fold_in_place
 
 _READ = 20_000  # a longer message is a document; its episodes still hold all of it
 _LONGEST_SENTENCE = 700
