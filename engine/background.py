@@ -25,7 +25,7 @@ class Background:
         self._thread.start()
 
     def wake(self) -> None:
-        """There is something new in the outbox."""
+        """Note that there is something new in the outbox."""
         self._drain_at = 0.0
 
     def flush(self, *, outbox: bool = True) -> None:

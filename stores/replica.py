@@ -171,6 +171,7 @@ class Replica:
         return Head.of(latest) if latest else Head()
 
     def _report_late_writes(self) -> None:
-        if self.head.is_late or self.cache.met_void_rows:
+        is_hidden = self.head.erased_through and self.cache.index.rows and not self.head.listed
+        if self.head.is_late or is_hidden or self.cache.met_void_rows:
             self.cache.met_void_rows = False
             self._on_late_write(self.owner.key)

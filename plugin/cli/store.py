@@ -54,7 +54,7 @@ class Location:
 
     @property
     def server_options(self) -> dict[str, Any]:
-        """As `Memory` takes them. They may come from the environment, so a folder ignores those of a URL."""
+        """The arguments for `Memory`. A folder ignores a URL's, which may come from the environment."""
         if not self.is_url:
             return {"timeout": self.timeout}  # a folder may be served
         headers = _headers([*os.environ.get("SOUVENIR_HEADER", "").splitlines(), *(self.header or ())])
@@ -81,7 +81,7 @@ class Store(Location):
 
     @contextmanager
     def open(self, need: Literal["read", "write", "create"], model: str | None = None) -> Iterator["Memory"]:
-        """To read a folder that another process holds, a snapshot of it."""
+        """Open the store. To read a folder that another process holds, open a snapshot of it."""
         if need != "create":
             self.check_exists()
         from langgraph_souvenir.engine.memory import Memory
@@ -101,7 +101,7 @@ class Store(Location):
 
 
 def with_store_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads options off a signature, so a `Store` or `Location` there is spread into its fields."""
+    """Replace a command's `store` parameter by that class's fields, which Typer turns into options."""
     own = dict(inspect.signature(command).parameters)
     if "store" not in own or (cls := own.pop("store").annotation) not in (Location, Store):
         return command

@@ -67,9 +67,10 @@ def remove_late_writes(table: Table, metadata: MetadataStore, owner_key: str) ->
     records = list(filter(rows.is_record, ids))
     late = [row.id for row in table.get(records) if erased.covers(row)]
     table.erase(late)
-    if head_row and head.is_late:  # it may have brought the name back, or hidden an owner who returned
-        head = erased.heads[owner_key] = head.next(listed=len(late) < len(records))
-        kept = set(records).difference(late)
+    kept = set(records).difference(late)
+    # A late head may have brought an erased name back, or hidden an owner who has returned.
+    if head_row and (head.is_late or (kept and not head.listed)):
+        head = erased.heads[owner_key] = head.next(listed=bool(kept))
         owner = next((r.owner for row in table.get(list(kept)[:10]) if (r := rows.readable(row))), None)
         table.connection.note_erasure()
         table.upsert([head.row_named(owner_key, owner and list(owner))])

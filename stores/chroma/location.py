@@ -41,7 +41,7 @@ class Access:
 
 
 def identity(location: Location, access: Access) -> object:
-    """Equal for two locations that are one store, reached in one way."""
+    """Return a key that is equal for two locations that are one store, reached in one way."""
     access.check(location)
     if is_url(location):
         headers = sorted((access.headers or {}).items())

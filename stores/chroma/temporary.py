@@ -14,7 +14,7 @@ _LOCK, _WORK = "lock", "work"
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """Removed when the block ends; or, if the process is killed, when the next one is made beside it."""
+    """Yield a private folder, and remove it afterwards. First remove those of killed processes."""
     parent = (parent or Path(tempfile.gettempdir())).resolve()
     for work in parent.glob(f"{_PREFIX}*/{_WORK}"):
         with suppress(OSError):  # it is in use, or another account's

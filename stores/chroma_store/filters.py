@@ -11,7 +11,7 @@ _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": 
 
 
 def compiled(wanted: Any) -> Test:
-    """Built before any item is read, so that a bad filter is refused on an empty store too."""
+    """Turn a filter into a test. A bad one raises here, and so on an empty store too."""
     if isinstance(wanted, Mapping):
         if not all(isinstance(name, str) for name in wanted):
             raise TypeError("A filter's keys must be strings.")

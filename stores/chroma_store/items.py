@@ -1,4 +1,4 @@
-"""Reads and writes whole items. This is the store's one door, and redaction stands in it."""
+"""Reads and writes whole items. Every write goes through here, and is redacted first."""
 
 import json
 import time
@@ -48,7 +48,7 @@ class Items:
         return (entry for entry in found if entry.namespace[: len(prefix)] == prefix)
 
     def read(self, entry: Entry) -> tuple[Entry, dict[str, Any]] | None:
-        """The item with its value. A large one that changes meanwhile is read again. None if it is gone."""
+        """Return an item with its value, or None if it is gone. One that changes meanwhile is read again."""
         for _ in range(_READ_ATTEMPTS):
             chunks = {
                 row.id: row.body
@@ -66,7 +66,7 @@ class Items:
         )
 
     def prepare(self, puts: Sequence[PutOp], default_fields: list[str]) -> list[Prepared]:
-        """All that can be slow or be refused happens here, before any lock and any write."""
+        """Check, redact and embed values. This is slow and may raise, so it comes before any lock."""
         drafts = []
         for put in puts:
             value = values.as_json(put.value)
@@ -90,7 +90,7 @@ class Items:
             self._replace(stamped, olds)
 
     def rewrite(self, old: Entry, value: dict[str, Any]) -> None:
-        """Gives an item another value and leaves its dates, unless somebody has written it since."""
+        """Give an item another value and keep its dates, unless somebody has written it since."""
         [new] = self.prepare([PutOp(old.namespace, old.key, value, ttl=old.ttl)], old.fields)
         with self._holding([old.id]):
             latest = self.entries([old.id]).get(old.id)
@@ -119,7 +119,7 @@ class Items:
         return values.passages(value, fields, self._passage_length)
 
     def _replace(self, prepared: Sequence[Prepared], olds: dict[str, Entry]) -> None:
-        """Rows that the new value does not need are emptied in the same request: a crash leaves no text."""
+        """Write items over their old rows. Surplus rows are emptied with them, so a crash leaves no text."""
         before = {row.id: row for row in self.table.get(i for old in olds.values() for i in old.row_ids)}
         if before:
             self.database.connection.note_erasure()
@@ -136,7 +136,7 @@ class Items:
         self.table.erase(surplus)
 
     def _requests(self, groups: Sequence[list[Any]]) -> Iterator[list[Any]]:
-        """Packs items' rows into atomic requests. One too large for that is cut so that its value is not."""
+        """Pack items' rows into atomic requests. If an item needs two, the last holds its whole value."""
         size = self.database.connection.batch_size
         request: list[Any] = []
         for group in groups:
@@ -151,7 +151,7 @@ class Items:
 
     @contextmanager
     def _holding(self, ids: Iterable[str]) -> Iterator[None]:
-        """One of sixteen leases guards each item. They are taken in order, so two writers cannot deadlock."""
+        """Hold the leases of these items: one of sixteen each, taken in order to avoid a deadlock."""
         with ExitStack() as leases:
             for stripe in sorted({each[0] for each in ids}):
                 leases.enter_context(self.database.leases.hold(f"items:{stripe}"))

@@ -60,7 +60,7 @@ def item_id_of(row: Row) -> str:
 
 
 def text_of(row: Row) -> str | None:
-    """What was embedded for this row. None for a row whose vector means nothing."""
+    """Return what was embedded for this row. None for a row whose vector means nothing."""
     return row.body if ":vector:" in row.id else None
 
 
@@ -79,7 +79,7 @@ def chunks_of(value: dict[str, Any]) -> list[str]:
 
 
 def rows_of(entry: Entry, chunks: Sequence[str], vectors: Sequence[tuple[str, Vector]]) -> Iterator[Row]:
-    """In the order of `row_ids`: the head comes last, when all that it names is there."""
+    """Yield an item's rows in the order of `row_ids`: the head last, when all that it names is there."""
     vector_keys = _prefixes("vector", entry.namespace)
     for row_id, (text, vector) in zip(entry.vector_ids, vectors, strict=True):
         yield Row(row_id, vector_keys | packed(text), vector)
@@ -95,7 +95,7 @@ def entry_of(head: Row) -> Entry:
 
 
 def over(old: Row | None, new: Row) -> Row:
-    """`upsert` merges keys, so the tail of a longer old body has to be blanked."""
+    """Return the row to write over an old one. `upsert` merges keys, so it blanks a longer old body."""
     tail = range(new.keys["parts"], old.keys["parts"]) if old else ()
     return Row(new.id, {**new.keys, **{f"body{n}": "" for n in tail}}, new.vector)
 

@@ -109,7 +109,7 @@ def _best_scores(rows: Iterable[Row], query: Vector) -> dict[str, float]:
 
 
 def _ranked(entries: Iterable[Entry], scores: dict[str, float]) -> list[tuple[Entry, float | None]]:
-    """Items without a vector come last, with no score."""
+    """Sort entries by score. Those without a vector come last, with no score."""
     ordered = sorted(_newest_first(entries), key=lambda entry: -scores.get(entry.id, -2.0))
     return [(entry, scores.get(entry.id)) for entry in ordered]
 

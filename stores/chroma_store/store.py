@@ -48,6 +48,14 @@ class ChromaStore(BaseStore):
         ttl: LangGraph's `default_ttl`, `refresh_on_read`, `omit_expired` and `sweep_interval_minutes`.
         redactor: What removes secrets from values and queries before they are embedded or stored.
         redact: False keeps values as they are given.
+
+    Raises:
+        StoreError: If the store cannot be opened, or was built with another embedder.
+
+    Example:
+        with ChromaStore("./memory") as store:
+            store.put(("users", "ann"), "diet", {"text": "Cannot eat shellfish."})
+            store.search(("users", "ann"), query="What should I order?")
     """
 
     supports_ttl = True
@@ -88,7 +96,7 @@ class ChromaStore(BaseStore):
             self._open()
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """As in LangGraph's own stores, reads see what stood before the batch, and a key's last put wins."""
+        """Run operations. As in LangGraph's stores, reads see no put of the batch, and the last put wins."""
         ops = list(ops)
         for op in ops:
             checks.check_op(op)
@@ -109,11 +117,11 @@ class ChromaStore(BaseStore):
         return await loop.run_in_executor(self._threads, context.run, self.batch, list(ops))
 
     def sweep_ttl(self) -> int:
-        """Erases the expired items now, and returns how many. The store also does it by itself."""
+        """Erase the expired items now, and return how many. The store also does it by itself."""
         return self._open().sweep()
 
     def close(self) -> None:
-        """The last to close a folder also scrubs deleted and overwritten values from its files."""
+        """Close the store. The last to close a folder scrubs deleted and replaced values from its files."""
         if self._process != os.getpid():
             return
         self._threads.shutdown()

@@ -17,7 +17,7 @@ _PASSAGES_PER_FIELD = 64
 
 
 def as_json(value: object) -> dict[str, Any]:
-    """A copy in plain JSON types, as it will be read back."""
+    """Return a copy in plain JSON types, as it will be read back."""
     if not isinstance(value, Mapping):
         raise TypeError(f"A store's value must be a dict, not {type(value).__name__}.")
     try:
@@ -35,7 +35,7 @@ def redacted(redactor: Redactor, value: dict[str, Any]) -> dict[str, Any]:
 
 
 def passages(value: dict[str, Any], fields: Sequence[str], length: int) -> list[str]:
-    """An embedder reads only so far, so a long field is cut into passages that overlap a little."""
+    """Return the texts to embed. An embedder reads only so far, so a long field gives several."""
     overlap = length // 10
     step = length - overlap
     found = dict.fromkeys(

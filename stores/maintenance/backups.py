@@ -13,7 +13,7 @@ from langgraph_souvenir.stores.maintenance.opening import looked_at
 
 
 def backup(location: Location, target: str | os.PathLike[str], *, access: Access | None = None) -> int:
-    """Writes the whole store to one new file, even while it is in use. Returns the number of rows."""
+    """Write the whole store to one new file, even while it is in use. Return the number of rows."""
     path = Path(target).expanduser()
     if path.exists():
         raise StoreError(f"{path} exists already. Name a new file, such as memory.jsonl.gz.")
@@ -22,7 +22,7 @@ def backup(location: Location, target: str | os.PathLike[str], *, access: Access
 
 
 def restore(source: str | os.PathLike[str], location: Location, *, access: Access | None = None) -> int:
-    """Fills a new store from a backup, and returns the number of rows. If interrupted, run it again."""
+    """Fill a new store from a backup, and return the number of rows. If interrupted, run it again."""
     archive = BackupFile(Path(source).expanduser())
     with closing(connect(location, access)) as connection:
         return archive.load(MetadataStore(connection))

@@ -67,6 +67,10 @@ def writes_records(request):
     return request.operation in ("upsert", "update") and any(map(rows.is_record, request.body["ids"]))
 
 
+def unlists(request):
+    return any("erased_through" in keys for keys in request.body.get("metadatas") or ())
+
+
 def a_turn(memory, name, _):
     return lambda: memory.observe(TURN, user_id=name, thread_id="t", at=day(1))
 
@@ -170,6 +174,17 @@ def test_a_late_write_does_not_hide_a_user_who_came_back(worker, proxy):
     proxy.deliver()
     eventually(lambda: other.users() == ["ann"])
     assert texts(slow.records(user_id="ann")) == in_chroma(other, "ann") == ["I play the oboe."]
+
+
+def test_an_erasure_that_lands_late_spares_a_user_who_came_back(worker, proxy):
+    slow, other = worker(), worker()
+    slow.observe(SECRET, user_id="ann")
+    assert with_fault(slow, proxy, lambda: slow.forget_all(user_id="ann"), "late", unlists)
+    other.forget_all(user_id="ann")
+    other.remember("I play the oboe.", user_id="ann")
+    proxy.deliver()
+    assert texts(slow.records(user_id="ann")) == ["I play the oboe."]
+    eventually(lambda: other.users() == ["ann"])
 
 
 def test_a_late_write_does_not_bring_an_erased_thread_back(worker, proxy):

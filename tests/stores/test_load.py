@@ -7,6 +7,7 @@ import tracemalloc
 from datetime import timedelta
 from types import SimpleNamespace
 
+import pytest
 from langchain_core.messages import AIMessage, ToolMessage
 
 from benchmarks.workload import WordEmbeddings
