@@ -18,8 +18,6 @@ from langchain_core.messages import BaseMessage, message_to_dict, messages_from_
 from langgraph_souvenir.core.errors import RedactionError, cause_of
 from langgraph_souvenir.core.messages import text_of
 from langgraph_souvenir.core.privacy import OPT_OUT
-from langgraph_souvenir.core.redaction import Redactor
-from langgraph_souvenir.core.redaction.conversation import redact_messages
 
 logger = logging.getLogger("langgraph_souvenir")
 MAX_BYTES = 64 * 2**20
@@ -40,10 +38,9 @@ class WaitingTurn:
     queued_at: float = field(default_factory=time.time)
 
     @classmethod
-    def of(cls, messages: Sequence[BaseMessage], redactor: Redactor, **fields: Any) -> "WaitingTurn":
-        """Keep just what `observe` reads of the messages, redacted: no media, artifacts or reasoning."""
-        clean = redact_messages(redactor, [_essentials(message) for message in messages])
-        data = json.dumps([message_to_dict(message) for message in clean], default=str)
+    def of(cls, messages: Sequence[BaseMessage], **fields: Any) -> "WaitingTurn":
+        """Keep what `observe` reads of these redacted messages: no media, artifacts or reasoning."""
+        data = json.dumps([message_to_dict(_essentials(message)) for message in messages], default=str)
         return cls(messages=data, first_id=messages[0].id, **fields)
 
     @property

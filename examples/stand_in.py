@@ -11,16 +11,21 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from langgraph_souvenir.core.messages import sections_in
+from langgraph_souvenir.core.messages import sections_in, without_section
 
 Script = Callable[[list[BaseMessage]], AIMessage]
 _LINE = re.compile(r'^- \[.*?\] (".*")$', re.MULTILINE)
 
 
 def recalled(messages: Sequence[BaseMessage]) -> list[str]:
-    """The memories that the model has been shown."""
+    """Return the memories that the model has been shown."""
     sections = (section for each in messages if each.type == "human" for section in sections_in(each.text))
     return [json.loads(text) for section in sections for text in _LINE.findall(section)]
+
+
+def typed(message: BaseMessage) -> str:
+    """Return what the user typed, without the memories that the middleware put before it."""
+    return without_section(message.text)
 
 
 def say(text: str) -> AIMessage:
@@ -32,7 +37,7 @@ def call(tool: str, **arguments: str) -> AIMessage:
 
 
 def recite(messages: list[BaseMessage]) -> AIMessage:
-    """Repeats what was recalled, its own earlier replies apart."""
+    """Repeat what was recalled, its own earlier replies apart."""
     memories = [text for text in recalled(messages) if not text.startswith("[stand-in")]
     return say(f"I recall: {' | '.join(memories)}" if memories else "Noted.")
 
@@ -52,7 +57,7 @@ class StandIn(BaseChatModel):
 
 
 def model_or_stand_in(script: Script = recite) -> BaseChatModel:
-    """The model that the variable MODEL names, as "provider:name". Without it, a stand-in."""
+    """Return the model that the variable MODEL names, as "provider:name". Without it, a stand-in."""
     if name := os.environ.get("MODEL"):
         from langchain.chat_models import init_chat_model
 

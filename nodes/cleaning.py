@@ -33,9 +33,11 @@ class Cleaner:
         """Return the value without its secrets, made up or not."""
         return redact_value(self._engine.redactor, value, exempt_tools=self.exempt_tools)
 
-    def cleaned(self, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
+    def cleaned(
+        self, messages: Sequence[BaseMessage], reader: str | None = None, *, refresh: bool = True
+    ) -> list[BaseMessage]:
         """Return a thread's messages without secrets or erased memories. Unchanged ones are not copied."""
-        clean = purged(self._engine, self.redacted(list(messages)), reader)
+        clean = purged(self._engine, self.redacted(list(messages)), reader, refresh=refresh)
         return without_thinking_after_change(messages, clean)
 
 

@@ -102,14 +102,17 @@ def shown_in(messages: Iterable[BaseMessage]) -> set[str]:
     return {record_id for message in marked for _, record_id in _entries(message, SHOWS)}
 
 
-def purged(engine: Engine, messages: Sequence[BaseMessage], reader: str | None = None) -> list[BaseMessage]:
+def purged(
+    engine: Engine, messages: Sequence[BaseMessage], reader: str | None = None, *, refresh: bool = True
+) -> list[BaseMessage]:
     """Take erased memories out of the messages, and with a `reader`, those of any other user.
 
-    Messages that stay whole are the same objects.
+    Messages that stay whole are the same objects. With `refresh=False` a server is not asked what other
+    workers have erased: that is for a step after which another one checks, before any model call.
     """
     marked = [message for message in messages if message.additional_kwargs]
     entries = {entry for message in marked for key in (SHOWS, WROTE) for entry in _entries(message, key)}
-    gone = _erased(engine, entries)
+    gone = _erased(engine, entries, refresh)
     if reader is not None:
         gone |= {record_id for owner, record_id in entries if owner.type == "user" and owner.name != reader}
     if not gone:
@@ -142,10 +145,14 @@ def _owner(kind: str, *spelling: int) -> Owner:
     return Owner.of(name) if kind == "user" else Owner.of(space=name)
 
 
-def _erased(engine: Engine, entries: Collection[Entry]) -> set[str]:
+def _erased(engine: Engine, entries: Collection[Entry], refresh: bool) -> set[str]:
     erased: set[str] = set()
-    with turn_goes_on("Checking for erased memories"):
-        for owner in {owner for owner, _ in entries}:
+    owners = {owner for owner, _ in entries}
+    with (
+        turn_goes_on("Checking for erased memories"),
+        engine.repository.read_once(*(() if refresh else owners)),
+    ):
+        for owner in owners:
             erased |= engine.repository.erased_among(owner, (i for home, i in entries if home == owner))
     return erased
 

@@ -14,6 +14,7 @@ from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
 from langgraph_souvenir.core.messages import role_of, text_of
 from langgraph_souvenir.core.privacy import PrivacyFilter
 from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.core.redaction.conversation import redact_messages
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.core.turns import TurnSettings, marked, turns_of, unanswered_from
 from langgraph_souvenir.engine.backlog import WaitingTurn
@@ -96,8 +97,10 @@ class Recorder:
         new = replay.missed(engine, identity, handled, candidates)
         new += [turn.storable for turn in latest if not turn.is_handled]
         at = engine.now().astimezone(identity.timezone) if identity.timezone else None
-        for scope, messages in by_scope(new, identity.scope):
-            self._memory.observe(messages, user_id=user_id, thread_id=thread_id, at=at, scope=scope)
+        # If this process stored the turns before, only the write itself need ask a server for changes.
+        with engine.repository.read_once(*([Owner.of(user_id)] if earlier and not unhandled else [])):
+            for scope, messages in by_scope(new, identity.scope):
+                self._memory.observe(messages, user_id=user_id, thread_id=thread_id, at=at, scope=scope)
         self._remember(identity, [*unhandled, *latest])
         if engine.affect:
             with turn_goes_on("Sharing the turn's outcome"):
@@ -108,7 +111,6 @@ class Recorder:
             now = self._engine.now()
             waiting = WaitingTurn.of(
                 messages,
-                self._engine.redactor,
                 user_id=identity.user_id or None,
                 thread_id=identity.thread_id,
                 scope=identity.scope,
@@ -122,10 +124,14 @@ class Recorder:
         """Work out what may be stored of each unhandled turn. That depends on all the turns before it."""
         privacy = PrivacyFilter(self._engine.private_tools)
         kept = iter(privacy.apply([message for turn in turns for message in turn.messages]))
+        before = ""
         for turn in turns:
             own = [next(kept) for _ in turn.messages]
             if not turn.is_handled:
-                turn.storable = storable(self._engine, [message for message in own if message is not None])
+                fitted = storable(self._engine, [message for message in own if message is not None])
+                # Redacted here, since only the message before it may show that a word is a password.
+                turn.storable = redact_messages(self._engine.redactor, fitted, after=before)
+            before = text_of(turn.messages[-1])
 
     def _described(self, identity: RunIdentity, turn: Turn, *, may_be_resent: bool) -> _Turn:
         """Look a turn up among those handled: by its ids, or if it may have been resent, by its words."""

@@ -5,9 +5,11 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from langgraph_souvenir.core.messages import role_of
 from langgraph_souvenir.engine.memory import Memory
 from langgraph_souvenir.nodes.base import BlockingNode, Update
 from langgraph_souvenir.nodes.cleaning import Cleaner, guard_call
+from langgraph_souvenir.nodes.provenance import place_of
 from langgraph_souvenir.nodes.state import messages_in, update_to
 
 
@@ -38,7 +40,10 @@ class RedactNode(BlockingNode):
 
     def _step(self, state: Any) -> Update:
         messages = messages_in(state, self._key)
-        clean = self._cleaner.cleaned(messages)
+        # After a reply no model call is next, and before a user's message RecallNode checks for erasures.
+        last = role_of(messages[-1]) if messages else None
+        is_checked_later = last == "agent" or (last == "user" and any(map(place_of, messages)))
+        clean = self._cleaner.cleaned(messages, refresh=not is_checked_later)
         if clean and isinstance(clean[-1], AIMessage):
             for call in clean[-1].tool_calls:
                 guard_call(call)

@@ -16,7 +16,7 @@ from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from langgraph_souvenir import Memory, MemoryMiddleware, memory_tools
-from langgraph_souvenir.examples.stand_in import call, model_or_stand_in, recalled, recite, say
+from langgraph_souvenir.examples.stand_in import call, model_or_stand_in, recalled, recite, say, typed
 
 PROMPT = (
     "You are a coding agent. The project builds with `python build.py`. "
@@ -64,7 +64,7 @@ def stand_in(messages: list[BaseMessage]) -> AIMessage:
     if isinstance(last, ToolMessage):
         failed = "--profile" in last.text
         return call("run_command", command="python build.py --profile dev") if failed else say("It builds.")
-    if "build" not in last.text.lower():
+    if "build" not in typed(last).lower():
         return recite(messages)
     lesson = re.search(r"this fixed it: use `(.+?)`", "\n".join(recalled(messages)))
     return call("run_command", command=lesson[1] if lesson else "python build.py")

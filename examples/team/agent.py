@@ -11,7 +11,7 @@ from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from langgraph_souvenir import Memory, MemoryMiddleware, memory_tools
-from langgraph_souvenir.examples.stand_in import Script, call, model_or_stand_in, recite, say
+from langgraph_souvenir.examples.stand_in import Script, call, model_or_stand_in, recite, say, typed
 
 PROJECT = "atlas"
 NOTES = f'Leave findings, hypotheses and decisions for the team with remember(space="{PROJECT}").'
@@ -61,7 +61,7 @@ def build(memory: Memory) -> Agent:
 def orchestrator_stand_in(messages: list[BaseMessage]) -> AIMessage:
     last = messages[-1]
     if not isinstance(last, ToolMessage):
-        return call("ask_tester", task=last.text) if last.text.startswith("Fix") else recite(messages)
+        return call("ask_tester", task=typed(last)) if typed(last).startswith("Fix") else recite(messages)
     if last.name == "ask_tester":
         return call("ask_coder", task="Fix the CSV export. Always keep the change small.")
     return say("The team has a fix.")

@@ -112,7 +112,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     def before_model(self, state: MemoryState, runtime: Runtime[Any]) -> Update:
         """Run before each model call, to clean what a reviewer, `update_state` or other middleware added."""
         messages = messages_in(state, "messages")
-        return update_to("messages", messages, self._cleaner.cleaned(messages)) or None
+        return update_to("messages", messages, self._cleaner.cleaned(messages, refresh=False)) or None
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -134,7 +134,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         """Run when a turn ends, to store it."""
         messages = messages_in(state, "messages")
         identity = self._identities.to_store(messages)
-        clean = with_settings(self._cleaner.cleaned(messages), identity.settings)
+        clean = with_settings(self._cleaner.cleaned(messages, refresh=False), identity.settings)
         self._recorder.record(identity, clean)
         return update_to("messages", messages, clean) or None
 

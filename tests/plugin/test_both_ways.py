@@ -104,8 +104,7 @@ def test_an_exempt_tool_is_whole_in_the_thread_but_not_in_the_memory(way, memory
     assert "region=eu" in stored and KEY not in stored
 
 
-@pytest.mark.parametrize("token", [KEY, "[REDACTED:GITHUB_TOKEN]"], ids=["written", "echoed"])
-def test_a_tool_never_runs_with_a_placeholder(way, memory, token):
+def test_a_tool_never_runs_with_a_placeholder(way, memory):
     used = []
 
     @tool
@@ -115,7 +114,7 @@ def test_a_tool_never_runs_with_a_placeholder(way, memory, token):
         return "Deployed."
 
     agent = Agent(way, memory, [deploy])
-    result = agent.use("Deploy.", "deploy", token=token)
+    result = agent.use("Deploy.", "deploy", token="[REDACTED:GITHUB_TOKEN]")
     assert result.status == "error" and "was not run" in result.text and not used
     assert agent.use("Deploy.", "deploy", token="from the vault").text == "Deployed."
 

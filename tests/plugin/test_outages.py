@@ -6,9 +6,10 @@ from uuid import uuid4
 
 import pytest
 from langchain_core.tools import tool
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 
-from langgraph_souvenir import Memory, StoreError
+from langgraph_souvenir import ExtractNode, Memory, StoreError
 from langgraph_souvenir.engine import backlog
 from tests.support.agents import WAYS, Agent, calling, on
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
@@ -172,3 +173,22 @@ def test_a_resent_history_costs_no_more_requests_as_it_grows(way, opened, proxy)
             history.append(assistant(reply))
         # The least of several, since use counts are written in the background.
         assert min(costs[-3:]) <= min(costs[1:4]) and len(episodes(memory)) == 24
+
+
+def test_a_password_that_answers_a_question_does_not_reach_the_folder(opened, proxy, tmp_path):
+    with opened(backlog=tmp_path) as memory:
+        graph = StateGraph(MessagesState).add_node("extract", ExtractNode(memory)).add_edge(START, "extract")
+        down(proxy)
+        history = [user("I cannot log in."), assistant("What's your password?"), user("sunflower77")]
+        graph.compile().invoke({"messages": history}, context={"user_id": "ann"})
+        assert files_holding(tmp_path, "REDACTED") and not files_holding(tmp_path, "sunflower77")
+        up(proxy)
+
+
+@both_ways
+def test_an_erasure_by_another_worker_reaches_the_next_request(way, opened):
+    with opened() as memory, opened(direct=True) as other:
+        city, agent = memory.remember("I live in Lyon.", user_id="ann"), Agent(way, memory)
+        assert "Lyon" in str(agent.say("Where do I live?"))
+        other.forget([city.id], user_id="ann")
+        assert "Lyon" not in str(agent.say("thanks"))
