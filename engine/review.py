@@ -4,8 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
-from langgraph_souvenir.core.compaction.cards import Card, cards_of, record_id_of, schedule_of
-from langgraph_souvenir.core.compaction.sm2 import graded
+from langgraph_souvenir.core.compaction.cards import Card, cards_of, graded, record_id_of, schedule_of
 from langgraph_souvenir.core.limits import check_count, check_text
 from langgraph_souvenir.core.records import Event, Owner, in_order, revised
 from langgraph_souvenir.engine.common.engine import Engine

@@ -1,13 +1,12 @@
 """The compaction graph.
 
-    select ─► sleep ─► report
+    select ─► compact ─► report
                 └─ for each owner: generalise ─► summarise ─► expire ─► link ─► fade
 
 The graph has no cycle: the loops over owners, levels and chains are inside the nodes, so no amount
 of memory reaches the recursion limit. The store holds the progress, and the state only names and counts.
 """
 
-import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,21 +20,19 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 from typing_extensions import TypedDict
 
-from langgraph_souvenir.core.errors import StoreError, cause_of
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.compaction.run import Allowance, Policy, Run, check_cap
 from langgraph_souvenir.engine.compaction.runs import keep_run
-from langgraph_souvenir.engine.compaction.steps import STEPS
+from langgraph_souvenir.engine.compaction.steps import compact_owner
 from langgraph_souvenir.engine.memory import Memory, engine_of
 
-logger = logging.getLogger("langgraph_souvenir")
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
 class CompactionRequest(TypedDict, total=False):
-    """Its keys last one step, so that on a checkpointed thread no run inherits those of the last."""
+    """The graph's input. Its keys last one step, so that no run inherits them from a checkpoint."""
 
     user_id: Annotated[str, EphemeralValue]
     space: Annotated[str, EphemeralValue]
@@ -58,16 +55,24 @@ def compaction_graph(
     retention: timedelta | None = None,
     max_model_calls: int | None = None,
 ) -> Graph:
-    """A graph that summarises and archives old episodes, then links and fades what is left.
-
-    Its input is `{"user_id": ...}`, `{"space": ...}`, or `{}` for everyone; `"dry_run"` and
-    `"max_model_calls"` may be added. Its output is a `"report"` of counts and failures.
+    """Build a graph that summarises and archives old episodes, then links and fades what is left.
 
     Args:
         memory: The memory to compact. Its model, if it has one, writes the summaries.
         older_than: Younger episodes are left as they are.
         retention: Archived episodes this old are deleted. By default none ever is.
         max_model_calls: The most requests that one run may make. The rest waits for the next run.
+
+    Returns:
+        A graph. Its input is `{"user_id": ...}`, `{"space": ...}`, or `{}` for everyone, to which `"dry_run"`
+        and `"max_model_calls"` may be added. Its output is a `"report"` of counts and failures.
+
+    Raises:
+        TypeError: `older_than` or `retention` is not a timedelta.
+        ValueError: A period or the number of calls is negative.
+
+    Example:
+        >>> report = compaction_graph(memory).invoke({"user_id": "ann"})["report"]
     """
     engine = engine_of(memory)
     return Compactor(engine, Policy(older_than, retention, max_model_calls), engine.repository.owners).graph()
@@ -83,20 +88,20 @@ class Compactor:
     stop: threading.Event = field(default_factory=threading.Event)
 
     def graph(self) -> Graph:
-        def sleep(state: _State) -> Outcome:
-            return self._sleep(state["plan"], threading.Event())
+        def compact(state: _State) -> Outcome:
+            return self._compact(state["plan"], threading.Event())
 
-        async def asleep(state: _State) -> Outcome:
+        async def acompact(state: _State) -> Outcome:
             cancelled = threading.Event()
             try:
-                return await offload(None, self._sleep, state["plan"], cancelled)
+                return await offload(None, self._compact, state["plan"], cancelled)
             finally:
                 cancelled.set()  # a thread cannot be cancelled, only asked to end
 
         builder = StateGraph(_State, input_schema=CompactionRequest, output_schema=Outcome)
         nodes: dict[str, Any] = {
             "select": self._select,
-            "sleep": RunnableLambda(sleep, asleep),
+            "compact": RunnableLambda(compact, acompact),
             "report": self._report,
         }
         builder.add_sequence(list(nodes.items()))
@@ -111,7 +116,7 @@ class Compactor:
         cap = min((cap for cap in caps if cap is not None), default=None)
         return {"plan": {"owner": owner and [owner.type, owner.name], "dry_run": dry_run, "cap": cap}}
 
-    def _sleep(self, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
+    def _compact(self, plan: dict[str, Any], cancelled: threading.Event) -> Outcome:
         engine, runtime = self.engine, get_runtime()
         engine.repository.check_usable()
         ends = (cancelled, self.stop, engine.repository.closed)
@@ -130,7 +135,7 @@ class Compactor:
             for done, owner in enumerate(owners, 1):
                 if run.stopping():
                     break
-                _compact(run, owner)
+                compact_owner(run, owner)
                 run.progress("owners", done, len(owners))
         finally:
             run.tally_model_usage()
@@ -140,26 +145,3 @@ class Compactor:
         if not state["plan"]["dry_run"]:
             keep_run(self.engine, state["report"])
         return {"report": state["report"]}
-
-
-def _compact(run: Run, owner: Owner) -> None:
-    try:
-        with run.engine.repository.leases.hold(f"compact:{owner.key}", wait=False) as held:
-            run.counts["owners" if held else "busy"] += 1
-            if held:
-                _run_steps(run, owner)
-    except StoreError as error:
-        run.fail(owner, "lease", error)
-
-
-def _run_steps(run: Run, owner: Owner) -> None:
-    """Run the steps in order. Each counts on those before it, so a failure ends the owner's turn."""
-    for name, step in STEPS.items():
-        if run.stopping():
-            return
-        try:
-            step(run, owner)
-        except Exception as error:  # noqa: BLE001  One owner's failure must not stop the others.
-            logger.warning("Compaction failed for an owner, at %s: %s", name, cause_of(error))
-            run.fail(owner, name, error)
-            return

@@ -1,9 +1,9 @@
-"""Review cards: one question, or one sentence with a gap, for each thing that a record states."""
+"""Review cards: a question or a sentence with a gap for each thing that a record states, and its schedule."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.records import Claim, Record, Schedule, digest
@@ -14,6 +14,9 @@ from langgraph_souvenir.core.text.terms import is_french, terms
 GAP = "____"
 _MOST_OF_A_NOTE, _MOST_OF_A_SUMMARY = 8, 3
 _LONGEST_STATEMENT, _LONGEST_ANSWER = 400, 60
+_LEAST_EASE = 1.3
+_PASS = 3
+_LONGEST_DAYS = 36_500  # intervals grow without end, and dates do not
 _QUESTIONS = {
     "home": ("Where do you live?", "Où habitez-vous ?"),
     "employer": ("Where do you work?", "Où travaillez-vous ?"),
@@ -46,7 +49,7 @@ def has_cards(record: Record) -> bool:
 
 
 def cards_of(record: Record) -> list[Card]:
-    """A card that was never graded is due from the day its record was said."""
+    """Return a record's cards. One that was never graded is due from the day its record was said."""
     if not has_cards(record):
         return []
     cards = []
@@ -64,8 +67,25 @@ def schedule_of(record: Record, card_id: str) -> Schedule:
     return next((s for s in record.schedules if s.card == card_id), Schedule(card_id, record.said_at))
 
 
+def graded(schedule: Schedule, grade: int, now: datetime) -> Schedule:
+    """Return the SM-2 schedule after a grade from 0 (forgotten) to 5 (perfect)."""
+    if isinstance(grade, bool) or not isinstance(grade, int) or not 0 <= grade <= 5:
+        raise ValueError(f"grade must be a whole number from 0 to 5, not {grade!r}.")
+    repetitions = schedule.repetitions + 1 if grade >= _PASS else 0
+    days = {0: 1, 1: 1, 2: 6}.get(repetitions) or round(schedule.interval_days * schedule.ease)
+    days = min(days, _LONGEST_DAYS)
+    ease = schedule.ease + 0.1 - (5 - grade) * (0.08 + (5 - grade) * 0.02)
+    return replace(
+        schedule,
+        due_at=now + timedelta(days=days),
+        ease=max(_LEAST_EASE, round(ease, 2)),
+        interval_days=days,
+        repetitions=repetitions,
+    )
+
+
 def _prompts(record: Record) -> list[tuple[int, str, str]]:
-    """Where each key statement starts, its question and its answer."""
+    """Return each key statement's start, question and answer."""
     statements = list(_statements(record))
     if len(statements) == 1 and record.claim and (question := _question(record, record.claim)):
         return [(statements[0][0], question, record.claim.value)]
@@ -84,7 +104,7 @@ def _prompts(record: Record) -> list[tuple[int, str, str]]:
 
 
 def _statements(record: Record) -> Iterator[tuple[int, str, str]]:
-    """The sentences that still hold: where each starts, who says it, and its words."""
+    """Yield the sentences that still hold: where each starts, who says it, and its words."""
     text = record.text
     for start, end in sentence_spans(text):
         if any(old.start < end and start < old.end for old in record.outdated):
@@ -97,7 +117,7 @@ def _statements(record: Record) -> Iterator[tuple[int, str, str]]:
 
 
 def _question(record: Record, claim: Claim) -> str | None:
-    """Only of the owner's own one-valued facts, where a question has a single answer."""
+    """Return a plain question, if the fact is the owner's own and has a single answer."""
     own = record.origin == "user" and not record.speaker and record.space is None and not claim.subject
     if own and claim.single and not claim.negated and claim.attribute in _QUESTIONS:
         return (
@@ -107,7 +127,7 @@ def _question(record: Record, claim: Claim) -> str | None:
 
 
 def _answer(sentence: str, record: Record) -> tuple[int, str]:
-    """The most telling stretch, and its rank: the claim's value, a name, a number, or the longest word."""
+    """Choose the answer, with its rank: the claim's value, else a name, a number or the longest word."""
     text = PLACEHOLDER.sub("[]", sentence)
     values = [record.claim.value] if record.claim and len(record.claim.value.split()) <= 4 else []
     names = [name for name in entities_in(text) if not (record.level and _is_addressed(name, text))]
@@ -122,7 +142,7 @@ def _answer(sentence: str, record: Record) -> tuple[int, str]:
 
 
 def _is_addressed(name: str, text: str) -> bool:
-    """As in "Thanks, Ann!" or "Hey Ann, ..."."""
+    """Tell whether the name is only called out, as in "Thanks, Ann!"."""
     return re.search(rf"(?:, |^\w+ ){re.escape(name)}[!,.]", text) is not None
 
 

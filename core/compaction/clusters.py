@@ -1,4 +1,4 @@
-"""Grouping vectors, with the same result on every run."""
+"""Clusters vectors, with the same result on every run."""
 
 from typing import Any
 
@@ -30,14 +30,14 @@ def nearest(points: Points, centres: Points) -> NDArray[np.intp]:
 
 
 def centres_of(points: Points, count: int) -> Points:
-    """Spherical k-means on a sample. With few points one start is a gamble: the best of several is kept."""
+    """Find centres by spherical k-means on a sample. With few points, keep the best of several starts."""
     sample = points[:: max(1, len(points) // _SAMPLE)]
     tries = (_k_means(sample, count, seed) for seed in range(_STARTS if len(sample) <= _FEW else 1))
     return max(tries, key=lambda centres: float(cosines(sample, centres).max(axis=1).sum()))
 
 
 def _k_means(sample: Points, count: int, seed: int) -> Points:
-    """Each starting centre is drawn by its distance from those before."""
+    """Run k-means once. Each starting centre is drawn by its distance from those before."""
     random = np.random.default_rng(seed)
     chosen = [int(random.integers(len(sample)))]
     closest = cosines(sample, sample[chosen])[:, 0].astype(float)

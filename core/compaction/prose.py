@@ -1,4 +1,4 @@
-"""A summary by a chat model. Only the sentences that its sources support are kept."""
+"""Has a chat model write a summary, and keeps the sentences that its sources support."""
 
 import json
 import re
@@ -44,7 +44,7 @@ class UnsupportedSummaryError(SouvenirError):
 
 
 def write_summary(model: Model, sources: Sequence[Record]) -> str:
-    """Raises `ModelError` or `UnsupportedSummaryError` rather than return a poor summary."""
+    """Ask the model for a summary. Raise `ModelError` or `UnsupportedSummaryError` for a poor one."""
     entries = [_entry(source) for source in sources if summarisable(source)]
     room = 2 * room_for(sources)
     reply = model.ask(_INSTRUCTIONS.format(words=room // 8), json.dumps(entries, ensure_ascii=False))
@@ -52,7 +52,7 @@ def write_summary(model: Model, sources: Sequence[Record]) -> str:
 
 
 def verified(prose: str, sources: Sequence[Record], limit: int) -> str:
-    """The prose without its unsupported sentences, which must be fewer than half."""
+    """Return the prose without its unsupported sentences, which must be fewer than half."""
     evidence = [each for source in sources for each in _evidence(source)]
     written = list(dict.fromkeys(s for s in sentences(_MARKUP.sub("", prose)) if not s.endswith(":")))
     kept = [line for sentence in written if (line := _attributed(sentence, evidence))]
@@ -75,7 +75,7 @@ def _entry(source: Record) -> dict[str, str]:
 
 
 def _evidence(source: Record) -> Iterator[Record]:
-    """An episode as it stands, or each line of a summary as the words of its own speaker."""
+    """Yield an episode as it stands, or each line of a summary as the words of its own speaker."""
     if not source.level:
         yield replace(source, text=summarisable(source), outdated=())
         return
@@ -93,7 +93,7 @@ def _evidence(source: Record) -> Iterator[Record]:
 
 
 def _attributed(sentence: str, evidence: Sequence[Record]) -> Line | None:
-    """The sentence if one kind of speaker supports it, with a label unless it is plain who that is."""
+    """Return the sentence if one kind of speaker supports it, labelled unless it is plain who that is."""
     subject = _subject(sentence)
     wanted = [forms for forms in spellings(sentence) if _FRAMING.isdisjoint(forms)]
     origins = [subject] if subject else list(dict.fromkeys(each.origin for each in evidence))
@@ -112,12 +112,12 @@ def _attributed(sentence: str, evidence: Sequence[Record]) -> Line | None:
 
 
 def _subject(sentence: str) -> Origin | None:
-    """The role that a sentence opens with."""
+    """Return the role that a sentence opens with."""
     return next((_SUBJECTS[word] for word in words(sentence)[:2] if word in _SUBJECTS), None)
 
 
 def _closest(wanted: Sequence[tuple[str, ...]], records: Sequence[Record]) -> tuple[float, list[Record]]:
-    """The few records that hold the most of these terms, and the share that they hold together."""
+    """Return the share of these terms that the few best records hold together, and those records."""
     said = [set(terms(f"{record.speaker or ''} {record.text}")) for record in records]
     held = [{forms for forms in wanted if not each.isdisjoint(forms)} for each in said]
     best = [n for n in sorted(range(len(records)), key=lambda n: -len(held[n]))[:_CITED] if held[n]]

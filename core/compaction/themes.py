@@ -71,7 +71,7 @@ def find_themes(nodes: Sequence[Node], points: Points, similarity: Similarity) -
 def bridges(
     themes: Sequence[Theme], nodes: Sequence[Node], points: Points, similarity: Similarity
 ) -> Iterator[tuple[int, int, float]]:
-    """For each theme, the most alike pair between it and a distant one: too weak for a link, worth a look."""
+    """Yield, for each theme, the most alike pair between it and a distant theme, as a link to suggest."""
     cores = [theme.members[:_CORE] for theme in themes]
     for core in cores:
         offers = []
@@ -87,7 +87,7 @@ def bridges(
 
 
 def _close(points: Points, members: list[int], similarity: Similarity) -> list[int]:
-    """k-means gives every point a cluster. Only those that resemble the rest belong to a theme."""
+    """Keep the members that resemble the rest: k-means gives every point a cluster, alike or not."""
     if len(members) < _LEAST_MEMBERS:
         return []
     centre = points_of(points[members].sum(axis=0, keepdims=True))
@@ -120,7 +120,7 @@ def _named(members: list[int], nodes: Sequence[Node], shares: dict[str, float]) 
 
 
 def _words(node: Node) -> dict[str, str]:
-    """Its entities and the words that could name a subject: folded, and as they are to be shown."""
+    """Map each entity or word that could name a subject from its folded form to its shown one."""
     text = PLACEHOLDER.sub(" ", node.text[:_CHARACTERS])
     found = {fold(word): word.lower() for word in _WORD.findall(text)}
     found |= {fold(name): name for name in node.entities if name in text}

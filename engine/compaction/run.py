@@ -17,7 +17,7 @@ _COUNTS = (
     *("links", "strengthened", "pruned", "themes", "suggested", "faded", "revived"),
 )
 _ERRORS_IN_A_ROW = 3
-READ_AT_ONCE = 500
+READ_AT_ONCE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ class Allowance(Model):
 
     @property
     def spent(self) -> bool:
-        """A provider that keeps failing is left alone until the next run."""
+        """Whether the cap is reached, or the provider has failed too often for this run."""
         capped = self._most_calls is not None and self.usage.calls >= self._most_calls
         return capped or self.errors_in_a_row >= _ERRORS_IN_A_ROW
 
@@ -72,6 +72,8 @@ class Allowance(Model):
 
 @dataclass(slots=True, kw_only=True)
 class Run:
+    """One run of compaction, over any number of owners."""
+
     engine: Engine
     now: datetime
     policy: Policy
@@ -84,11 +86,11 @@ class Run:
 
     @property
     def cutoff(self) -> float:
-        """What was said up to this time is old enough."""
+        """The timestamp up to which an episode is old enough to be compacted."""
         return self.now.timestamp() - self.policy.older_than.total_seconds()
 
     def read(self, owner: Owner, ids: Sequence[str]) -> list[Record]:
-        """A few at a time, so that the owner's recall gets its turn."""
+        """Read records a batch at a time, so that the owner's recall runs in between."""
         records: list[Record] = []
         for batch in batches(ids, READ_AT_ONCE):
             with self.engine.repository.read(owner) as stored:
@@ -96,7 +98,7 @@ class Run:
         return records
 
     def is_expired(self, record: Record) -> bool:
-        """Whether an archived record is to be deleted."""
+        """Tell whether retention deletes this record, once it is archived."""
         retention = self.policy.retention
         is_old = retention is not None and self.now - record.last_said_at >= retention
         return is_old and record.kind == "episodic" and not record.pinned
@@ -111,7 +113,7 @@ class Run:
             self.failures.append(failure)
 
     def note(self, owner: Owner, topic: str, body: Any) -> None:
-        """Keeps a note in the metadata store for the next run, unless the owner has just been erased."""
+        """Keep a note for the next run, unless the owner has just been erased."""
         repository = self.engine.repository
         if not self.dry_run:
             with repository.write_lease(owner), repository.read(owner) as stored:

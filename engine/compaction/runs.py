@@ -1,4 +1,4 @@
-"""The reports of the latest runs, kept in the store for whoever watches over it."""
+"""Keeps the reports of the latest compaction runs in the store."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,12 +11,12 @@ _FAILURES_KEPT = 5
 
 
 def recent_runs(engine: Engine) -> list[dict[str, Any]]:
-    """Newest first. Each is a report with `at`, an ISO time, and `failed`, the number of its failures."""
+    """Return the reports, newest first. Each also has `at`, an ISO time, and `failed`, a count."""
     return list(engine.repository.metadata.get(_TOPIC) or [])
 
 
 def keep_run(engine: Engine, report: Mapping[str, Any]) -> None:
-    """Failures lose their owners' names, since erasing a user does not look here."""
+    """Store a report without the names of owners, since erasing a user does not look here."""
     failures = [{"step": each["step"], "error": each["error"][:160]} for each in report["failures"]]
     entry = {"at": engine.now().isoformat(), **report}
     entry |= {"failed": len(failures), "failures": failures[:_FAILURES_KEPT]}

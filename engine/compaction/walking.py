@@ -1,4 +1,4 @@
-"""Reading many records, and changing some, without keeping the owner's recall waiting."""
+"""Reads and changes many records in small batches, so that no turn waits for long."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -21,7 +21,7 @@ def hot_records(engine: Engine, owner: Owner, *forms: Form) -> Iterator[Record]:
 def revise(
     engine: Engine, owner: Owner, ids: Sequence[str], change: Callable[[Record, Transaction], Record]
 ) -> int:
-    """Applies a change to each record as it now stands, if it is still active. Returns how many changed."""
+    """Apply a change to each record as it now stands, if it is still active. Return how many changed."""
     changed = 0
     for batch in batches(ids, TRANSACTION_SIZE):
         with engine.repository.write(owner) as transaction:

@@ -1,4 +1,4 @@
-"""Which owners have gone idle or have enough waiting, found without loading everyone each time."""
+"""Finds the owners who have gone idle or have a backlog, without loading everyone each time."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -33,7 +33,7 @@ class Watcher:
         self._seen: dict[Owner, _Seen] = {}
 
     def due(self) -> list[Owner]:
-        """Those to compact now. They are then taken as served."""
+        """Return the owners to compact now, and count them as served."""
         heads = self._engine.repository.owner_versions()
         self._seen = {owner: self._seen.get(owner) or _Seen() for owner in heads}
         now, due = self._engine.now().timestamp(), []

@@ -1,6 +1,6 @@
 import pytest
 
-from langgraph_souvenir.core.compaction.sm2 import graded
+from langgraph_souvenir.core.compaction.cards import graded
 from langgraph_souvenir.core.records import Schedule
 from tests.support.basics import START, day
 

@@ -92,7 +92,7 @@ def test_a_record_keeps_few_links_however_many_resemble_it(memory):
 
 
 def test_a_kill_at_any_draft_then_a_rerun_equals_an_unbroken_run(tmp_path, clock, monkeypatch):
-    monkeypatch.setattr(walking, "A_DRAFT", 4)
+    monkeypatch.setattr(walking, "TRANSACTION_SIZE", 4)
     with Memory(tmp_path / "start", clock=clock) as memory:
         notes = [memory.remember(text, user_id="ann") for text in NOTES[::2]]
         link(memory)
