@@ -12,7 +12,7 @@ from importlib.resources import files
 from langgraph_souvenir.core.text.terms import fold
 
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
-_LINE_BREAK = re.compile(r"\s*\n\s*")
+_LINE_BREAK = re.compile(r"^\s+|\s*\n\s*")
 _WORD_EDGE = r"(?:(?<!\w)|(?!\w))"
 
 
