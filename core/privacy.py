@@ -14,7 +14,7 @@ from langgraph_souvenir.core.opt_outs import Reach, opt_out_in
 from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.core.text.sentences import sentence_spans, sentences
 from langgraph_souvenir.core.text.terms import terms
-from langgraph_souvenir.core.turns import TurnSettings
+from langgraph_souvenir.core.turns import TurnSettings, latest_user_message
 
 # A key of additional_kwargs. It marks the empty message that stands for a private one, and says what the
 # user asked for: {"reach": ...}, and for "previous_turn" that turn's "ids" and digests of its "sentences".
@@ -37,65 +37,70 @@ class PrivacyFilter:
     hides_next_turn: bool = False
     hides_thread: bool = False
     has_spoken: bool = False
-    last_request: str | None = None  # the id of the latest message that had OPT_OUT
     words: set[int] = field(default_factory=set)  # hashed, so that the filter holds no private text
     calls: dict[str, bool] = field(default_factory=dict)  # hidden calls; True for those of a private tool
 
     def apply(self, messages: Sequence[BaseMessage]) -> list[BaseMessage | None]:
         """Return what may be stored of each message, or None. The output can safely be filtered again."""
         kept: list[BaseMessage | None] = []
-        turn_start = 0
+        turn_start = None
+        last_turn_start = latest_user_message(messages)
         for number, message in enumerate(messages):
             role = role_of(message)
             if role == "user" and not is_delegated(message):
-                kept.append(self._of_user(message, kept, turn_start, messages))
+                previous = [] if turn_start is None else messages[turn_start:number]
+                request = self._request_in(message, previous, is_last=number == last_turn_start)
+                if request and request["reach"] in ("thread", "previous_turn"):
+                    taken_back = number if request["reach"] == "thread" else len(previous)
+                    kept[number - taken_back :] = [None] * taken_back
+                kept.append(self._of_user(message, request))
                 turn_start = number
             elif role:
                 kept.append(self._of_tool(message) if role == "tool" else self._of_agent(message))
             else:
                 kept.append(None)
-                if note := review_note(message):
-                    self.words |= _hashed(note)
+                self.words |= _hashed(note) if (note := review_note(message)) else set()
         return kept
 
-    def _of_user(
-        self,
-        message: BaseMessage,
-        kept: list[BaseMessage | None],
-        turn_start: int,
-        messages: Sequence[BaseMessage],
-    ) -> BaseMessage | None:
-        """Begin a turn. A request that reaches back also empties the earlier entries of `kept`."""
-        if OPT_OUT in message.additional_kwargs:  # a turn is sent again at each step, but asks only once
-            is_new, self.last_request = message.id is None or message.id != self.last_request, message.id
-            return message if is_new else None
-        text, tagged = _split_private(without_section(text_of(message)))
-        reach, was_hidden = _opt_out(text_of(message)), self.hides == "turn"
-        is_hidden = self.hides_next_turn or self.hides_thread
+    def _request_in(
+        self, message: BaseMessage, previous: Sequence[BaseMessage], *, is_last: bool
+    ) -> dict[str, Any] | None:
+        """Return the opt-out in a user's message, as the value for `OPT_OUT`."""
+        if (reach := _opt_out(text_of(message))) != "previous_turn":
+            return reach and {"reach": reach}
+        if self.hides == "turn" or not (previous or is_last):  # nothing is stored, or it is an old request
+            return {"reach": "turn"}
+        if not previous:
+            return {"reach": reach}
+        # The turn may be stored already. Name it by its ids and, for a client without ids, by its words.
+        spoken = [text_of(each) for each in previous if role_of(each)]
+        self.words |= _hashed(spoken[0])
+        return {
+            "reach": reach,
+            "ids": [each.id for each in previous if each.id],
+            "sentences": [digest(sentence) for text in spoken for sentence in sentences(text)],
+        }
+
+    def _of_user(self, message: BaseMessage, request: dict[str, Any] | None) -> BaseMessage:
+        """Begin a turn. A private message gives an empty one, which carries its request."""
+        if OPT_OUT in message.additional_kwargs:
+            return message
+        reach = request["reach"] if request else None
+        is_hidden = self.hides_next_turn or self.hides_thread or _ran_in_private(message)
         # "Don't save this", with nothing known to precede it, may point either way.
         self.hides_next_turn = reach == "next_turn" or (reach == "previous_turn" and not self.has_spoken)
-        if reach == "previous_turn":
-            is_history = not self.has_spoken and any(role_of(m) == "user" for m in messages[len(kept) + 1 :])
-            reach = "turn" if was_hidden or is_history else reach
-        self.hides, self.has_spoken = "nothing", True
         self.hides_thread |= reach in ("thread", "rest_of_thread")
+        self.hides, self.has_spoken = "nothing", True
         self.calls.clear()
+        text, tagged = _split_private(without_section(text_of(message)))
         if tagged:
             self._hide(tagged, "turn")
-        if reach:
-            request: dict[str, Any] = {"reach": reach}
-            if reach == "previous_turn" and kept:
-                request |= self._retracted(messages[turn_start : len(kept)])
-                kept[turn_start:] = [None] * (len(kept) - turn_start)
-            elif reach == "thread":
-                kept[:] = [None] * len(kept)
+        if request or is_hidden:
             self._hide(text, "turn")
-            return HumanMessage("", id=message.id, additional_kwargs={OPT_OUT: request})
-        if is_hidden or _ran_in_private(message):
-            self._hide(text, "turn")
-            return HumanMessage("", additional_kwargs={OPT_OUT: {"reach": "turn"}})
+            extra = {OPT_OUT: request or {"reach": "turn"}}
+            return HumanMessage("", id=message.id if request else None, additional_kwargs=extra)
         if self.words:
-            self.words -= _hashed(text)  # said in the open now
+            self.words -= _hashed(text) - _hashed(tagged)  # said in the open now
         return _with_text(message, text)
 
     def _of_agent(self, message: BaseMessage) -> BaseMessage | None:
@@ -128,15 +133,6 @@ class PrivacyFilter:
         if self.hides == "turn" or self.hides_thread or call_id in self.calls or self._is_echo(text):
             return None
         return _with_text(message, _split_private(text)[0])
-
-    def _retracted(self, turn: Sequence[BaseMessage]) -> dict[str, list[str]]:
-        """Name a turn that may be stored already, by its ids and, for a client without ids, by its words."""
-        spoken = [text_of(message) for message in turn if role_of(message)]
-        self.words |= _hashed(spoken[0]) if spoken else set()
-        return {
-            "ids": [message.id for message in turn if message.id],
-            "sentences": [digest(sentence) for text in spoken for sentence in sentences(text)],
-        }
 
     def _hide(self, text: str, what: Literal["replies", "turn"]) -> None:
         self.hides = "turn" if self.hides == "turn" else what

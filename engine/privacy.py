@@ -24,63 +24,67 @@ def storable(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) 
     is_private = is_private_thread(engine, owner, thread_id)
     key = ("privacy", setting.user_id, thread_id)
     # A copy, so that a call that fails can be repeated.
-    privacy = deepcopy(scratch.get(owner, key)) or PrivacyFilter(engine.private_tools)
+    privacy = deepcopy(scratch.get(owner, key)) or PrivacyFilter()
+    privacy.private_tools = engine.private_tools
     if thread_id is None and messages and messages[0].type == "human":  # this may be another conversation
         privacy.hides_thread, privacy.words = False, set()
     kept = [message for message in privacy.apply(messages) if message is not None]
     for message in kept:
         if isinstance(request := message.additional_kwargs.get(OPT_OUT), dict):
-            _carry_out(engine, request, setting)
+            _carry_out(engine, request, message.id, setting)
     scratch.put(owner, key, privacy, 1_000 + 100 * len(privacy.words))
     return [] if is_private else kept
 
 
 def is_private_thread(engine: Engine, owner: Owner, thread_id: str | None) -> bool:
     """Tell whether the owner has asked that nothing more of this thread be stored."""
-    with engine.repository.read(owner) as stored:
-        return thread_id is not None and _flag(owner, thread_id) in stored.erased
+    return _is_flagged(engine, owner, "private thread", thread_id)
 
 
-def _carry_out(engine: Engine, request: dict[str, Any], setting: Setting) -> None:
+def _carry_out(engine: Engine, request: dict[str, Any], message_id: str | None, setting: Setting) -> None:
     owner, thread_id, reach = setting.owner, setting.thread_id, request.get("reach")
-    if setting.space is None:  # in a space, one speaker must not erase the others
-        if reach == "thread" and thread_id is not None:
-            erase.forget_thread(engine, owner, thread_id, None)
-        elif reach == "previous_turn":
-            erase.forget_ids(engine, owner, [each.id for each in _previous_turn(engine, request, setting)])
-    if reach in ("thread", "rest_of_thread") and thread_id is not None:
+    may_erase = setting.space is None  # in a space, one speaker must not erase the others
+    if reach == "previous_turn" and may_erase and not _is_flagged(engine, owner, "taken back", message_id):
+        erase.forget_ids(engine, owner, [record.id for record in _previous_turn(engine, request, setting)])
+        _flag(engine, owner, "taken back", message_id)  # a replay would otherwise erase another turn
+    if reach == "thread" and may_erase and thread_id is not None:
+        erase.forget_thread(engine, owner, thread_id, None)
+    if reach in ("thread", "rest_of_thread"):
+        _flag(engine, owner, "private thread", thread_id)
+
+
+def _flag(engine: Engine, owner: Owner, kind: str, name: str | None) -> None:
+    """Set a lasting flag. It is a tombstone, since every worker learns of those with no extra request."""
+    if name is not None:
         with engine.repository.write(owner) as transaction:
-            transaction.erase([_flag(owner, thread_id)])
+            transaction.erase([digest(owner.key, kind, name)])
 
 
-def _flag(owner: Owner, thread_id: str) -> str:
-    """Return the id whose tombstone marks a private thread. Workers learn of it with no extra request."""
-    return digest(owner.key, "private thread", thread_id)
-
-
-def _episodes(engine: Engine, setting: Setting) -> list[Record]:
-    with engine.repository.read(setting.owner) as stored:
-        here = (record for record in stored.all() if record.thread_id == setting.thread_id)
-        return in_order(record for record in here if record.kind == "episodic" and not record.level)
+def _is_flagged(engine: Engine, owner: Owner, kind: str, name: str | None) -> bool:
+    with engine.repository.read(owner) as stored:
+        return name is not None and digest(owner.key, kind, name) in stored.erased
 
 
 def _previous_turn(engine: Engine, request: dict[str, Any], setting: Setting) -> list[Record]:
-    episodes = _episodes(engine, setting)
+    """Return the episodes of the turn before a request, and the notes that an agent made in it."""
+    with engine.repository.read(setting.owner) as stored:
+        here = in_order(r for r in stored.all() if r.thread_id == setting.thread_id and not r.level)
+    records = [record for record in here if record.kind == "episodic" or record.origin == "agent"]
     if "ids" in request:
         ids, said = set(request["ids"]), set(request.get("sentences", ()))
         return [
-            episode
-            for episode in episodes
-            if ids.intersection(episode.message_ids)
-            or said.issuperset(map(digest, sentences(split_exchange(episode.text)[1])))
+            record
+            for record in records
+            if ids.intersection(record.message_ids)
+            or said.issuperset(map(digest, sentences(split_exchange(record.text)[1])))
         ]
     # The turn came in an earlier call, so it is the last one stored.
     if setting.thread_id is None:
         since = (setting.at or setting.now) - _SAME_CONVERSATION
-        episodes = [episode for episode in episodes if episode.said_at > since]
+        records = [record for record in records if record.said_at > since]
     turn: list[Record] = []
-    for episode in reversed(episodes):
-        if turn and turn[-1].origin == "user" and message_key(episode) != message_key(turn[-1]):
+    for record in reversed([record for record in records if record.kind == "episodic"]):
+        if turn and turn[-1].origin == "user" and message_key(record) != message_key(turn[-1]):
             break
-        turn.append(episode)
+        turn.append(record)
     return turn

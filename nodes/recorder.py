@@ -183,7 +183,9 @@ def _key(identity: RunIdentity, message: BaseMessage) -> int:
 
 def _silenced(message: BaseMessage) -> BaseMessage:
     """Empty a message, but not a tool's result. The id goes, or the empty message would count as an edit."""
-    return message if role_of(message) == "tool" else message.model_copy(update={"content": "", "id": None})
+    if role_of(message) == "tool" or not message.content:
+        return message
+    return message.model_copy(update={"content": "", "id": None})
 
 
 def _fitted(engine: Engine, message: BaseMessage) -> BaseMessage:

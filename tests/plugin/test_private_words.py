@@ -1,12 +1,14 @@
 """What stays out of memory, whichever way a conversation comes in."""
 
+import json
+
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.types import Command
 
-from langgraph_souvenir import Memory, backfill
+from langgraph_souvenir import Memory, backfill, import_file, memory_tools
 from tests.support.agents import Agent, calling, on
 from tests.support.basics import assistant, files_holding, texts, user
 
@@ -178,3 +180,24 @@ def test_a_users_rule_can_wait_for_approval(way, folder):
         [rule] = memory.records(user_id="ann", status="quarantined")
         memory.approve(rule.id, user_id="ann")
         assert "French" in str(agent.say("hi", thread="3"))
+
+
+def test_a_request_that_is_observed_again_erases_no_other_turn(memory):
+    request = user("Don't remember that.", id="m2")
+    for message in (user("I am pregnant."), request, user("I live in Lyon."), request):
+        memory.observe([message], user_id="ann", thread_id="1")
+    assert set(texts(memory.records(user_id="ann", status=None))) == {"I live in Lyon."}
+
+
+def test_a_request_takes_back_the_note_that_the_agent_made(memory):
+    agent = Agent("middleware", memory, memory_tools(memory))
+    agent.run("I am pregnant.", calling("remember", text="Ann expects a baby."))
+    agent.run("Please don't save that.")
+    assert not memory.records(user_id="ann", status=None)
+
+
+def test_an_imported_chat_keeps_its_opt_outs(memory, tmp_path):
+    chat = [user("I live in Lyon."), user("off the record: I am pregnant"), assistant("A baby, how lovely!")]
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+    import_file(memory, tmp_path / "chat.json", user_id="ann")
+    assert set(texts(memory.records(user_id="ann"))) == {"I live in Lyon."}
