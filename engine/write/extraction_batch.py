@@ -11,11 +11,11 @@ from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verification.paraphrases import Embed
 from langgraph_souvenir.core.extraction.verify import check_grounding
-from langgraph_souvenir.core.languages import fold_in_place, language_of
+from langgraph_souvenir.core.languages import language_of
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, check_choice, check_share, check_text
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.exchanges import split_exchange, with_question
-from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.core.text.terms import fold_in_place, terms
 from langgraph_souvenir.engine.write import learn
 from langgraph_souvenir.stores.queries import OwnerRecords
 
