@@ -19,6 +19,10 @@ def from_json(data: Mapping[str, Any]) -> Record:
     return _converter.structure(data, Record)
 
 
+def _is_tuple(cls: Any) -> bool:
+    return get_origin(cls) is tuple
+
+
 def _tuple_reader(cls: Any) -> Any:
     item = get_args(cls)[0]
     read = _converter.get_structure_hook(item)
@@ -33,4 +37,4 @@ _converter.register_structure_hook(datetime, lambda text, _: datetime.fromisofor
 _converter.register_structure_hook_func(lambda cls: cls == Mapping[str, Scalar], lambda v, _: Metadata(v))
 # cattrs would look up the item's type for each value of these, which doubles the time to read a record.
 _converter.register_structure_hook(str | None, lambda text, _: text)
-_converter.register_structure_hook_factory(lambda cls: get_origin(cls) is tuple, _tuple_reader)
+_converter.register_structure_hook_factory(_is_tuple, _tuple_reader)
