@@ -98,7 +98,10 @@ def measure(memory: Memory, http: httpx.Client) -> None:
             times.append(milliseconds(ask, name, arguments))
         print(f"| {name} {' '.join(arguments)} | {statistics.median(times):.0f} | {max(times):.0f} |")
     newest = ask("records", {})["records"][0]["id"]
-    print(f"Erasing one: {milliseconds(ask, 'erase', {'id': newest}) / 1000:.1f} s")
+    start = time.perf_counter()
+    token = ask("preview", {"id": newest})["token"]
+    print(f"Previewing an erasure: {time.perf_counter() - start:.1f} s")
+    print(f"Erasing one: {milliseconds(ask, 'erase', {'id': newest, 'expect': token}) / 1000:.1f} s")
     print(f"The page after it: {milliseconds(ask, 'records', {}):.0f} ms")
 
 

@@ -4,9 +4,10 @@ It holds no word of a memory, only hashes, so an erasure leaves no copy here. Te
 store for each page that shows them.
 """
 
+import json
 import math
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from langgraph_souvenir.core.compaction import forgetting
 from langgraph_souvenir.core.compaction.cards import cards_of, has_cards
-from langgraph_souvenir.core.records import Record, Status
+from langgraph_souvenir.core.records import Origin, Record, Status
 from langgraph_souvenir.core.text.terms import spellings, terms
 from langgraph_souvenir.stores.index.postings import Postings
 
@@ -22,13 +23,16 @@ Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 KINDS = ("episode", "fact", "summary", "rule")
 STATUSES: tuple[str, ...] = get_args(Status)
+ORIGINS: tuple[str, ...] = get_args(Origin)
 _THEMES = 6
+_SHORTEST_ROOT = 5
 _COLUMNS = np.dtype(
     [
         *((name, bool) for name in ("alive", "pinned", "top", "can_fade", "reviewed")),
-        *((name, np.int16) for name in ("kind", "status", "level")),
+        *((name, np.int16) for name in ("kind", "status", "origin", "level")),
         *((name, np.int32) for name in ("position", "links")),
         *((name, np.float64) for name in ("said", "importance", "rehearsed", "stability", "due")),
+        *((name, np.int64, (1,)) for name in ("scope", "speaker")),
         ("themes", np.int64, _THEMES),
     ],
     align=True,
@@ -36,7 +40,7 @@ _COLUMNS = np.dtype(
 
 
 class Catalogue:
-    """A changed record gets a new row, and its old row dies."""
+    """One row for each record of an owner. A changed record gets a new row, and its old row is dropped."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -50,32 +54,39 @@ class Catalogue:
 
     @property
     def progress(self) -> float | None:
-        """The share that has been read, or None once all has."""
+        """Return the share of the records that has been read, or None once all have."""
         if self.is_listed and not self.unread:
             return None
         return len(self.rows) / max(1, len(self.rows) + len(self.unread))
 
     def expect(self, ids: Sequence[str]) -> None:
-        """These are all the records, and each is to be read anew. Until then, its row serves."""
+        """Set the full list of records, and mark each as unread. An old row serves until it is read again."""
         self.unread = dict.fromkeys(ids)
         self.replace(self.rows.keys() - self.unread, [])
 
-    def having(self, *, kind: str = "", status: str = "") -> Mask:
+    def having(self, *, kind: str = "", status: str = "", origin: str = "", **names: str) -> Mask:
+        """Select the live rows that pass each filter given. `names` are `scope`, `speaker` and `themes`."""
         mask: Mask = self.columns["alive"].copy()
         if kind:
             mask &= self.columns["kind"] == KINDS.index(kind)
         if status:
             mask &= self.columns["status"] == STATUSES.index(status)
+        if origin:
+            mask &= self.columns["origin"] == ORIGINS.index(origin)
+        for column, name in names.items():
+            if name:
+                mask &= (self.columns[column] == hash(name)).any(axis=1)
         return mask
 
     def containing(self, query: str) -> Mask:
-        """The rows that hold every telling word of the query, or whose id starts with it."""
+        """Select the rows that hold all the query's words, its metadata KEY=VALUE, or its start of an id."""
         wanted = spellings(query)
         mask = np.full(len(self.ids), bool(wanted))
         for forms in wanted:
             found = np.zeros(len(self.ids), bool)
-            found[self._postings.match([forms]).rows] = True
+            found[self._postings.match([[*forms, *_roots(forms)]]).rows] = True
             mask &= found
+        mask[self._postings.rows(_metadata_tag(query))] = True
         if len(query) >= 8 and query.isalnum():
             mask[[row for record_id, row in self.rows.items() if record_id.startswith(query)]] = True
         return mask
@@ -88,7 +99,7 @@ class Catalogue:
         return [self.ids[row] for row in found.tolist()]
 
     def replace(self, ids: Collection[str], records: Sequence[Record]) -> None:
-        """Drops these ids, and adds the records that still stand among them."""
+        """Drop the rows of these ids, and add those of the records."""
         self.columns["alive"][[self.rows.pop(i) for i in ids if i in self.rows]] = False
         for record_id in ids:
             self.unread.pop(record_id, None)
@@ -96,8 +107,7 @@ class Catalogue:
             self._pack()
         for record in records:
             self.rows[record.id] = len(self.ids)
-            tags = (_link_tag(link.target) for link in record.links)
-            self._postings.add(len(self.ids), {*terms(record.text), *tags})
+            self._postings.add(len(self.ids), _keys(record))
             self.ids.append(record.id)
         added = np.array([_row(record) for record in records], _COLUMNS)
         self.columns = np.concatenate([self.columns.view(np.uint8), added.view(np.uint8)]).view(_COLUMNS)
@@ -117,6 +127,21 @@ def kind_of(record: Record) -> str:
     return {"episodic": "episode", "semantic": "fact", "procedural": "rule"}[record.kind]
 
 
+def _keys(record: Record) -> set[str]:
+    """Return what a record can be found by: its words, its metadata and its links."""
+    words = terms(record.text)
+    keys = {*words, *_roots(words), *(_link_tag(link.target) for link in record.links)}
+    for key, value in record.metadata.items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        keys |= {*terms(text), _metadata_tag(f"{key}={text}")}
+    return keys
+
+
+def _roots(stems: Sequence[str]) -> Iterator[str]:
+    """Cut a letter off each long stem: those of "allergy" and "allergic" differ only there."""
+    return (stem[:-1] for stem in stems if len(stem) > _SHORTEST_ROOT and stem.isalpha())
+
+
 def _row(record: Record) -> tuple[Any, ...]:
     return (
         True,
@@ -126,14 +151,17 @@ def _row(record: Record) -> tuple[Any, ...]:
         bool(record.schedules),
         KINDS.index(kind_of(record)),
         STATUSES.index(record.status),
+        ORIGINS.index(record.origin),
         record.level,
         record.position,
         sum(link.type != "derived_from" for link in record.links),
-        record.said_at.timestamp(),
+        (record.last_said_at if record.level else record.said_at).timestamp(),
         record.importance,
         forgetting.last_rehearsed(record).timestamp(),
         forgetting.stability_days(record),
         _due(record),
+        [hash(record.scope or "")],
+        [hash(record.speaker or "")],
         [*map(hash, record.themes), *[0] * _THEMES][:_THEMES],
     )
 
@@ -146,3 +174,7 @@ def _due(record: Record) -> float:
 
 def _link_tag(record_id: str) -> str:
     return f"\0link to {record_id}"
+
+
+def _metadata_tag(pair: str) -> str:
+    return f"\0metadata {pair}"

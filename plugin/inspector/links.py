@@ -11,7 +11,7 @@ from langgraph_souvenir.inspector.request import Json, Request, brief
 from langgraph_souvenir.inspector.retention import strength
 
 _LISTED = 30
-_NODES = 36
+_NODES, _NODES_AROUND_ONE = 36, 18
 _SEEDS = 10
 
 
@@ -22,11 +22,11 @@ def detail(request: Request) -> Json:
         history = _history(request, catalogue, record)
     links = [link for link in record.links if link.type in ("related", "contradicts")][:_LISTED]
     linked = {other.id: brief(other) for other in request.read(link.target for link in links)}
-    names = ("text", "importance", "uses", "mentions", "thread_id", "occurred_at", "valid_until", "user_id")
+    names = ("text", "importance", "mentions", "thread_id", "occurred_at", "valid_until", "user_id")
     return {
         **brief(record),
+        "metadata": dict(record.metadata),
         **{name: getattr(record, name) for name in names},
-        "outdated": [[old.start, old.end] for old in record.outdated],
         "strength": strength(record, request.engine.now()),
         "evidence": [*map(brief, in_order(request.read(record.sources[:_LISTED])))],
         "derived": [brief(other) for other in citing if record.id in other.sources],
@@ -37,19 +37,19 @@ def detail(request: Request) -> Json:
 
 
 def graph(request: Request) -> Json:
-    """The surroundings of one record, or else of those with the most links."""
+    """Return the graph around one record, or else around those with the most links."""
     with request.catalogue() as catalogue:
         if request.text("id"):
-            layer = [request.record()]
+            layer, most = [request.record()], _NODES_AROUND_ONE
         else:
-            links = catalogue.columns["links"] * catalogue.having()
+            links = catalogue.columns["links"] * catalogue.having(scope=request.scope)
             best = np.argsort(-links, kind="stable")[:_SEEDS]
-            layer = request.read(catalogue.ids_at(best[links[best] > 0]))
+            layer, most = request.read(catalogue.ids_at(best[links[best] > 0])), _NODES
         nodes: dict[str, Record] = {}
         while layer:
             nodes |= {record.id: record for record in layer}
             near = [i for i in _neighbours(catalogue, layer) if i not in nodes]
-            layer = request.read(near[: _NODES - len(nodes)])
+            layer = request.read(near[: most - len(nodes)])
     edges = {
         (link.type, *sorted([record.id, link.target])): {"source": record.id, **asdict(link)}
         for record in nodes.values()
@@ -60,16 +60,16 @@ def graph(request: Request) -> Json:
 
 
 def tree(request: Request) -> Json:
-    """What one summary stands for, or else a page of the summaries that no other stands for."""
+    """List the sources of one summary, or else a page of the top-level summaries."""
     if request.text("id"):
         return {"records": [*map(brief, in_order(request.read(request.record().sources)))]}
     with request.catalogue() as catalogue:
-        found = newest_first(catalogue, catalogue.having() & catalogue.columns["top"])
+        found = newest_first(catalogue, catalogue.having(scope=request.scope) & catalogue.columns["top"])
         return page(request, catalogue, found[np.argsort(-catalogue.columns["level"][found], kind="stable")])
 
 
 def _neighbours(catalogue: Catalogue, layer: list[Record]) -> list[str]:
-    """Links of meaning come before those of evidence, which are many."""
+    """List the ids linked to these records. Links to evidence come last, since they are many."""
     links = [link for record in layer for link in record.links]
     links.sort(key=lambda link: (link.type == "derived_from", link.type == "related", -link.weight))
     citing = [i for record in layer for i in catalogue.ids_at(catalogue.linking_to(record.id)[-_NODES:])]
@@ -77,7 +77,7 @@ def _neighbours(catalogue: Catalogue, layer: list[Record]) -> list[str]:
 
 
 def _history(request: Request, catalogue: Catalogue, record: Record) -> list[Record]:
-    """The versions that it replaced and that replaced it, oldest first."""
+    """List all versions of a record, oldest first."""
     versions, waiting = {record.id: record}, [record]
     while waiting and len(versions) < _LISTED:
         version = waiting.pop()

@@ -1,13 +1,16 @@
-"""Owners, and pages of their records."""
+"""List owners, pages of their records, and the values that the filters offer."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from langgraph_souvenir.engine.catalogue import KINDS, STATUSES, Catalogue, Mask, Rows
+from langgraph_souvenir.core.records import Record
+from langgraph_souvenir.engine.catalogue import KINDS, ORIGINS, STATUSES, Catalogue, Mask, Rows
 from langgraph_souvenir.inspector.request import Json, Request, brief
 
 PAGE = 40
 _OWNERS = 200
-_THEMES = 40
+_THEMES, _NAMES = 40, 500
 
 
 def owners(request: Request) -> Json:
@@ -19,6 +22,7 @@ def owners(request: Request) -> Json:
         "spaces": [owner.name for owner in found if owner.type == "space"][:_OWNERS],
         "many": len(everyone) > _OWNERS,
         "read_only": request.read_only,
+        "now": request.engine.now(),
     }
 
 
@@ -32,27 +36,30 @@ def records(request: Request) -> Json:
 
 
 def themes(request: Request) -> Json:
-    """The commonest. The catalogue has only their hashes, so each name is read from one of its records."""
-    with request.catalogue() as catalogue:
-        alive = np.flatnonzero(catalogue.having())
-        hashes = catalogue.columns["themes"][alive]
-        holders = alive[np.nonzero(hashes)[0]]
-        values, first, counts = np.unique(hashes[hashes != 0], return_index=True, return_counts=True)
-        best = np.argsort(-counts, kind="stable")[:_THEMES]
-        ids = catalogue.ids_at(holders[first[best]])
-    count_of = dict(zip(values[best].tolist(), counts[best].tolist(), strict=True))
-    names = {name for record in request.read(ids) for name in record.themes if hash(name) in count_of}
-    ranked = sorted(names, key=lambda name: (-count_of[hash(name)], name))
-    return {"themes": [{"name": name, "count": count_of[hash(name)]} for name in ranked]}
+    return _commonest(request, "themes", _THEMES, request.scope, lambda record: record.themes)
+
+
+def speakers(request: Request) -> Json:
+    return _commonest(request, "speaker", _NAMES, request.scope, lambda record: [record.speaker or ""])
+
+
+def scopes(request: Request) -> Json:
+    return _commonest(request, "scope", _NAMES, "", lambda record: [record.scope or ""])
 
 
 def filtered(request: Request, catalogue: Catalogue) -> Mask:
+    """Select the rows that pass the request's filters."""
     status, columns = request.choice("status", (*STATUSES, "pinned")), catalogue.columns
-    mask = catalogue.having(kind=request.choice("kind", KINDS), status="" if status == "pinned" else status)
+    mask = catalogue.having(
+        kind=request.choice("kind", KINDS),
+        status="" if status == "pinned" else status,
+        origin=request.choice("origin", ORIGINS),
+        scope=request.scope,
+        speaker=request.text("speaker"),
+        themes=request.text("theme"),
+    )
     if status == "pinned":
         mask &= columns["pinned"]
-    if theme := request.text("theme"):
-        mask &= (columns["themes"] == hash(theme)).any(axis=1)
     if query := request.text("query")[:1_000].strip():
         mask &= catalogue.containing(query)
     if "since" in request.arguments:
@@ -67,7 +74,24 @@ def newest_first(catalogue: Catalogue, mask: Mask) -> Rows:
 
 
 def page(request: Request, catalogue: Catalogue, found: Rows) -> Json:
-    """An offset past the end, as after an erasure, gives the last page."""
+    """Read one page of these rows. An offset past the end, as after an erasure, gives the last page."""
     offset = min(request.number("offset"), max(0, len(found) - 1) // PAGE * PAGE)
     shown = request.read(catalogue.ids_at(found[offset : offset + PAGE]))
     return {"total": len(found), "offset": offset, "size": PAGE, "records": [*map(brief, shown)]}
+
+
+def _commonest(
+    request: Request, column: str, most: int, scope: str, names_of: Callable[[Record], Iterable[str]]
+) -> Json:
+    """Count the commonest names in a column. It holds hashes, so each name is read from a record."""
+    with request.catalogue() as catalogue:
+        alive = np.flatnonzero(catalogue.having(scope=scope))
+        hashes = catalogue.columns[column][alive]
+        holders = alive[np.nonzero(hashes)[0]]
+        values, first, counts = np.unique(hashes[hashes != 0], return_index=True, return_counts=True)
+        best = np.argsort(-counts, kind="stable")[:most]
+        ids = catalogue.ids_at(holders[first[best]])
+    count_of = dict(zip(values[best].tolist(), counts[best].tolist(), strict=True))
+    names = {name for record in request.read(ids) for name in names_of(record) if hash(name) in count_of}
+    ranked = sorted(names, key=lambda name: (-count_of[hash(name)], name))
+    return {"names": [{"name": name, "count": count_of[hash(name)]} for name in ranked]}

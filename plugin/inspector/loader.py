@@ -1,4 +1,4 @@
-"""Filling an owner's catalogue, newest records first, and keeping it in step with the store."""
+"""Fill an owner's catalogue, newest records first, and keep it in step with the store."""
 
 import threading
 import time
@@ -22,25 +22,25 @@ _catalogues: WeakKeyDictionary[object, Catalogue] = WeakKeyDictionary()
 
 @contextmanager
 def open_catalogue(engine: Engine, owner: Owner) -> Iterator[Catalogue]:
-    """The owner's catalogue, locked. If it has `unread` records, each call reads some more of them."""
+    """Lock the owner's catalogue, and read some more of its unread records into it."""
     handle = engine.repository.cache_handle(owner)
     catalogue = _catalogues.setdefault(handle, Catalogue())
     with catalogue.lock:
         is_loaded = engine.repository.revision(owner) is not None
-        if is_loaded or not (catalogue.is_preview or _previewed(engine, owner, catalogue)):
+        if is_loaded or not (catalogue.is_preview or _start_preview(engine, owner, catalogue)):
             _catch_up(engine, owner, catalogue)
         yield catalogue
 
 
 def read(engine: Engine, owner: Owner, ids: Iterable[str]) -> list[Record]:
-    """In the order asked, and straight from the store: the cache's lock and cache are for recall."""
+    """Read records in the order given. They come straight from the store, so that recall is not held up."""
     wanted = list(dict.fromkeys(ids))
     found = {record.id: record for record in engine.repository.fetch(wanted) if record.owner == owner}
     return [engine.usage.current(found[i]) for i in wanted if i in found]
 
 
-def _previewed(engine: Engine, owner: Owner, catalogue: Catalogue) -> bool:
-    """Only a loaded cache tells what changes. Until a large one is, the newest records stand for all."""
+def _start_preview(engine: Engine, owner: Owner, catalogue: Catalogue) -> bool:
+    """For a large owner, read the newest records and load the index in the background. False if small."""
     catalogue.expect(engine.repository.ids(owner))
     if len(catalogue.unread) <= _WORTH_WAITING_FOR:
         return False

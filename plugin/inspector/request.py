@@ -1,11 +1,11 @@
-"""One request of the page: its checked arguments, and records in the form that the page shows."""
+"""One request from the page, with its checked arguments, and the JSON form of a record."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_choice, check_text
+from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_choice, check_scope, check_text
 from langgraph_souvenir.core.records import Owner, Record
 from langgraph_souvenir.engine.catalogue import Catalogue, kind_of
 from langgraph_souvenir.engine.common.engine import Engine
@@ -14,6 +14,10 @@ from langgraph_souvenir.inspector.loader import open_catalogue, read
 
 Json = dict[str, Any]
 _EXCERPT = 400
+_LISTED = (
+    *("id", "status", "origin", "category", "speaker", "space", "scope", "level", "pinned", "themes"),
+    *("said_at", "last_said_at", "expires_at", "uses"),
+)
 
 
 class OwnerArguments(TypedDict):
@@ -40,11 +44,16 @@ class Request:
     def owner(self) -> Owner:
         return Owner.of(**self.whose)
 
+    @property
+    def scope(self) -> str:
+        """The scope chosen on the page, or "" for all of them."""
+        return check_scope(self.arguments.get("scope") or None) or ""
+
     def text(self, name: str) -> str:
         return check_text(name, self.arguments.get(name, ""), MAX_MESSAGE_CHARACTERS)
 
     def choice(self, name: str, choices: Sequence[str]) -> str:
-        """Empty if none was made."""
+        """Return one of the choices, or "" if none was made."""
         if chosen := self.text(name):
             check_choice(name, chosen, tuple(choices))
         return chosen
@@ -65,18 +74,18 @@ class Request:
         return read(self.engine, self.owner, ids)
 
     def record(self) -> Record:
-        """The one that `id` names."""
+        """Read the record that the argument `id` names."""
         for record in self.read([self.text("id")[:100] or "none"]):
             return record
         raise LookupError("This memory is not there. It may have been erased.")
 
 
 def brief(record: Record) -> Json:
-    """What a list shows of a record."""
-    names = ("id", "status", "origin", "category", "speaker", "space", "level", "pinned", "said_at", "themes")
+    """Return what a list shows of a record."""
     text = record.text if len(record.text) <= _EXCERPT else f"{record.text[:_EXCERPT]}…"
-    return {name: getattr(record, name) for name in names} | {
+    return {name: getattr(record, name) for name in _LISTED} | {
         "text": text,
         "kind": kind_of(record),
         "sources": len(record.sources),
+        "outdated": [[old.start, old.end] for old in record.outdated],
     }

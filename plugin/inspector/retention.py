@@ -8,6 +8,7 @@ import numpy as np
 from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction import forgetting
 from langgraph_souvenir.core.compaction.cards import cards_of
+from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.inspector.request import Json, Request, brief
 
@@ -31,7 +32,10 @@ def strength(record: Record, now: datetime) -> Json:
 def curves(request: Request) -> Json:
     now, which = request.engine.now(), request.choice("which", ("weakest", "strongest"))
     with request.catalogue() as catalogue:
-        columns, facts = catalogue.columns, catalogue.having(kind="fact", status="active")
+        columns, facts = (
+            catalogue.columns,
+            catalogue.having(scope=request.scope, kind="fact", status="active"),
+        )
         found = np.flatnonzero(facts & columns["can_fade"])
         idle_days = np.maximum(0, now.timestamp() - columns["rehearsed"][found]) / _DAY
         retention = np.exp(-idle_days / columns["stability"][found])
@@ -39,7 +43,7 @@ def curves(request: Request) -> Json:
         ids = catalogue.ids_at(ranked[:_CANDIDATES])
         # A recall is not a write, so the catalogue may have missed it.
         catalogue.replace(ids, records := request.read(ids))
-        faded = int(catalogue.having(kind="fact", status="archived").sum())
+        faded = int(catalogue.having(scope=request.scope, kind="fact", status="archived").sum())
     records.sort(key=lambda record: forgetting.retention(record, now), reverse=which == "strongest")
     return {
         "can_fade": len(found),
@@ -50,19 +54,20 @@ def curves(request: Request) -> Json:
 
 
 def reviews(request: Request) -> Json:
-    """Like `Memory.due_reviews`, which reads every fact: overdue cards, then new ones by importance."""
-    now = request.engine.now()
+    """List the due cards but those `skipped`, as `Memory.due_reviews` does, without reading every fact."""
+    now, skipped = request.engine.now(), set(check_names("skipped", request.arguments.get("skipped", ())))
     with request.catalogue() as catalogue:
-        found = np.flatnonzero(catalogue.having() & (catalogue.columns["due"] <= now.timestamp()))
+        is_due = catalogue.columns["due"] <= now.timestamp()
+        found = np.flatnonzero(catalogue.having(scope=request.scope) & is_due)
         due = catalogue.columns[found]
         order = np.lexsort(
             [due["said"], -due["importance"], due["level"] > 0, np.where(due["reviewed"], due["due"], np.inf)]
         )
-        ids = catalogue.ids_at(found[order[:_MOST_READ]])
+        ids = catalogue.ids_at(found[order[: _MOST_READ + len(skipped)]])
     cards: list[Json] = []
     for batch in batches(ids, _CARDS):
         for record in request.read(batch):
-            waiting = (card for card in cards_of(record) if card.due_at <= now)
+            waiting = (card for card in cards_of(record) if card.due_at <= now and card.id not in skipped)
             cards += [asdict(card) | {"record": brief(record)} for card in waiting]
         if len(cards) > _CARDS:
             break

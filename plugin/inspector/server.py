@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self
 
-from langgraph_souvenir.core.errors import SouvenirError, cause_of
+from langgraph_souvenir.core.errors import SouvenirError, StalePreviewError, cause_of
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.inspector.api import ReadOnlyError, answer
 
@@ -45,12 +45,12 @@ class Inspector:
         self._thread.start()
 
     def wait(self) -> None:
-        """Blocks until `close` is called, or until Ctrl-C."""
+        """Block until `close` is called, or until Ctrl-C."""
         while self._thread.is_alive():
             self._thread.join(0.2)  # without a timeout, Windows would not deliver Ctrl-C
 
     def close(self) -> None:
-        """Stops serving. The memory stays open."""
+        """Stop serving. The memory stays open."""
         self._server.closed = True
         self._server.shutdown()
         self._server.server_close()
@@ -63,11 +63,23 @@ class Inspector:
 
 
 def serve_inspector(memory: Memory, *, port: int = 0, read_only: bool = False) -> Inspector:
-    """Starts the inspector in a background thread, and returns a handle with `url`, `wait()` and `close()`.
+    """Start the inspector in a background thread.
 
     Args:
+        memory: The open memory to show. Closing the inspector leaves it open.
         port: A port on 127.0.0.1. The default is any free one.
-        read_only: Refuses every change.
+        read_only: Refuse every change.
+
+    Returns:
+        A context manager with `url`, `wait()` and `close()`.
+
+    Raises:
+        SouvenirError: The port cannot be used.
+
+    Example:
+        >>> with serve_inspector(memory, read_only=True) as inspector:
+        ...     print(inspector.url)
+        ...     inspector.wait()
     """
     engine_of(memory)
     if isinstance(port, bool) or not isinstance(port, int) or not 0 <= port <= 65_535:
@@ -88,7 +100,7 @@ class _Server(ThreadingHTTPServer):
         super().__init__((_HOST, port), _Handler)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser that hangs up is no news, and a traceback might quote a memory."""
+        """Log an error without its traceback, which might quote a memory. Ignore a browser that hangs up."""
         if (error := sys.exception()) and not isinstance(error, OSError):
             logger.error("The inspector dropped a request: %s", cause_of(error))
 
@@ -119,10 +131,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(path.removeprefix("api/"), self.rfile.read(int(length)))
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Nothing is logged: each path holds the token."""
+        """Log nothing: each path holds the token."""
 
     def _admitted(self) -> str | None:
-        """The path after the token, or None once the request has been refused."""
+        """Check the host, origin and token. Return the path after the token, or refuse and return None."""
         host = self.headers.get("Host", "")
         token, _, path = self.path.partition("?")[0].removeprefix("/").partition("/")
         name, colon, port = host.partition(":")
@@ -141,6 +153,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply = answer(self.server.memory, name, json.loads(body), read_only=self.server.read_only)
         except ReadOnlyError as error:
             self._refuse(HTTPStatus.FORBIDDEN, str(error))
+        except StalePreviewError as error:
+            self._refuse(HTTPStatus.CONFLICT, str(error))
         except SouvenirError as error:
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         except (ValueError, TypeError) as error:

@@ -1,19 +1,31 @@
-// One memory, beside whichever view is shown: its evidence, history and trace, and what can be done to it.
+// One memory, beside whichever view is shown: its evidence, later words, history and trace.
 
+import { actions } from "./actions.js";
 import { forgettingChart } from "./charts.js";
-import { capital, clipped, count, date, fill, h, moment, percent, visible } from "./dom.js";
+import { capital, count, date, fill, h, moment, percent, visible } from "./dom.js";
 import { load } from "./loading.js";
-import { author, badges, dialog, row, rows, toast } from "./parts.js";
-import { announce, ask, session } from "./session.js";
+import { author, badges, marked, row, rows } from "./parts.js";
+import { announce } from "./session.js";
 
 const panel = document.getElementById("detail");
 let shown = null;
 let opener = null;
+const narrow = matchMedia("(width < 1150px)"); // as in base.css: the panel then covers the page
+
+/** Keeps the focus out of what the panel covers. */
+function coverPage() {
+  for (const id of ["side", "main"]) document.getElementById(id).inert = Boolean(shown) && narrow.matches;
+}
+narrow.onchange = coverPage;
+document.addEventListener("click", ({ target }) => target === document.body && narrow.matches && closeDetail());
+
+export const openRecord = () => shown;
 
 export async function openDetail(which) {
   if (!panel.contains(document.activeElement)) opener = document.activeElement;
   shown = which;
-  markRow();
+  markOpen();
+  coverPage();
   const body = h("div");
   fill(panel, h("button", { class: "quiet close", "aria-label": "Close", onclick: closeDetail }, "✕"), body);
   panel.hidden = false;
@@ -25,13 +37,15 @@ export function closeDetail() {
   if (!shown) return;
   const again = opener?.dataset.id && document.querySelector(`main [data-id="${CSS.escape(opener.dataset.id)}"]`);
   shown = null;
-  markRow();
+  markOpen();
+  coverPage();
+  announce("navigated");
   fill(panel).hidden = true;
   (opener?.isConnected ? opener : again || document.getElementById("main")).focus();
 }
 
-function markRow() {
-  for (const each of document.querySelectorAll("main .row")) each.ariaCurrent = each.dataset.id === shown?.id || null;
+export function markOpen() {
+  for (const each of document.querySelectorAll("main [data-id]")) each.ariaCurrent = each.dataset.id === shown?.id || null;
 }
 
 function draw(record) {
@@ -46,6 +60,7 @@ function draw(record) {
     actions(record),
     facts(record),
     part(`Evidence${more}`, record.evidence.length, () => rows(record.evidence)),
+    part("Said later", record.later?.length, () => rows(record.later)),
     part("History", record.history.length, () => rows(record.history)),
     part("Made from this", record.derived.length, () => rows(record.derived)),
     part("Links", record.links.length, () => h("div", { class: "rows" }, record.links.map(linked))),
@@ -54,29 +69,19 @@ function draw(record) {
   ];
 }
 
-/** The sentences that have stopped being true are struck out. */
-function marked({ text, outdated }) {
-  const letters = Array.from(text); // the server counts code points
-  const slice = (start, stop) => visible(letters.slice(start, stop).join(""));
-  const pieces = [];
-  let end = 0;
-  for (const [start, stop] of outdated.toSorted((a, b) => a[0] - b[0])) {
-    pieces.push(slice(end, start), h("s", { title: "No longer true" }, slice(Math.max(start, end), stop)));
-    end = Math.max(end, stop);
-  }
-  return [pieces, slice(end)];
-}
-
 const times = (n) => ({ 1: "once", 2: "twice" })[n] ?? count(n, "time");
 
 function facts(record) {
   const entries = {
     From: author(record),
     Said: moment(record.said_at),
+    "Last said": moment(record.last_said_at) !== moment(record.said_at) && moment(record.last_said_at),
+    Expires: record.expires_at && moment(record.expires_at),
     About: date(record.occurred_at) !== date(record.said_at) && date(record.occurred_at),
     "True until": record.valid_until && moment(record.valid_until),
     Space: record.space && `${record.space}${record.user_id ? `, for ${record.user_id}` : ""}`,
     Thread: record.thread_id,
+    Metadata: visible(Object.entries(record.metadata).map(([key, value]) => `${key}=${value}`).join(", ")),
     Category: record.category,
     Themes: record.themes.join(", "),
     Importance: percent(record.importance),
@@ -88,48 +93,3 @@ function facts(record) {
 
 const step = ({ action, actor, reason, at }) =>
   h("li", {}, h("strong", {}, capital(action)), ` by ${actor}`, reason && `: ${reason}`, h("small", {}, moment(at)));
-
-function actions(record) {
-  const button = (label, onclick, style) => h("button", { class: style, onclick }, label);
-  const attempt = (...request) => () => change(record, ...request).catch((error) => toast(error.message));
-  const isOwn = (record.space ?? undefined) === session.owner.space;
-  const pinning = attempt("pin", { pinned: !record.pinned }, record.pinned ? "Unpinned." : "Pinned.");
-  return h("div", { class: "actions" },
-    !session.readOnly && [
-      record.status === "quarantined" && button("Approve", attempt("approve", {}, "Approved."), "primary"),
-      record.status !== "superseded" && [
-        button("Edit", () => edit(record)),
-        button(record.pinned ? "Unpin" : "Pin", pinning),
-      ],
-    ],
-    isOwn && button("Show links", () => announce("go", { view: "links", kept: { id: record.id } })),
-    !session.readOnly && button("Erase", () => erase(record), "warn"));
-}
-
-async function change(record, name, parameters, done) {
-  const reply = await ask(name, { id: record.id, space: record.space, ...parameters });
-  document.querySelector("dialog")?.close();
-  toast(done ?? `Erased ${count(reply.erased, "memory", "memories")}.`);
-  if (reply.id) openDetail({ id: reply.id, space: record.space });
-  else closeDetail();
-  announce("changed", { erased: !reply.id });
-}
-
-function edit(record) {
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && words.form.requestSubmit();
-  const words = h("textarea", { rows: 5, "aria-label": "New words", dir: "auto", onkeydown }, record.text);
-  const note = "The new words replace these in recall. The old ones stay in its history: to remove them, erase.";
-  dialog("Edit this memory", [h("p", {}, note), words], {
-    confirm: "Save",
-    act: () => change(record, "edit", { text: words.value }, "Saved."),
-  });
-}
-
-function erase(record) {
-  const note = "The words that it came from go too, with all that was made from it. This cannot be undone.";
-  dialog("Erase this memory?", [h("blockquote", {}, visible(clipped(record.text, 300))), h("p", {}, note)], {
-    confirm: "Erase for good",
-    danger: true,
-    act: () => change(record, "erase", {}),
-  });
-}

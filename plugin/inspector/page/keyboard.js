@@ -10,6 +10,7 @@ const KEYS = {
   "j  k": "Next or previous memory; arrows too, once in a list",
   Enter: "Open the memory",
   Esc: "Close it, or leave a field",
+  "0 – 5": "Grade a card, once its answer shows",
   "?": "This list",
 };
 
@@ -24,12 +25,13 @@ function move(step) {
 
 export function watchKeys(views, go) {
   document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && document.querySelector("dialog[aria-busy]")) event.preventDefault();
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     const main = document.getElementById("main");
     let acts = { Escape: () => main.focus(), ArrowDown: event.target.matches("main input") && (() => move(1)) };
     if (!event.target.matches("input:not([type=checkbox]), textarea, select")) {
       const inList = event.target.matches(".row");
-      const graded = event.target.closest(".review")?.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+      const graded = main.querySelector(`.review [data-key="${CSS.escape(event.key)}"]`);
       acts = {
         ...Object.fromEntries(views.map((view, n) => [n + 1, () => go(view)])),
         ...(graded && { [event.key]: () => graded.click() }),

@@ -1,7 +1,7 @@
-// Answers into elements. A large memory answers from its newest records first, and again once all are read.
+// Loads answers into elements. A large memory answers from its newest records first, and again once all are read.
 
 import { fill, h, percent } from "./dom.js";
-import { ask } from "./session.js";
+import { announce, ask } from "./session.js";
 
 const latest = new WeakMap();
 const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
@@ -18,13 +18,14 @@ const waiting = () =>
     h("strong", {}, "Loading this memory’s index"), h("progress", { "aria-label": "Progress" }));
 
 /** Fills an element with what `draw` makes of an answer, or with an error. The latest call wins. */
-export async function load(element, name, parameters, draw) {
+export async function load(element, name, parameters, draw, drawError = failure) {
+  announce("navigated");
   latest.get(element)?.abort();
   const control = new AbortController();
   latest.set(element, control);
   element.setAttribute("aria-busy", "true");
   const isWanted = () => element.isConnected && !control.signal.aborted;
-  const again = () => isWanted() && load(element, name, parameters, draw);
+  const again = () => isWanted() && load(element, name, parameters, draw, drawError);
   let content;
   try {
     const reply = await ask(name, parameters, control.signal);
@@ -33,12 +34,11 @@ export async function load(element, name, parameters, draw) {
     if (reply.waiting) pause(400).then(again);
     else if ("progress" in reply) readTheRest(parameters.space, reply.progress, isWanted).then(again, again);
   } catch (error) {
-    content = failure(error, again);
+    content = drawError(error, again);
   }
   if (control.signal.aborted) return;
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.keep;
   fill(element, content).removeAttribute("aria-busy");
-  if (focused) element.querySelector(`[data-keep="${focused}"]`)?.focus();
+  announce("loaded");
 }
 
 async function readTheRest(space, progress, isWanted) {

@@ -99,6 +99,9 @@ def live_a_year(memory, clock):
         messages = [(user, assistant)[n % 2](line, id=f"{day}.{n}") for n, line in enumerate(lines)]
         memory.observe(messages, user_id=USER, thread_id=f"day-{day}")
     memory.remember("Always copy reports to the team.", user_id=USER, kind="procedural", agent="planner")
+    sensors = {"user_id": USER, "scope": "sensors"}
+    memory.remember("The ingest service is written in Go.", metadata={"source": "wiki"}, **sensors)
+    memory.remember("Staging is frozen for the audit.", expires_at=clock.now + timedelta(days=9), **sensors)
     memory.remember("The sensor API allows 600 requests a minute.", space="platform", agent="researcher")
     memory.remember("I prefer short answers.", user_id="tomas@example.org")
     clock.advance(minutes=20)

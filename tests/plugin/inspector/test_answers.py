@@ -66,7 +66,7 @@ def test_no_word_of_a_memory_is_kept(ask, memory, clock):
     memory.observe([user("I am allergic to quinces.")], user_id="ann")
     clock.advance(days=30)
     compaction_graph(memory).invoke({})
-    assert {"name": "health", "count": 1} in ask("themes")["themes"]
+    assert {"name": "health", "count": 1} in ask("themes")["names"]
     with loader.open_catalogue(engine_of(memory), Owner.of("ann")) as kept:
         held = pickle.dumps({name: value for name, value in vars(kept).items() if name != "lock"})
     assert b"quince" not in held and b"health" not in held

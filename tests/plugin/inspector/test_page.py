@@ -9,18 +9,10 @@ from langgraph_souvenir import compaction_graph
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from tests.plugin.inspector.history import USER
+from tests.plugin.inspector.page import listed, press
 from tests.support.basics import fake_key, texts, user
 
-expect.set_options(timeout=20_000)
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b> &amp; Kafka'
-
-
-def listed(page):
-    return page.locator("main .row .text")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_search_and_filters_reach_the_archive(visit, year):
@@ -76,7 +68,7 @@ def test_the_charts_and_the_tree_show_the_store(visit, year):
     records = year.memory.records(user_id=USER, status=None)
     page = visit(year)
     expect(page.locator(".tile.summary strong")).to_have_text(str(sum(r.level > 0 for r in records)))
-    expect(page.locator("tbody tr")).to_have_count(4)
+    expect(page.locator(".runs tbody tr")).to_have_count(4)
     expect(page.locator(".gauge", has_text="GITHUB_TOKEN")).to_contain_text("2")
     expect(page.get_by_text("Latest outcomes: praise")).to_be_visible()
     page.get_by_role("link", name="Summaries").click()
@@ -123,7 +115,8 @@ def test_erase_asks_first_and_leaves_nothing_on_the_page(visit, inspector, memor
     page = visit(inspector, "memories")
     listed(page).get_by_text("quinces").first.click()
     press(page, "Erase")
-    page.keyboard.press("Enter")  # the focus starts on Cancel
+    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert len(memory.records(user_id="ann")) == 3
     press(page, "Erase")

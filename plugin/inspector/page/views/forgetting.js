@@ -5,8 +5,9 @@ import { card, empty, meter, picker, row, tile } from "../parts.js";
 
 function outlook(record) {
   if (record.fades) return "fades at the next compaction";
-  const left = Math.round(record.stability_days * Math.LN10 - record.idle_days); // until it is at 10%
-  return left > 0 ? `faint in ${count(left, "day")} if unused` : "faint, but kept because it was often used";
+  const left = Math.ceil(record.stability_days * Math.LN10 - record.idle_days); // until it is at 10%
+  if (left > 0) return `faint in ${count(left, "day")} if unused`;
+  return record.uses ? `faint, but kept because it was recalled ${count(record.uses, "time")}` : "faint, and never recalled";
 }
 
 function curves({ can_fade, kept, faded, records }) {
@@ -17,7 +18,7 @@ function curves({ can_fade, kept, faded, records }) {
     h("div", { class: "tiles" },
       tile("Can fade", can_fade, "minor facts, if never used", "summary"),
       tile("Never fade", kept, "pinned, vital or important", "fact"),
-      tile("Archived", faded, "back when said again", "episode")),
+      tile("Faded", faded, "archived facts; back when said again", "episode")),
     records.length
       ? h("div", { class: "columns tall" },
           card("Retention", "under 10%, a fact may be archived", forgettingChart(records)),

@@ -1,6 +1,6 @@
-import { count, fill, h, number } from "../dom.js";
+import { count, fill, h } from "../dom.js";
 import { load } from "../loading.js";
-import { KINDS, STATUSES, debounced, empty, pager, picker, rows } from "../parts.js";
+import { KINDS, STATUSES, counted, debounced, empty, pager, picker, rows } from "../parts.js";
 
 const ORDERS = { newest: "Newest first", oldest: "Oldest first", important: "Most important" };
 
@@ -8,7 +8,7 @@ function draw(kept) {
   const [list, themeList] = [h("div", { class: "stack" }), h("span", { class: "slot" })];
   const turnTo = (offset) => {
     kept.offset = offset;
-    refresh().then(() => list.parentElement?.scrollTo(0, 0));
+    return refresh();
   };
   const results = (page) =>
     page.total
@@ -16,24 +16,17 @@ function draw(kept) {
          pager(page, turnTo)]
       : empty("No memory matches", "Search looks for whole words. To search by meaning, use Recall.");
   const refresh = () => load(list, "records", kept, results);
-  const pickTheme = ({ themes }) => {
-    if (!themes.some(({ name }) => name === kept.theme) && kept.theme) {
-      kept.theme = "";
-      refresh();
-    }
-    const options = themes.map(({ name, count: n }) => [name, `${name} (${number(n)})`]);
-    return picker("Theme", kept, "theme", [["", "Any theme"], ...options], refresh);
-  };
+  const pickTheme = ({ names }) => picker("Theme", kept, "theme", [["", "Any theme"], ...counted(names)], refresh);
   const later = debounced(refresh);
   const oninput = (event) => {
     Object.assign(kept, { query: event.target.value, offset: 0 });
     later();
   };
-  fill(themeList, picker("Theme", {}, "theme", { "": "Any theme" }, refresh));
+  fill(themeList, pickTheme({ names: [] }));
   refresh().then(() => list.querySelector(".error") || load(themeList, "themes", {}, pickTheme));
   return [
     h("div", { class: "toolbar", role: "search" },
-      h("input", { type: "search", "aria-label": "Search", placeholder: "Search words or an id", value: kept.query,
+      h("input", { type: "search", "aria-label": "Search", placeholder: "Search words, an id or key=value", value: kept.query,
                    "data-search": true, autocomplete: "off", oninput }),
       picker("Kind", kept, "kind", { "": "Any kind", ...KINDS }, refresh),
       picker("Status", kept, "status", { "": "Any status", ...STATUSES, pinned: "Pinned" }, refresh),

@@ -1,30 +1,48 @@
 import { growthChart } from "../charts.js";
 import { capital, count, h, moment, number, sum } from "../dom.js";
 import { load } from "../loading.js";
-import { KINDS, card, empty, legend, meter, tile } from "../parts.js";
-import { announce } from "../session.js";
+import { KINDS, STATUSES, card, empty, legend, meter, rows, tile } from "../parts.js";
+import { announce, session } from "../session.js";
 
-const RUN = { summaries: "Summaries", archived: "Archived", facts: "Facts", links: "Links", faded: "Faded", tokens: "Tokens" };
+const RUN = { summaries: "Summaries", archived: "Summarised", facts: "New facts", links: "Links", faded: "Facts faded", tokens: "Tokens" };
 const NOTES = { episode: "what was said and done", fact: "what is known", summary: "made by compaction", rule: "how to work" };
 const REDACTED = "redacted:";
 
-function dashboard({ kinds, statuses, growth, affect, runs, usage }) {
-  const total = sum(Object.values(kinds));
-  const shares = ["active", "archived", "superseded"].map((status) => `${number(statuses[status])} ${status}`);
-  const showWaiting = () => announce("go", { view: "memories", kept: { status: "quarantined" } });
+function dashboard({ counts, growth, affect, runs, usage, unknown_language }, profile) {
+  const waiting = sum(Object.values(counts).map((each) => each.quarantined));
+  const showWaiting = () => announce("go", { view: "memories", filters: { status: "quarantined" } });
+  const chart = card("Growth", "", growth.edges.length ? [growthChart(growth), legend(KINDS)] : empty("Nothing yet"));
+  const table = card("Counts", "", countsTable(counts));
   return [
-    statuses.quarantined > 0 &&
-      h("p", { class: "notice" }, `${count(statuses.quarantined, "memory awaits", "memories await")} approval.`,
+    unknown_language &&
+      h("p", { class: "notice" }, h("span", {},
+        "Most of these statements are not in English, the only language that this store’s embedder knows. For better recall, run ",
+        h("code", {}, "souvenir reembed --embeddings multilingual"), ".")),
+    waiting > 0 &&
+      h("p", { class: "notice" }, `${count(waiting, "memory awaits", "memories await")} approval.`,
         h("button", { onclick: showWaiting }, "Show")),
-    h("div", { class: "tiles" }, Object.keys(KINDS).map((kind) => tile(KINDS[kind], kinds[kind], NOTES[kind], kind))),
+    h("div", { class: "tiles" },
+      Object.keys(KINDS).map((kind) => tile(KINDS[kind], sum(Object.values(counts[kind])), NOTES[kind], kind))),
+    h("div", { class: "columns" }, profile ? [h("div", { class: "stack" }, chart, table), profile] : [chart, table]),
+    card("Compaction runs", "the latest ten, for all users and spaces together", runsTable(runs), modelUse(usage)),
     h("div", { class: "columns" },
-      card("Growth", shares.join(" · "), total ? [growthChart(growth), legend(KINDS)] : empty("Nothing yet")),
+      card("Redactions", "all users and spaces", redactions(usage)),
       card("Affect", "from how the work goes", feeling(affect))),
-    h("div", { class: "columns" },
-      card("Compaction runs", "whole store", runsTable(runs), modelUse(usage)),
-      card("Redactions", "whole store", redactions(usage))),
   ];
 }
+
+function countsTable(counts) {
+  const statuses = Object.keys(STATUSES);
+  const line = (label, values) => h("tr", {}, h("td", {}, label), [...values, sum(values)].map((n) => h("td", {}, number(n))));
+  return h("table", { class: "counts" },
+    h("thead", {}, h("tr", {}, ["", ...Object.values(STATUSES), "All"].map((name) => h("th", {}, name)))),
+    h("tbody", {}, Object.keys(KINDS).map((kind) => line(KINDS[kind], statuses.map((status) => counts[kind][status])))),
+    h("tfoot", {}, line("All", statuses.map((status) => sum(Object.values(counts).map((each) => each[status]))))));
+}
+
+const profileCard = ({ records }) =>
+  card("Profile", "given to every thread",
+    records.length ? rows(records) : empty("Nothing yet", "Health, name, language, home, work and pinned memories go here."));
 
 const gauge = (label, bar, value) => h("div", { class: "gauge" }, h("span", {}, label), bar, h("b", {}, value));
 
@@ -51,7 +69,7 @@ function runsTable(runs) {
       h("tr", {}, h("td", { class: "problem", colspan: 7 }, `${count(run.failed, "failure")}: `,
         run.failures.map(({ step, error }) => `${step} (${error})`).join("; "))),
   ];
-  return h("table", {},
+  return h("table", { class: "runs" },
     h("thead", {}, h("tr", {}, ["When", ...Object.values(RUN)].map((name) => h("th", {}, name)))),
     h("tbody", {}, runs.map(line)));
 }
@@ -77,7 +95,9 @@ export default {
   icon: "M4 4h7v9H4zM15 4h5v5h-5zM15 13h5v7h-5zM4 17h7v3H4z",
   draw() {
     const body = h("div", { class: "stack" });
-    load(body, "dashboard", {}, dashboard);
+    const profile = session.owner.user_id && h("div");
+    load(body, "dashboard", {}, (reply) => dashboard(reply, profile));
+    if (profile) load(profile, "profile", {}, profileCard);
     return body;
   },
 };

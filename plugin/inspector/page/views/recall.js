@@ -5,6 +5,8 @@ import { session } from "../session.js";
 
 const LIMITS = Object.fromEntries([4, 8, 16, 32].map((k) => [k, `At most ${k}`]));
 const MOST_SPACES = 12;
+const LATER = "It does not match the message. It was said later than a memory that does, on the same subject.";
+const NO_MATCH = "It does not match the message’s words. It was added for the kind of question, such as one about the user or the last conversation.";
 
 function scoreBar(hit, scale) {
   const parts = Object.entries(hit.parts);
@@ -13,10 +15,11 @@ function scoreBar(hit, scale) {
   return h("span", { class: "score" },
     h("b", {}, hit.score.toFixed(2)),
     h("span", { class: "parts" }, parts.map(bar)),
-    h("small", {}, parts.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(" · ")));
+    h("small", {}, parts.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(" · ")),
+    hit.parts.relevance < 0.005 && h("small", { class: "why" }, hit.parts.later ? LATER : NO_MATCH));
 }
 
-function explanation({ hits, rules, section, tokens }, message) {
+function explanation({ hits, rules, profile, section, tokens }, message) {
   const lengths = hits.map((hit) => Object.values(hit.parts).reduce((all, part) => all + Math.abs(part), 0));
   const scale = Math.max(1, ...lengths);
   const names = [...new Set(hits.flatMap((hit) => Object.keys(hit.parts)))];
@@ -27,9 +30,10 @@ function explanation({ hits, rules, section, tokens }, message) {
     card("Recalled", hits.length > 0 && legend(Object.fromEntries(names.map((name) => [name, capital(name)]))),
       hits.length ? h("div", { class: "rows" }, hits.map((hit) => row(hit, scoreBar(hit, scale)))) : nothing),
     h("div", { class: "stack" },
-      rules.length > 0 && card("Standing rules", "given to every thread", rows(rules)),
       card("What the model sees", section && `about ${count(tokens, "token")}`,
-        section ? h("pre", { tabindex: 0 }, section) : empty("Nothing would be injected"))));
+        section ? h("pre", { tabindex: 0 }, section) : empty("Nothing would be injected")),
+      rules.length > 0 && card("Standing rules", "given to every thread", rows(rules)),
+      profile.length > 0 && card("Profile", "given to every thread", rows(profile))));
 }
 
 function draw(kept) {
@@ -58,6 +62,9 @@ function draw(kept) {
                    value: kept.message, "data-search": true, autocomplete: "off", oninput }),
       picker("How many", kept, "k", LIMITS, refresh),
       "user_id" in session.owner && session.spaces.slice(0, MOST_SPACES).map(space)),
+    h("p", { class: "note about-scope" }, session.scope
+      ? `As for a run in the scope “${session.scope}”, which also recalls what has no scope.`
+      : "As for a run with no scope, which recalls nothing that was written in one."),
     body,
   ];
 }

@@ -25,7 +25,7 @@ function draw(kept) {
   const refresh = (offset) =>
     load(body, "tree", { offset: (kept.offset = offset) }, (page) => {
       if (!page.total) return empty("No summaries yet", "Compaction writes them: ", h("code", {}, "souvenir compact"), ".");
-      kept.unfolded ??= new Set([page.records[0]?.id]);
+      if (!(kept.unfolded instanceof Set)) kept.unfolded = new Set([page.records[0]?.id]);
       return [h("ul", { class: "tree card" }, page.records.map((top) => branch(top, kept.unfolded))), pager(page, refresh)];
     });
   refresh(kept.offset ?? 0);

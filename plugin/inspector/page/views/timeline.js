@@ -1,7 +1,7 @@
 import { ceiling, countsUpTo, datesAcross, frame, periodName } from "../charts.js";
-import { count, date, h, sum } from "../dom.js";
+import { capital, count, date, fill, h, sum, visible } from "../dom.js";
 import { load } from "../loading.js";
-import { KINDS, card, empty, legend, pager, picker, rows } from "../parts.js";
+import { KINDS, SAID_BY, card, empty, legend, pager, picker, rows } from "../parts.js";
 
 function bars(histogram, kept, onChoice) {
   const { edges, counts, unit } = histogram;
@@ -10,40 +10,68 @@ function bars(histogram, kept, onChoice) {
   const buttons = totals.map((total, n) => {
     const label = `${unit === "week" ? "Week of " : ""}${periodName(edges[n], unit)}: ${count(total, "memory", "memories")}`;
     const onclick = () => {
-      kept.period = kept.period?.since === edges[n] ? null : { since: edges[n], until: edges[n + 1] };
+      [kept.since, kept.until] = kept.until === edges[n + 1] ? [] : edges.slice(n);
       press();
       onChoice(0);
     };
     return h("button", { class: "bar", title: label, "aria-label": label, disabled: !total, onclick },
       Object.entries(counts).map(([kind, each]) => h("i", { class: kind, style: { height: `${(100 * each[n]) / top}%` } })));
   });
-  const press = () => buttons.forEach((button, n) => (button.ariaPressed = kept.period?.since === edges[n]));
+  const press = () => buttons.forEach((button, n) => (button.ariaPressed = kept.until === edges[n + 1]));
   press();
   return frame(countsUpTo(top), datesAcross(histogram), h("div", { class: "bars" }, buttons));
 }
 
+/** A summary stands at the end of the range that it covers. */
 const days = (records) =>
-  h("ol", { class: "days" }, [...Map.groupBy(records, (record) => date(record.said_at))].map(([day, said]) =>
-    h("li", {}, h("h3", {}, day), rows(said))));
+  h("ol", { class: "days" },
+    [...Map.groupBy(records, (record) => date(record.level ? record.last_said_at : record.said_at))].map(([day, said]) =>
+      h("li", {}, h("h3", {}, day), rows(said))));
+
+function monthRange(month) {
+  const [year, number] = month.split("-").map(Number);
+  return { since: Date.UTC(year, number - 1) / 1000, until: Date.UTC(year, number) / 1000 };
+}
 
 function draw(kept) {
   const [chart, list] = [h("div"), h("div", { class: "stack" })];
-  const showList = (offset) =>
-    load(list, "records", { kind: kept.kind, offset: (kept.offset = offset), ...kept.period }, (page) =>
-      [days(page.records), pager(page, showList)]);
-  async function refresh() {
-    await load(chart, "timeline", { kind: kept.kind }, (histogram) =>
-      histogram.edges.length
-        ? card(`Memories by ${histogram.unit}`, legend(KINDS), bars(histogram, kept, showList))
-        : empty("Nothing of this kind yet"));
-    if (!chart.querySelector(".error")) showList(kept.offset ?? 0);
+  const [monthList, speakerList] = [h("span", { class: "slot" }), h("span", { class: "slot" })];
+  function filters() {
+    const [, by, who] = kept.by?.match(/^(origin|speaker):(.*)$/s) ?? [];
+    return { kind: kept.kind, ...(by && { [by]: who }), ...(kept.month && monthRange(kept.month)) };
   }
-  const anew = () => {
-    kept.period = null;
-    refresh();
+  const bar = () => kept.until && { since: kept.since ?? 0, until: kept.until };
+  const showList = (offset) =>
+    load(list, "records", { ...filters(), ...bar(), offset: (kept.offset = offset) }, (page) =>
+      [days(page.records), pager(page, showList)]);
+  const pickMonth = (months) => {
+    const options = months.toReversed().map((month) => [month, periodName(monthRange(month).since, "month")]);
+    return picker("Month", kept, "month", [["", "Any month"], ...options], anew);
   };
+  const pickSpeaker = ({ names }) =>
+    picker("Speaker", kept, "by", [
+      ["", "Any speaker"],
+      ...Object.entries(SAID_BY).map(([origin, label]) => [`origin:${origin}`, capital(label)]),
+      ...names.map(({ name }) => [`speaker:${name}`, visible(name)]),
+    ], anew);
+  async function refresh() {
+    await load(chart, "timeline", filters(), (histogram) => {
+      if (!monthList.contains(document.activeElement)) fill(monthList, pickMonth(histogram.months));
+      return histogram.edges.length
+        ? card(`Memories by ${histogram.unit}`, legend(KINDS), bars(histogram, kept, showList))
+        : empty("No memory matches");
+    });
+    if (chart.isConnected && !chart.querySelector(".error")) showList(kept.offset ?? 0);
+  }
+  function anew() {
+    kept.since = kept.until = undefined;
+    refresh();
+  }
+  fill(monthList, pickMonth([]));
+  load(fill(speakerList, pickSpeaker({ names: [] })), "speakers", {}, pickSpeaker, () => null);
   refresh();
-  return [h("div", { class: "toolbar" }, picker("Kind", kept, "kind", { "": "Any kind", ...KINDS }, anew)), chart, list];
+  const kinds = picker("Kind", kept, "kind", { "": "Any kind", ...KINDS }, anew);
+  return [h("div", { class: "toolbar" }, monthList, speakerList, kinds), chart, list];
 }
 
 export default {
