@@ -16,7 +16,6 @@ from langgraph_souvenir.cli.terminal import counted
 from langgraph_souvenir.files.display import visible
 
 Target = Annotated[Path, Argument(metavar="FILE", help="Where to write; standard output by default.")]
-RuleScope = Annotated[str | None, Option("--scope", metavar="SCOPE", help="The project that they are for.")]
 _STANDARD_OUTPUT = Path("-")
 
 
@@ -75,7 +74,7 @@ def export(
     file: Target = _STANDARD_OUTPUT,
     user: o.User = None,
     space: o.Space = None,
-    scope: Annotated[str | None, Option("--scope", metavar="SCOPE", help="Only this scope.")] = None,
+    scope: o.OnlyScope = None,
     format: Annotated[
         str | None, Option(metavar="json|graphml|markdown", help="By default, as the file's name ends.")
     ] = None,
@@ -106,7 +105,7 @@ def import_rules(
     file: Annotated[Path, Argument(metavar="FILE", exists=True, dir_okay=False, help="Such as AGENTS.md.")],
     user: o.User = None,
     space: o.Space = None,
-    scope: RuleScope = None,
+    scope: o.ToScope = None,
     json: o.Json = False,
     *,
     store: Store,
@@ -123,7 +122,7 @@ def export_rules(
     file: Target = _STANDARD_OUTPUT,
     user: o.User = None,
     space: o.Space = None,
-    scope: RuleScope = None,
+    scope: o.InScope = None,
     *,
     store: Store,
 ) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -249,3 +250,19 @@ def test_metadata_filters_and_an_expired_memory_is_not_recalled(souvenir):
     assert said(souvenir("list", *ANN, "--where", "priority:=2", "--json")) == ["The parcel is late."]
     assert souvenir("recall", "parcel", *ANN, "--where", "order=7", "--json").json == []
     assert "priority:=2" in souvenir("list", *ANN, "--where", "priority=2").err
+
+
+def test_a_rule_file_goes_into_a_scope_and_says_what_is_past_the_budget(souvenir, tmp_path):
+    rules = [
+        f"- Keep the handler of queue {n} under {n + 20} lines, with its tests beside it." for n in range(40)
+    ]
+    (tmp_path / "AGENTS.md").write_text("\n".join(rules))
+    command = ["rules", "import", "AGENTS.md", *ANN, "--scope", "shop"]
+    # In a process of its own, since pytest would catch the warning.
+    told = subprocess.run(
+        [sys.executable, "-m", "langgraph_souvenir.cli", *command], capture_output=True, text=True
+    )
+    assert "Read 40 rules" in told.stdout
+    assert re.search(r"\d+ of the 40 rules in AGENTS.md do not fit", told.stderr)
+    assert souvenir("rules", "export", *ANN, "--scope", "shop").out.count("handler") == 40
+    assert "handler" not in souvenir("rules", "export", *ANN).out
