@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from langgraph_souvenir.core.errors import StoreError, cause_of
+from langgraph_souvenir.core.pacing import long_job
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.compaction.fade import fade
 from langgraph_souvenir.engine.compaction.generalise import generalise
@@ -22,6 +23,7 @@ STEPS: dict[str, Callable[[Run, Owner], None]] = {
 }
 
 
+@long_job()
 def compact_owner(run: Run, owner: Owner) -> None:
     """Compact one owner, unless another worker is doing so. A failure goes into the run's report."""
     try:
