@@ -67,6 +67,14 @@ def lists_all_messages(summary: Record) -> bool:
     return _has_room(summary.message_ids, _MESSAGE_ID_BYTES)
 
 
+def may_hold_thread(summary: Record, thread_id: str | None) -> bool:
+    """Tell whether an episode of this thread may still be stored under a summary."""
+    if summary.thread_id is not None:
+        return summary.thread_id == thread_id
+    is_listed = thread_id is None or field_term("thread_id", thread_id) in summary.key_terms
+    return is_listed or FIELDS_TAG not in summary.key_terms[-1:]
+
+
 def metadata_terms(record: Record) -> list[str]:
     """Return the terms of the values in a record's metadata."""
     return [term for value in record.metadata.values() for term in terms(str(value))]

@@ -14,7 +14,7 @@ from langgraph_souvenir.engine.compaction.run import READ_AT_ONCE, Run
 from langgraph_souvenir.stores.embedding.embedder import Vector, centroid
 from langgraph_souvenir.stores.transaction import Transaction
 
-_CHAINS_PER_TRANSACTION = 8  # they fit one atomic request, and keep the owner's recall waiting only briefly
+_CHAINS_PER_TRANSACTION = 4  # they fit one atomic request, during which other users' turns wait
 _TOPIC = "unsummarised"  # the chains that the model failed on, by their first record
 _MOST_NOTED = 2_000
 

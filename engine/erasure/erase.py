@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from langgraph_souvenir.core.pacing import long_job
 from langgraph_souvenir.core.records import Event, Owner, Record
 from langgraph_souvenir.engine.common import threads
 from langgraph_souvenir.engine.common.engine import Engine
@@ -120,6 +121,7 @@ def forget_thread(
     return erased
 
 
+@long_job()
 def forget_all(
     engine: Engine,
     user_id: str | None,

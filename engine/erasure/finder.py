@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from langgraph_souvenir.core.batches import batches
-from langgraph_souvenir.core.compaction.summaries import lists_all_messages, lists_all_terms
+from langgraph_souvenir.core.compaction.summaries import lists_all_messages, lists_all_terms, may_hold_thread
 from langgraph_souvenir.core.records import Owner, Record, in_order
 from langgraph_souvenir.stores.repository import Repository
 
@@ -90,13 +90,14 @@ class RecordFinder:
         keys = {(each.thread_id, each.message_ids[0]) for each in episodes if each.message_ids}
         if not keys:
             return []
-        threads, messages = {None, *(thread for thread, _ in keys)}, {message for _, message in keys}
+        threads, messages = {thread for thread, _ in keys}, {message for _, message in keys}
         with self._repository.read(self._owner) as stored:
             indexed = stored.of_messages(keys)
 
         def may_hold(summary: Record) -> bool:
             is_listed = not messages.isdisjoint(summary.message_ids)
-            return summary.thread_id in threads and (is_listed or not lists_all_messages(summary))
+            is_possible = is_listed or not lists_all_messages(summary)
+            return is_possible and any(may_hold_thread(summary, thread) for thread in threads)
 
         return self._search(indexed, lambda summaries: list(filter(may_hold, summaries)))
 
@@ -157,8 +158,8 @@ class RecordFinder:
                     (record.last_said_at if record.level else record.said_at).timestamp(),
                     record.position,
                 )
-                in_thread = record.thread_id in (episode.thread_id, None) and record.scope == episode.scope
-                if in_thread and (last >= here if step > 0 else first <= here):
+                is_ahead = record.scope == episode.scope and (last >= here if step > 0 else first <= here)
+                if is_ahead and (not record.level or may_hold_thread(record, episode.thread_id)):
                     time, position = first if step > 0 else last
                     heapq.heappush(waiting, (step * time, step * position, record.id))
 
