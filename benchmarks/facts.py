@@ -1,9 +1,8 @@
-"""How much of what people state the rules keep (PrefEval), and a sample to label for junk (LoCoMo).
+"""How much of what people state the rules keep (PrefEval), and samples of facts to label (BEAM, LoCoMo).
 
-python -m benchmarks.facts --prefeval DIR --locomo locomo10.json [--sample 200 --seed 1]
+python -m benchmarks.facts --prefeval DIR --beam DIR --locomo locomo10.json [--sample 200 --seed 1]
 
-Every other PrefEval topic, in alphabetical order, served to develop the rules; the rest is reported apart.
-All ten LoCoMo conversations did, so expect more junk from other chatty text than its sample shows.
+The rules were developed with PrefEval and BEAM in view, so expect less of them on other text.
 """
 
 import argparse
@@ -26,14 +25,12 @@ def report_preferences(folder: Path) -> None:
     topics = sorted(folder.glob("*.json"))
     if not topics:
         raise SystemExit(f"{folder} holds no PrefEval topic (*.json).")
-    for name, files in (("development", topics[::2]), ("held out", topics[1::2]), ("all", topics)):
-        stated = [row["preference"] for file in files for row in json.loads(file.read_text("utf-8"))]
-        kept = [share for text in stated if (share := share_of_words_kept(text))]
-        if kept:
-            print(
-                f"PrefEval, {name}: {len(kept)} of {len(stated)} preferences became facts "
-                f"({len(kept) / len(stated):.1%}), which keep {statistics.mean(kept):.1%} of their terms"
-            )
+    stated = [row["preference"] for file in topics for row in json.loads(file.read_text("utf-8"))]
+    kept = [share for text in stated if (share := share_of_words_kept(text))]
+    print(
+        f"PrefEval: {len(kept)} of {len(stated)} preferences became facts "
+        f"({len(kept) / len(stated):.1%}), which keep {statistics.mean(kept):.1%} of their terms"
+    )
 
 
 def share_of_words_kept(text: str) -> float:

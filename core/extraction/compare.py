@@ -108,7 +108,7 @@ def _is_new_value(old: _Fact, one: Claim, new: _Fact, other: Claim) -> bool:
     if any(map(str.isdigit, one.value)) != any(map(str.isdigit, other.value)) and one.attribute not in _OWNED:
         return False
     if found_in("change", fold(new.text)):
-        return not found_in("besides", fold(new.text))
+        return (one.single or one.attribute != "job") and not found_in("besides", fold(new.text))
     # "I live in France" does not undo "I live in Lyon", and people have two trades more often than two homes.
     in_region = [not word_set("regions").isdisjoint(words(claim.value)) for claim in (one, other)]
     may_add = (

@@ -11,7 +11,8 @@ from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold, is_french, stem, words
 
 _THREADS = 3
-_CONTEXT_WORDS = 3
+_LONGEST_REQUEST = 200
+_CONTEXT_WORDS = 1
 _PADDING = frozenset({"mode", "format", "style", "form", "typed"})  # "strict mode" chooses what "strict" does
 _EMPTY = ENGLISH | FRENCH | FILLER | _PADDING | (VERBS - {"test", "tests", "plot", "chart", "code", "review"})
 
@@ -23,7 +24,8 @@ def choices(text: str) -> frozenset[str]:
 
 def infer_preferences(episode: Record, earlier: Sequence[Record]) -> list[Candidate]:
     """A preference for each choice of `episode` that its speaker has made in three threads or more."""
-    own = {each.id: each for each in (*earlier, episode) if each.origin == "user"}
+    # In a long message, a word such as "simple" describes the task more often than it chooses anything.
+    own = {e.id: e for e in (*earlier, episode) if e.origin == "user" and len(e.text) <= _LONGEST_REQUEST}
     made = [(each, find_choices(each.text)) for each in own.values() if each.speaker == episode.speaker]
     current = next((found for each, found in made if each.id == episode.id), [])
     # Others may have said it more briefly: "with pytest" is the habit in "with pytest fixtures".
@@ -40,10 +42,12 @@ def infer_preferences(episode: Record, earlier: Sequence[Record]) -> list[Candid
 
 def _preference(choice: Choice, evidence: list[Record]) -> Candidate:
     wanted, context = " ".join(choice.words), _context(choice, evidence)
+    is_lone = len(choice.words) == 1 and not (context or choice.refused or choice.article)
     if is_french(" ".join(each.text[:400] for each in evidence)):
         text = f"Demande souvent « {'sans ' if choice.refused else ''}{wanted} »"
         text += f" quand il est question de {', '.join(context)}" if context else ""
     else:
+        wanted = f"“{wanted}”" if is_lone else wanted
         text = f"Often asks for {'no' if choice.refused else choice.article} {wanted}".replace("  ", " ")
         text += f" in requests about {', '.join(context)}" if context else ""
     value = " ".join(["no"] * choice.refused + sorted(_stems(choice)))

@@ -26,6 +26,7 @@ class Rule:
     attribute: str = ""
     needs: str = "detail"
     negates: bool = False
+    single: bool = True  # False if the rule is too loose for its value to replace another
 
 
 class Language:

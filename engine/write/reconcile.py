@@ -94,7 +94,10 @@ def reconcile(transaction: Transaction, fact: Record, vector: Vector, replaces: 
 
 
 def _new_id(transaction: Transaction, fact: Record) -> str:
-    return transaction.free_id(fact.user_id, fact.speaker, fact.text, fact.sources, fact.said_at.timestamp())
+    # A retry has a later "now", so the time counts only where there is no evidence.
+    return transaction.free_id(
+        fact.user_id, fact.speaker, fact.text, fact.sources or fact.said_at.timestamp()
+    )
 
 
 def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: Sequence[str]) -> list[Record]:

@@ -17,9 +17,6 @@ _ONE_VALUED = {"name", "age", "home", "employer", "job", "car", "diet", "manager
 _CATEGORY_OF = {"job": "work", "employer": "work", "address": "home", "budget": "constraint"}
 _CATEGORY_OF |= dict.fromkeys(["manager", "doctor", "dentist", "landlord"], "relation")
 _CATEGORY_OF |= dict.fromkeys(["birthday", "age", "pronouns", "nickname", "timezone", "language"], "identity")
-_BARE_NAME = re.compile(
-    r"(?i:i['’]?m|i am|je suis|(?:my|the user's) .+ is(?: now)?) (?P<v>[A-ZÀ-Ý][a-zà-ÿ]+)(?: now)?(?:[,.!]|$)"
-)
 _NAMING = Rule("bare_name", re.compile(""), "identity", "name")
 _NEAR = timedelta(days=200)
 
@@ -39,7 +36,11 @@ def classify(
         if not rule.category:
             break
         date = date_of(clause.text, language, said_at, rule.category)
-        if (lenient and rule.needs in ("", "detail")) or is_lasting(clause, predicate, rule, date, said_at):
+        if (
+            rule is _NAMING
+            or (lenient and rule.needs in ("", "detail"))
+            or is_lasting(clause, predicate, rule, date, said_at)
+        ):
             claim = _claim(rule, match, predicate, clause)
             is_old = (date and date.year < said_at.year - 1) or language["long_ago"].search(clause.folded)
             if claim and is_old and language["past"].match(predicate.words):  # it need not be the latest
@@ -74,10 +75,12 @@ def date_of(text: str, language: Language, said_at: datetime, category: str) -> 
 def _matches(predicate: Predicate, words: str, language: Language) -> list[tuple[Rule, re.Match[str]]]:
     rules = language.rules["things" if predicate.about == "thing" else "people"]
     found = [(rule, match) for rule in rules if (match := rule.pattern.match(predicate.words))]
-    # Only its capital tells "I'm Ann" from "I'm tired".
-    name = _BARE_NAME.match(words) if predicate.about in ("i", "kin") else None
+    name = language["introduction"].match(words) if predicate.about in ("i", "kin") else None
     if name and not language["not_a_name"].fullmatch(fold_in_place(name["v"])):
-        found.insert(sum(rule.needs != "kin" for rule, _ in found), (_NAMING, name))
+        found.insert(
+            sum(rule.category in ("health", "relation") and rule.needs != "kin" for rule, _ in found),
+            (_NAMING, name),
+        )
     return found
 
 
@@ -89,7 +92,7 @@ def _claim(rule: Rule, match: re.Match[str], predicate: Predicate, clause: Claus
         return None
     named = groups.get("a") or ""
     attribute = f"{rule.attribute} {language.synonyms.get(named, named)}".strip("= ")
-    single = (attribute in _ONE_VALUED or bool(named)) and attribute != "language"
+    single = rule.single and (attribute in _ONE_VALUED or bool(named)) and attribute != "language"
     if attribute == "name" and subject:  # "My manager is Imani" says who the manager is
         subject, attribute, single = "", subject, subject in word_set("only_kin")
     setting = fold_in_place(clause.sentence[clause.start : clause.body]).strip(", ")

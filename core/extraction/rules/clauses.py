@@ -103,6 +103,8 @@ def skip_filler(folded: str, at: int, language: Language) -> int:
 
 def _opens_clause(joint: re.Match[str], language: Language) -> bool:
     folded, after = joint.string, joint.end()
+    if language["joint_subject"].search(folded, max(0, joint.start() - 40), after + 1):
+        return False
     opening = language["opening"].match(folded, skip_filler(folded, after, language))
     return bool(joint["break"] or opening or language["supposing"].match(folded, after))
 

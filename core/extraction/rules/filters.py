@@ -19,7 +19,7 @@ def is_lasting(
 ) -> bool:
     """Whether the clause stands alone, is not about this moment only, and holds what its rule `needs`."""
     language, folded = clause.language, clause.folded
-    if points_outside(folded, language):
+    if points_outside(folded, language) or folded.endswith(":"):
         return False
     if rule.category in _PASSING and language["momentary"].search(folded):
         return False
@@ -28,16 +28,19 @@ def is_lasting(
     named = bool(entities_in(clause.text))
     details = max(named, len(detail_words(predicate.words.partition(" ")[2] or predicate.words)))
     specific = named or bool(_NUMBER.search(folded))
+    is_brief = len(folded.split()) <= 6 and not any(word in word_set("vague") for word in folded.split()[2:])
     recurs = bool(language["frequency"].search(folded) or language["habitual"].search(folded))
     return {
         "": True,
         "detail": details > 0 or (recurs and rule.category != "preference"),
         "name": details > 0 and specific,
         "value": specific or not language["remark"].search(predicate.words),
-        "thing": details > 0 and not language["at_hand"].search(folded) and (named or predicate.negated),
+        "thing": details > 0
+        and not language["at_hand"].search(folded)
+        and (named or predicate.negated or (is_brief and not specific)),
         "emphasis": details > 0 and (predicate.negated or bool(language["only"].search(folded))),
         "choice": details > 1 or (details > 0 and named),
-        "habit": details > 0 and recurs,
+        "habit": details > 0 and (recurs or (named and is_brief)),
         "team": details > 0 and predicate.about == "we",
         "relative": predicate.about == "kin",
         "kin": predicate.about == "kin" and details > 0,
