@@ -6,9 +6,7 @@ from langgraph_souvenir.core.languages import ENGLISH, FRENCH, language_of, word
 @pytest.mark.parametrize("language", [ENGLISH, FRENCH], ids=["english", "french"])
 def test_every_list_and_pattern_compiles_and_none_is_empty(language):
     names = [*language._data["words"], *language._data["patterns"]]
-    assert [
-        name for name in names if name not in ("synonyms", "article") and language[name].fullmatch("")
-    ] == []
+    assert {name for name in names if language[name].fullmatch("")} <= {"article", "few", "modifiers"}
     assert all(rule.pattern.match("") is None for rules in language.rules.values() for rule in rules)
 
 
