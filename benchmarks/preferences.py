@@ -20,16 +20,22 @@ from langgraph_souvenir import Memory
 UNRELATED_TURNS, UNRELATED_FACTS = 300, 200
 
 
-def trial(
-    memory: Memory, chatter: Conversation, stated: dict[str, dict], facts: list[str], seed: int
-) -> dict:
-    """For each topic: whether it became a fact, was recalled, and was recalled among unrelated facts."""
+def load(memory: Memory, chatter: Conversation, stated: dict[str, dict], seed: int) -> None:
+    """Store the unrelated turns, and each topic's preference in a thread of its own."""
     generator = random.Random(seed)
     locomo.load(memory, chatter, "user")
     for topic, case in stated.items():
         at = generator.choice(chatter.turns).at
         memory.observe([HumanMessage(case["preference"], id=topic)], user_id="user", thread_id=topic, at=at)
     memory.flush()
+
+
+def trial(
+    memory: Memory, chatter: Conversation, stated: dict[str, dict], facts: list[str], seed: int
+) -> dict:
+    """For each topic: whether it became a fact, was recalled, and was recalled among unrelated facts."""
+    generator = random.Random(seed)
+    load(memory, chatter, stated, seed)
     cited = {
         i
         for record in memory.records(user_id="user")

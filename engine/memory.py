@@ -36,6 +36,7 @@ from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.erasure.preview import ErasurePreview
 from langgraph_souvenir.engine.recall import search, standing
+from langgraph_souvenir.engine.recall.options import token_budget
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe, rule_files
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.repository import Access, Location, Repository
@@ -231,7 +232,7 @@ class Memory:
             raise ValueError(f"spread must be False, True or 2 (steps along links), not {spread!r}.")
         options = search.Search(
             k=limits.check_count("k", k, limits.MAX_K),
-            max_tokens=search.token_budget(k, max_tokens),
+            max_tokens=token_budget(k, max_tokens),
             as_of=None if as_of is None else limits.instant("as_of", as_of),
             unfold=unfold,
             reach=float(spread),

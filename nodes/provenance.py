@@ -1,6 +1,7 @@
 """Records which memories a message shows, so that erasure can follow them into a thread."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -97,9 +98,9 @@ def section_in(message: BaseMessage) -> Section | None:
     return Section.parse(str(message.text), entries) if entries else None
 
 
-def shown_in(messages: Iterable[BaseMessage]) -> set[str]:
+def shown_in(messages: Iterable[BaseMessage]) -> Counter[str]:
     marked = (message for message in messages if message.additional_kwargs)
-    return {record_id for message in marked for _, record_id in _entries(message, SHOWS)}
+    return Counter(record_id for message in marked for _, record_id in _entries(message, SHOWS))
 
 
 def purged(

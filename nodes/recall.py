@@ -1,6 +1,6 @@
 """The node that brings memories into a turn."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -83,7 +83,7 @@ class RecallNode(BlockingNode):
         with self._engine.repository.read_once():
             if self._output_key is None:
                 return thread.update_to(self._key, given, self._with_section(identity, messages, is_new_turn))
-            section = self._section(identity, messages, shown=())
+            section = self._section(identity, messages, shown={})
         text = section.text if section else ""
         if text != thread.value_in(state, self._output_key):  # the prompt before the replies has changed
             messages = [without_thinking(message) for message in messages]
@@ -111,7 +111,7 @@ class RecallNode(BlockingNode):
         return messages
 
     def _section(
-        self, identity: RunIdentity | None, messages: list[BaseMessage], shown: Collection[str]
+        self, identity: RunIdentity | None, messages: list[BaseMessage], shown: Mapping[str, int]
     ) -> Section | None:
         if identity is None or not identity.recalls:
             return None

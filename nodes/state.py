@@ -10,7 +10,6 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.types import Overwrite
 
 from langgraph_souvenir.core.messages import SECTION_PREFIX, as_messages
-from langgraph_souvenir.core.turns import latest_user_message as latest_user_message
 
 M = TypeVar("M")
 # A dict: LangGraph streams the new message objects that a node returns, but no dicts.

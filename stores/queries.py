@@ -25,6 +25,7 @@ from langgraph_souvenir.stores.index.index import (
     thread_name,
 )
 from langgraph_souvenir.stores.index.postings import Rows
+from langgraph_souvenir.stores.owner_cache import OwnerCache
 from langgraph_souvenir.stores.replica import Replica
 
 Form = Literal["episode", "fact", "summary", "rule", "profile"]
@@ -51,6 +52,11 @@ class OwnerRecords:
         self._replica = replica
         self._cache = replica.cache
         self._index = replica.cache.index
+
+    @property
+    def cache(self) -> OwnerCache:
+        """The index and its records, for ranking."""
+        return self._cache
 
     @property
     def revision(self) -> object:
@@ -124,6 +130,15 @@ class OwnerRecords:
     def last_message(self, thread_id: str | None, scope: str | None) -> list[Record]:
         """Return the pieces of a thread's latest message, in order."""
         return list(self.get(self._index.ids_at(self._index.last_message(thread_id, scope))).values())
+
+    def has_spoken_elsewhere(self, thread_id: str | None, scope: str | None) -> bool:
+        """Tell whether the user has said anything outside a thread since it began."""
+        columns = self._index.columns
+        inside = columns["thread"] == self._index.threads.get(thread_name(thread_id, scope), -1)
+        began = columns["position"][inside].min() if inside.any() else 0
+        return bool(
+            (~inside & (columns["position"] > began) & (columns["traits"] & traits.BY_USER > 0)).any()
+        )
 
     def nearest_facts(
         self,

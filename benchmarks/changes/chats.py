@@ -1,14 +1,16 @@
 """A memory with default settings, fed one chat at a time, and the section that a model gets from it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import count, cycle, islice
 from typing import Self
 
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langgraph.graph import START, MessagesState, StateGraph
 
 from benchmarks.locomo import CachedEmbeddings
 from langgraph_souvenir import Memory, RecallNode, Record
+from langgraph_souvenir.core.messages import is_section
 from langgraph_souvenir.core.text.terms import words
 
 
@@ -43,11 +45,13 @@ class Chats:
         for exchange in islice(self._filler, exchanges):
             self.say(user, exchange["user"], reply=exchange["assistant"])
 
-    def section(self, user: str, question: str) -> list[str]:
-        """The lines that RecallNode adds to a new thread that opens with this question."""
+    def section(self, user: str, question: str, after: Sequence[BaseMessage] = ()) -> list[str]:
+        """The lines that RecallNode adds to a new thread at this question."""
         config = {"configurable": {"user_id": user, "thread_id": f"chat {next(self._threads)}"}}
-        messages = self._graph.invoke({"messages": [HumanMessage(question, id="asked")]}, config)["messages"]
-        return [line for message in messages if message.id != "asked" for line in message.text.splitlines()]
+        messages = self._graph.invoke({"messages": [*after, HumanMessage(question, id="asked")]}, config)[
+            "messages"
+        ]
+        return [line for message in messages if is_section(message) for line in message.text.splitlines()]
 
     def ended(self, user: str, records: list[Record]) -> list[Record]:
         return [r for r in records if self.memory.get(r.id, user_id=user).status == "superseded"]

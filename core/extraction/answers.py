@@ -3,7 +3,7 @@
 import re
 
 from langgraph_souvenir.core.text.sentences import sentences, shortened
-from langgraph_souvenir.core.text.smalltalk import is_courtesy
+from langgraph_souvenir.core.text.smalltalk import is_courtesy, is_small_talk
 from langgraph_souvenir.core.text.terms import terms, words
 
 _FEW_WORDS, _MOST_WORDS, _MOST_CHARACTERS = 6, 18, 160
@@ -66,3 +66,14 @@ def _chosen(reply: str, answer: str) -> str:
     if len(options) < 2 or len(labels) != 1 or labels[0] not in options:
         return ""
     return f"{labels[0]}: {options[labels[0]].replace('**', '')[:_OPTION_CHARACTERS].strip()}"
+
+
+def offer_accepted(reply: str, answer: str) -> str:
+    """Return the offer that ends the assistant's reply, if the user's message is a bare go-ahead."""
+    is_bare = is_small_talk(answer) and not is_courtesy(answer)
+    offers = [each for each in sentences(reply[-_READ:])[-_LAST_SENTENCES:] if not is_small_talk(each)]
+    return (
+        shortened(offers[-1], _QUESTION_CHARACTERS)
+        if is_bare and offers and _OFFER.search(offers[-1])
+        else ""
+    )

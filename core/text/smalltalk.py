@@ -79,7 +79,9 @@ _YES_OR_NO = frozenset(
 _STRETCHED = re.compile(r"(\D)(?=\1)")
 _LAUGHTER = re.compile(r"(?:h[aei]){2,}h?")
 # Stop words alone can still ask something of the memory.
-_ABOUT_SELF = re.compile(r"\b(?:who am i|about me|qui suis je|(?:sur|de) moi)\b")
+_ABOUT_SELF = re.compile(
+    r"\b(?:who (?:am i|i am)|(?:about|on) me|qui suis je|je suis qui|(?:sur|de) moi|were we|en etait)\b"
+)
 _NAME = re.compile(r"\b(?:US|IT|WHO|UN|LA)\b|(?<=[a-z] )(?:Will|Don)\b(?!['’]t)")  # spelt like stop words
 _LONGEST = 200
 
@@ -90,11 +92,11 @@ def is_small_talk(text: str) -> bool:
         return not any(character.isalnum() for character in text)
     found = words(text)
     for word in found:
-        if word not in _IN_FORMULAS and not _is_filler(word):
+        if word not in _IN_FORMULAS and not is_filler(word):
             return False
     plain = " ".join(found)
     left = _FORMULAS.sub(" ", plain).split()
-    if not all(map(_is_filler, left)) or _ABOUT_SELF.search(plain):
+    if not all(map(is_filler, left)) or _ABOUT_SELF.search(plain):
         return False
     meaningful = MEANINGFUL_IN_FRENCH if is_french(text) else MEANINGFUL_IN_ENGLISH
     return meaningful.isdisjoint(left) and (text.isupper() or not _NAME.search(text))
@@ -115,9 +117,6 @@ def has_courtesy(found: Iterable[str]) -> bool:
     return not _COURTEOUS.isdisjoint(found)
 
 
-def asks_about_self(text: str) -> bool:
-    return _ABOUT_SELF.search(" ".join(words(text))) is not None
-
-
-def _is_filler(word: str) -> bool:
+def is_filler(word: str) -> bool:
+    """Tell whether a folded word is a stop word, an interjection or laughter."""
     return word in _EMPTY or _STRETCHED.sub("", word) in _EMPTY or _LAUGHTER.fullmatch(word) is not None

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from langgraph_souvenir.engine.recall.query import Query
+from langgraph_souvenir.engine.recall.query import Query, is_identifier
 from langgraph_souvenir.engine.recall.view import SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.index import traits
 
 _K1, _B = 1.2, 0.4
 _UNSEEN = 2.0  # what a term that nobody ever said counts for, beside the rarest that somebody did
@@ -22,7 +23,8 @@ class Keywords:
     """Each array gives a share of the query's terms, weighted by their rarity."""
 
     bm25: Vector
-    in_context: Vector  # held by the row or by the turns around it
+    in_context: Vector  # held by the row's message or by those around it
+    first_mention: Vector  # that the user used for the first time in the row's message
     rare: Vector  # held by the row and by few others
     exact: Vector | None  # the share of the query's identifiers that the row holds, if it has any
 
@@ -31,7 +33,7 @@ class Keywords:
         size, columns, (terms, rows) = view.size, view.columns, view.matches
         if not len(rows):
             nothing = np.zeros(size, np.float32)
-            return cls(nothing, nothing, nothing, None)
+            return cls(nothing, nothing, nothing, nothing, None)
         # All terms at once, in a grid of a line a term. Each line has a spare cell for "no neighbour".
         flat = np.zeros(len(query.terms) * (size + 1), np.float32)
         grid, lines = flat.reshape(-1, size + 1), terms * (size + 1)
@@ -39,7 +41,7 @@ class Keywords:
         np.add.at(flat, cells, np.float32(1))
         counts = flat[cells]
         holders = list(map(round, np.bincount(terms, 1 / counts, len(query.terms)).tolist()))
-        idfs = [_idf(count, size) if count else _UNSEEN * _idf(1, size) for count in holders]
+        idfs = [idf(count, size) if count else _UNSEEN * idf(1, size) for count in holders]
         total = sum(idfs)
         shares = [idf / total for idf in idfs]
 
@@ -56,25 +58,26 @@ class Keywords:
         identifiers = [is_identifier(forms[0]) for forms in query.terms]
         exact = held([each / sum(identifiers) for each in identifiers]) if any(identifiers) else None
 
-        replies = columns["next"][rows]
-        flat[lines + columns["previous"][rows]] = _FROM_NEXT  # -1 falls in the spare cell of the line before
-        flat[(lines + columns["next"][replies])[replies >= 0]] = _FROM_TWO_BACK
-        flat[lines + replies] = _FROM_PREVIOUS
-        flat[cells] = 1
-        return cls(bm25, held(shares), rare, exact)
+        # The same again by message, where each lends its terms to the messages around it.
+        first, before, after = columns["first"][rows], view.before[rows], view.after[rows]
+        flat[cells] = 0
+        flat[lines + before] = _FROM_NEXT
+        flat[lines + np.append(view.after, size)[after]] = _FROM_TWO_BACK
+        flat[lines + after] = _FROM_PREVIOUS
+        flat[lines + first] = 1
+        return cls(bm25, held(shares)[columns["first"]], _first_mention(view, shares), rare, exact)
 
 
-def _idf(holders: int, size: int) -> float:
+def _first_mention(view: SearchView, shares: list[float]) -> Vector:
+    terms, rows = view.matches
+    own = view.has(traits.BY_USER)[rows]
+    terms, rows = terms[own], view.columns["first"][rows[own]]
+    order = np.lexsort((view.columns["position"][rows], terms))
+    earliest = order[np.diff(terms[order], prepend=-1) != 0]
+    worths = np.bincount(rows[earliest], np.array(shares)[terms[earliest]], view.size)
+    return worths.astype(np.float32)[view.columns["first"]]  # type: ignore[no-any-return]
+
+
+def idf(holders: int, size: int) -> float:
     # Counted as if among twenty more, so that words still weigh something in a memory of one.
     return math.log(1 + (size + 20 - holders + 0.5) / (holders + 0.5))
-
-
-def is_identifier(term: str) -> bool:
-    """PAY-2217, src/app.ts or 88412; not "well-known", a day or a year."""
-    if term.isalpha():
-        return False
-    if term.isdigit():
-        return len(term) > 4 or (len(term) > 2 and not 1900 <= int(term) <= 2100) if term.isascii() else False
-    return not term.replace("-", "").isalpha() and not (
-        term[0].isdigit() and term[-2:].isalpha() and len(term) < 5
-    )

@@ -8,34 +8,18 @@ from functools import lru_cache
 from typing import Self
 
 from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
+from langgraph_souvenir.core.text import cues
 from langgraph_souvenir.core.text.dates import find_periods
 from langgraph_souvenir.core.text.followups import leans_on_earlier
 from langgraph_souvenir.core.text.sentences import sentences, shortened
-from langgraph_souvenir.core.text.smalltalk import asks_about_self, is_small_talk
-from langgraph_souvenir.core.text.terms import spellings
+from langgraph_souvenir.core.text.smalltalk import is_small_talk
+from langgraph_souvenir.core.text.terms import spellings, words
+from langgraph_souvenir.engine.recall.intent import Intent
+from langgraph_souvenir.stores.index.index import attribute_tag
 
 _READ = 2_000  # of a longer message, the start and the end say what it wants
 MOST_TERMS = 48
-_WHEN = re.compile(
-    r"^\W*(?:when|quand)\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|(?:depuis|c'est) quand"
-    r"|combien de temps|quel(?:le)? (?:jour|date|année|mois|heure))\b"
-)
-_WHO_OR_WHERE = re.compile(r"\b(?:where|who|which|names?|called|où|qui|quel(?:le)?s?|nom|appelle)\b")
-_ADVICE = re.compile(
-    r"\b(?:recommend\w*|suggest\w*|advi[sc]e|best|good|great|some|should|must|top|ideas?|tips?|ways?|options?"
-    r"|plan|find|choose|help|how (?:can|do|to)|(?:can|could) i|looking for|i (?:want|need|would|['’]d)"
-    r"|conseil\w*|recommand\w*|sugg[eè]r\w*|propos\w*|meilleur\w*|idées?|bons?|bonnes?"
-    r"|choisir|devrais|cherche|aide\w*)\b"
-)
-_ORDER = re.compile(
-    r"\W*(?:(?:please|(?:can|could|would) you|let['’]s|(?:peux-tu|pouvez-vous)(?: me)?) )*"
-    r"(?:add|book|build|buy|code|cook|create|design|draft|generate|get|give|implement|list|make|order|organi[sz]e"
-    r"|pick|prepare|refactor|schedule|set|show|start|write|(?:ach[eè]t|ajout|command|cré|donn|organis|prépar|réserv"
-    r"|trouv)e[rz]?|écri\w+|fai\w+)\b"
-)
-_OF_THE_PAST = re.compile(r"\W*(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
 _INNER_STOP = re.compile(r"[.!?…。！？\n].", re.DOTALL)
-_PERSONAL = re.compile(r"\b(?:i|me|my|we|our|je|j|m|moi|mon|ma|mes|nous|notre|nos)\b")
 
 
 @dataclass(slots=True)
@@ -45,11 +29,17 @@ class Query:
     terms: list[tuple[str, ...]]
     speakers: list[str]
     periods: list[tuple[float, float]]
-    asks_when: bool
-    asks_name: bool
-    asks_about_self: bool
-    asks_advice: bool
-    is_personal: bool  # speaks of "I" or "my", so it is hardly general knowledge
+    intent: Intent
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it names an identifier or a date."""
+        return bool(self.periods) or any(is_identifier(forms[0]) for forms in self.terms)
+
+    @classmethod
+    def of_terms(cls, texts: Iterable[str]) -> Self:
+        """Make a query that only looks for the words of these texts."""
+        return cls("", "", spellings(" ".join(texts))[:MOST_TERMS], [], [], Intent())
 
     @classmethod
     def read(cls, text: str, speakers: Iterable[str | None], now: datetime) -> Self:
@@ -67,20 +57,25 @@ class Query:
             subject, terms = text, spellings(text)
         if len(terms) > MOST_TERMS:
             terms = terms[: MOST_TERMS // 2] + terms[-MOST_TERMS // 2 :]
+        said = words(subject)
         return cls(
             text=" ".join(subject.split()),
             question=_last_question(subject),
-            terms=terms,
+            terms=_with_attributes(terms, said),
             speakers=named,
             periods=[
                 (p.start.timestamp(), p.end.timestamp()) for p in find_periods(text, relative_to=now)[:4]
             ],
-            asks_when=_WHEN.search(lowered) is not None,
-            asks_name=_WHO_OR_WHERE.search(lowered) is not None,
-            asks_advice=not named and _asks_advice(lowered, len(terms)),
-            is_personal=_PERSONAL.search(lowered) is not None,
-            asks_about_self=len(terms) < 4 and asks_about_self(text),
+            intent=Intent.of(said, len(terms), names_speaker=bool(named)),
         )
+
+
+def _with_attributes(terms: list[tuple[str, ...]], said: list[str]) -> list[tuple[str, ...]]:
+    """Let "live" also find a home that was stated as "I moved to Lyon"."""
+    for attribute, hints in cues.ATTRIBUTES.items():
+        for forms in spellings(" ".join(hints.intersection(said))) if not hints.isdisjoint(said) else ():
+            terms = [(*each, attribute_tag(attribute)) if each[0] == forms[0] else each for each in terms]
+    return terms
 
 
 def _last_question(text: str) -> str:
@@ -95,16 +90,20 @@ def _last_question(text: str) -> str:
     )
 
 
-def _asks_advice(lowered: str, terms: int) -> bool:
-    """Whether tastes and constraints may bear on it, as on an order or a long request."""
-    if not terms or _OF_THE_PAST.match(lowered):
-        return False
-    return terms > 5 or _ADVICE.search(lowered) is not None or _ORDER.match(lowered) is not None
-
-
 @lru_cache(maxsize=1_024)
 def _name(speaker: str) -> re.Pattern[str]:
     """A speaker's whole name, or their first name."""
     whole = speaker.replace("_", " ").strip() or speaker
     forms = dict.fromkeys([speaker, whole, *(first for first in whole.split()[:1] if len(first) > 2)])
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, forms))})(?:['’]s)?(?!\w)", re.IGNORECASE)
+
+
+def is_identifier(term: str) -> bool:
+    """PAY-2217, src/app.ts or 88412; not "well-known", a day or a year."""
+    if term.isalpha():
+        return False
+    if term.isdigit():
+        return len(term) > 4 or (len(term) > 2 and not 1900 <= int(term) <= 2100) if term.isascii() else False
+    return not term.replace("-", "").isalpha() and not (
+        term[0].isdigit() and term[-2:].isalpha() and len(term) < 5
+    )

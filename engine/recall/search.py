@@ -1,57 +1,41 @@
-"""Recall: a pool by relevance, then the four-part score."""
+"""Recall: a pool by relevance, the four-part score, then what the user said later about each hit."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, tzinfo
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
 from langgraph_souvenir.core import affect
-from langgraph_souvenir.core.limits import check_count
 from langgraph_souvenir.core.passages import text_at
-from langgraph_souvenir.core.records import Hit, Owner, Record, Scalar
+from langgraph_souvenir.core.records import Hit, Owner, Record
 from langgraph_souvenir.core.text.smalltalk import is_small_talk
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.common.affect_state import affect_state_of
 from langgraph_souvenir.engine.common.engine import Engine
+from langgraph_souvenir.engine.recall import later, selection
+from langgraph_souvenir.engine.recall.options import Search
+from langgraph_souvenir.engine.recall.overview import overview
 from langgraph_souvenir.engine.recall.query import Query
 from langgraph_souvenir.engine.recall.relevance import relevance
-from langgraph_souvenir.engine.recall.selection import Contender, pool, shown
+from langgraph_souvenir.engine.recall.selection import Contender
 from langgraph_souvenir.engine.recall.spread import spread
 from langgraph_souvenir.engine.recall.unfold import unfolded
 from langgraph_souvenir.engine.recall.view import Part, SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector, unit
-from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import field_tag, message_hash, name_hash
 from langgraph_souvenir.stores.owner_cache import OwnerCache
 
-_TOKENS_PER_HIT = 200
+__all__ = ["Search", "later_words", "recall"]
+
 _REST_FLOOR = 0.3
-
-
-@dataclass(slots=True, kw_only=True)
-class Search:
-    k: int = 8
-    max_tokens: int = 8 * _TOKENS_PER_HIT
-    as_of: datetime | None = None
-    unfold: bool = True
-    reach: float = 0.0  # how far activation spreads along links
-    track: bool = True
-    scope: str | None = None
-    where: Mapping[str, Scalar] = field(default_factory=dict)
-    timezone: tzinfo | None = None  # the user's calendar; by default the clock's
-    window: Sequence[
-        tuple[str | None, str]
-    ] = ()  # the thread and id of each message that the model sees anyway
+_STATEMENTS_UNFOLDED = 3
 
 
 def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -> list[Hit]:
-    if is_small_talk(text):
+    """Return the memories of these owners that bear on a text, best first."""
+    if is_small_talk(text) or (speakers := engine.repository.speakers(owners)) is None:
         return []
     now = engine.now().astimezone(search.timezone) if search.timezone else engine.now()
-    if (speakers := engine.repository.speakers(owners)) is None:
-        return []
     query = Query.read(engine.redactor.redact(text), speakers, search.as_of or now)
     vector = engine.embedder.query(query.text)
     if query.question:
@@ -60,69 +44,124 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
     if mode != "neutral":
         search = replace(search, reach=affect.reach(mode))
     with engine.repository.searchable(owners, vector) as caches:
-        contenders = _contenders(engine, caches, query, vector, search)
+        hits = _Ranking(engine, query, vector, search, now, mode).hits(caches)
     hits = [
-        _scored(engine, each, mode, search.as_of or now)
-        for each in contenders
-        if not each.record.outdated or _still_bears(engine, each.record, query, vector, search.as_of)
+        hit
+        for hit in hits
+        if not hit.record.outdated
+        or "later" in hit.parts
+        or _still_bears(engine, hit.record, query, vector, search.as_of)
     ]
-    hits = shown(hits, search.k, search.max_tokens, search.as_of)
+    hits = selection.within_budget(hits, search.k, search.max_tokens, search.as_of)
     if search.track:
         engine.usage.note([hit.record for hit in hits], now)
     return hits
 
 
-def token_budget(k: int, max_tokens: int | None) -> int:
-    return _TOKENS_PER_HIT * k if max_tokens is None else check_count("max_tokens", max_tokens, 10_000_000)
+def later_words(
+    engine: Engine, statements: Sequence[Record], search: Search, least: float = later.LIKELY
+) -> dict[str, list[Record]]:
+    """Map the id of each statement to what the user said later on its subject, newest first."""
+    found: dict[str, list[Record]] = {}
+    for owner in {statement.owner for statement in statements}:
+        own = [statement for statement in statements if statement.owner == owner]
+        if engine.repository.is_warming(owner):
+            continue
+        with engine.repository.read(owner) as stored:
+            cache = stored.cache
+            blank = np.zeros(cache.index.dimensions, np.float32)
+            ranking = _Ranking(engine, Query.of_terms([]), blank, search, engine.now(), "neutral")
+            found |= {
+                old: [each.record for each in new if each.lead >= least]
+                for old, new in ranking.later_in(cache, own).items()
+            }
+    return found
 
 
-def _contenders(
-    engine: Engine, caches: list[OwnerCache], query: Query, vector: Vector, search: Search
-) -> list[Contender]:
-    profile = engine.repository.embedder_profile
-    as_of = search.as_of.timestamp() if search.as_of else math.inf
-    parts = [Part.measure(cache, cache.index, query, vector, profile) for cache in caches if cache.index.ids]
-    if not parts:
-        return []
-    if search.unfold:
-        parts += unfolded(parts, query, vector, profile, as_of)
-    view = SearchView(parts)
-    columns = view.columns
-    visible = columns["traits"] > 0
-    if search.as_of:
-        known = np.where(columns["traits"] & traits.SUMMARY, columns["last_said"], columns["said"])
-        visible &= (known <= as_of) & (as_of < columns["until"])
-    else:
-        visible &= columns["until"] == math.inf
-    visible &= (columns["scope"] == 0) | (columns["scope"] == name_hash(search.scope))
-    visible &= columns["expires"] > (search.as_of or engine.now()).timestamp()
-    for name, value in search.where.items():
-        visible &= view.holding(field_tag(name, value))
-    if search.window:
-        visible &= ~np.isin(columns["message"], [message_hash(*each) for each in search.window])
-    scores = relevance(view, query, visible, by_words_alone=not profile.informative)
-    if search.reach:
-        spread(view, scores, search.reach, visible)
-    return pool(view, scores, search.k)
+class _Ranking:
+    """One query's pass over the indexes, while they are locked."""
+
+    def __init__(
+        self, engine: Engine, query: Query, vector: Vector, search: Search, now: datetime, mode: affect.Mode
+    ) -> None:
+        self._engine, self._query, self._vector, self._search = engine, query, vector, search
+        self._now, self._mode = now, mode
+        self._profile = engine.repository.embedder_profile
+
+    def hits(self, caches: list[OwnerCache]) -> list[Hit]:
+        """Return the best hits in order, and a few to spare."""
+        query, search = self._query, self._search
+        hot = [self._measured(cache) for cache in caches if cache.index.ids]
+        if not hot:
+            return []
+        opened = unfolded(hot, query, self._vector, self._profile, search.may_open) if search.unfold else []
+        view = SearchView(hot + opened)
+        visible = search.visible(view, self._now, with_ended=query.intent.asks_earlier) & ~search.in_window(
+            view
+        )
+        scores = relevance(view, query, visible, self._profile)
+        if search.reach:
+            spread(view, scores, search.reach, visible)
+        if query.intent.about:
+            rows = overview(view, query, visible, search.thread_id, search.k)
+            selection.promote(view, scores, rows, query)
+        contenders = selection.pool(view, scores, visible, search.k, query)
+        hits = selection.merged(contenders, self._scored)
+        if hits and not search.as_of and not query.intent.asks_earlier:
+            may_lead = search.for_model or not query.is_exact
+            found = self._later(hot, view, [hit.record for hit in hits[: search.k]])
+            hits = selection.with_later(hits, found, self._scored, search, may_lead=may_lead)
+        return selection.keeping_replies(hits, contenders, search.k)
+
+    def later_in(self, cache: OwnerCache, statements: Sequence[Record]) -> dict[str, list[later.Later]]:
+        hot = [self._measured(cache)]
+        return self._later(hot, SearchView(hot), statements)
+
+    def _measured(self, cache: OwnerCache) -> Part:
+        return Part.measure(cache, cache.index, self._query, self._vector, self._profile)
+
+    def _later(
+        self, hot: list[Part], view: SearchView, records: Sequence[Record]
+    ) -> dict[str, list[later.Later]]:
+        """Find the later statements of the records in view, opening the summaries that may hide some."""
+        placed = {
+            row: each
+            for each in records
+            if later.may_go_stale(each) and (row := view.row_of(each.id)) is not None
+        }
+        if placed and self._search.unfold and any(part.index.top_level for part in hot):
+            best = list(placed)[: _STATEMENTS_UNFOLDED if self._query.text else None]
+            subject = Query.of_terms([placed[row].text for row in best])
+            centre = unit(view.vectors(np.array(best)).mean(axis=0))
+            anew = [Part.measure(part.cache, part.index, subject, centre, self._profile) for part in hot]
+            opened = unfolded(anew, subject, centre, self._profile, self._search.may_open)
+            view = view.including(
+                opened,
+                lambda part: replace(
+                    Part.measure(part.cache, part.index, self._query, self._vector, self._profile),
+                    replaces=part.replaces,
+                ),
+            )
+        return later.later_statements(view, placed, self._search.visible(view, self._now), self._profile)
+
+    def _scored(self, contender: Contender) -> Hit:
+        record, engine = contender.record, self._engine
+        uses = engine.usage.count(record)
+        parts = engine.weights.parts(record, contender.relevance, uses, self._search.as_of or self._now)
+        if self._mode != "neutral" and (shift := affect.shift(self._mode, record)):
+            parts["affect"] = shift
+        if contender.repetition:
+            parts["repetition"] = -sum(parts.values()) * contender.repetition
+        return Hit(record, sum(parts.values()), parts)
 
 
 def _still_bears(
     engine: Engine, record: Record, query: Query, vector: Vector, as_of: datetime | None
 ) -> bool:
-    """A record is indexed whole. If a part is outdated, it may have been found for that part alone."""
+    """Tell whether a partly outdated record matches without that part, since it is indexed whole."""
     if (rest := text_at(record, as_of)) == record.text:
         return True
     if not set(terms(rest)).isdisjoint(form for forms in query.terms for form in forms):
         return True
     cosines = np.array(engine.embedder.documents([rest or "."])) @ vector
     return bool(engine.repository.embedder_profile.similarity(cosines)[0] >= _REST_FLOOR)
-
-
-def _scored(engine: Engine, contender: Contender, mode: affect.Mode, now: datetime) -> Hit:
-    record = contender.record
-    parts = engine.weights.parts(record, contender.relevance, engine.usage.count(record), now)
-    if mode != "neutral" and (shift := affect.shift(mode, record)):
-        parts["affect"] = shift
-    if contender.repetition:
-        parts["repetition"] = -sum(parts.values()) * contender.repetition
-    return Hit(record, sum(parts.values()), parts)

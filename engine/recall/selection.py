@@ -1,6 +1,7 @@
 """From the relevance of every row to the few hits that are worth a place."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -8,48 +9,189 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.passages import text_at
-from langgraph_souvenir.core.records import Hit, Record
+from langgraph_souvenir.core.records import Hit, Record, digest
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
-from langgraph_souvenir.engine.recall.query import MOST_TERMS
-from langgraph_souvenir.engine.recall.view import SearchView
+from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.engine.recall.later import LIKELY, POSSIBLE, REMOTE, Later
+from langgraph_souvenir.engine.recall.options import Search
+from langgraph_souvenir.engine.recall.query import MOST_TERMS, Query
+from langgraph_souvenir.engine.recall.view import Mask, SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.postings import Rows
 from langgraph_souvenir.stores.index.traits import is_excerpt
 
 _REPEAT = 0.75  # the share of its score that a repeat keeps; the next keeps that share of it
 _ALIKE = 0.82  # cosine from which one memory only repeats another
-_POOL = 1.5  # times k
+_SPARE = 2  # rows in the pool beyond k: in a larger one, recency outvotes relevance too often
 _ROUNDS, _RESERVE = 4, 2_000  # how often repeats are replaced, and from how many of the best rows
-_LEAST_SPREAD, _MOST_SPREAD = 1.5, 6.0
+_LEAST_SPREAD, _MOST_SPREAD = 1.5, 7.0
+_REPLIES = 0.1  # times k
+_PROMOTED_BEHIND = 0.3
+_ECHO_CHARACTERS, _ECHO_TERMS = 200, 5
+_STEP = 0.001  # how far an update is lifted above what it updates
+_NEWCOMERS, _NEWCOMERS_FOR_MODEL = 0.2, 0.5  # times k
+_BEST_HITS, _DOUBTFUL = 3, 2  # for a model, so many hits each bring so many updates that are only possible
 
 
 @dataclass(slots=True)
 class Contender:
     record: Record
     relevance: float  # 0 to 1 within the pool
-    repetition: float  # the share of its score that it loses for repeating another
+    repetition: float = 0.0  # the share of its score that it loses for repeating another
+    is_reply: bool = False  # it answers one of the best of the user's messages
 
 
-def pool(view: SearchView, scores: Vector, k: int) -> list[Contender]:
-    """The most relevant rows. Those that repeat a better one come beside the rest, not in their place."""
-    distinct, repeats = _sifted(view, scores, round(_POOL * k) + 2)
-    chosen = distinct + repeats
-    if not chosen:
+def promote(view: SearchView, scores: Vector, rows: list[int], query: Query) -> None:
+    """Raise the rows of an overview: just under the best match if the query has a subject, else above all."""
+    if not rows:
+        return
+    if not query.intent.subject:
+        scores[:] = -np.inf
+    best = float(scores.max())
+    levels = (best if best > -np.inf else 0.0) - _PROMOTED_BEHIND - 0.05 * np.arange(len(rows))
+    scores[rows] = np.maximum(scores[rows], levels)
+
+
+def pool(view: SearchView, scores: Vector, visible: Mask, k: int, query: Query) -> list[Contender]:
+    """Choose the most relevant messages, each by one record.
+
+    Those that repeat a better one come beside the rest, not in their place.
+    """
+    first = view.columns["first"]
+    of_leaders = np.where(scores == view.best_by_message(scores, least=-np.inf)[first], scores, -np.inf)
+    distinct, repeats = _sifted(view, of_leaders, k + _SPARE)
+    if not distinct:
         return []
+    replies = _replies(view, of_leaders, distinct, round(_REPLIES * k))
+    rows = list(dict.fromkeys([*distinct, *repeats, *replies]))
     # On raw scores recency would drown relevance, so the pool is stretched from 0 to 1.
-    values = scores[chosen].tolist()
+    values = scores[rows].tolist()
     best = max(values)
-    spread = min(max(best - min(values), _LEAST_SPREAD), _MOST_SPREAD)
-    return [
-        Contender(
-            record,
-            max(0.0, 1 - (best - values[n]) / spread),
-            1 - _REPEAT ** max(0, n + 1 - len(distinct)),
-        )
-        for n, record in enumerate(view.records(chosen))
-        if record is not None
+    spread = min(max(best - min(values[: len(distinct)]), _LEAST_SPREAD), _MOST_SPREAD)
+    losses = {row: 1 - _REPEAT ** (n + 1) for n, row in enumerate(repeats)}
+    found = [
+        Contender(record, max(0.0, 1 - (best - value) / spread), losses.get(row, 0.0), row in replies)
+        for row, value, record in zip(rows, values, _representatives(view, rows, visible), strict=True)
+        if record
     ]
+    return found if query.intent.asks_assistant else _without_echoes(found)
+
+
+def _representatives(view: SearchView, rows: list[int], visible: Mask) -> list[Record | None]:
+    """Choose the record that shows each row's message: its one fact, if that says as much, else its words."""
+    first, is_chosen = view.columns["first"], np.zeros(view.size, bool)
+    is_chosen[first[rows]] = True
+    fact_rows = (view.has(traits.FACT) & is_chosen[first] & visible).nonzero()[0].tolist()
+    records = dict(zip([*rows, *fact_rows], view.records([*rows, *fact_rows]), strict=True))
+    facts = defaultdict(list)
+    for fact in filter(None, map(records.get, fact_rows)):
+        facts[fact.sources[-1:]].append(fact)
+
+    def representative(record: Record) -> Record:
+        episode = record
+        if is_excerpt(record) and record.sources:
+            row = view.row_of(record.sources[-1])
+            episode = (view.records([row])[0] if row is not None and visible[row] else None) or record
+        own = facts.get((episode.id,), [])
+        if len(own) == 1 and not _evidence_says_more(own[0], episode):
+            return own[0]
+        return record if episode.outdated else episode
+
+    return [record and representative(record) for record in map(records.get, rows)]
+
+
+def _replies(view: SearchView, scores: Vector, rows: list[int], count: int) -> list[int]:
+    """Return the best piece of the assistant's answer to each of the best of the user's messages."""
+    found = []
+    for request in [row for row in rows if view.has(traits.BY_USER)[row]][:count]:
+        pieces = (view.columns["first"] == view.after[request]) & view.has(traits.BY_ASSISTANT)
+        found += (pieces & (scores > -np.inf) & ~view.has(traits.SLIGHT)).nonzero()[0][:1].tolist()
+    return found
+
+
+def _without_echoes(contenders: list[Contender]) -> list[Contender]:
+    """Drop the short replies that only say back what the user had just told the assistant."""
+    told = {
+        (c.record.thread_id, c.record.position): c.record.text
+        for c in contenders
+        if c.record.origin == "user"
+    }
+
+    def is_echo(reply: Record) -> bool:
+        statement = told.get((reply.thread_id, reply.position - 1), "?")
+        if reply.origin != "agent" or "?" in statement or len(reply.text) > _ECHO_CHARACTERS:
+            return False
+        added = set(terms(reply.text)).difference(terms(statement))
+        return len(added) <= _ECHO_TERMS and all(map(str.isalpha, added))
+
+    return [each for each in contenders if not is_echo(each.record)]
+
+
+def merged(contenders: list[Contender], scored: Callable[[Contender], Hit]) -> list[Hit]:
+    """Score the contenders, best first, with one place for a record and those that it came from."""
+    return list(_merged(sorted(map(scored, contenders), key=lambda hit: (-hit.score, hit.record.id))))
+
+
+def keeping_replies(hits: list[Hit], contenders: list[Contender], k: int) -> list[Hit]:
+    """Give the answers to the best requests a place among the first `k`, in place of the last others."""
+    replies = {each.record.id for each in contenders if each.is_reply}
+    late = [hit for hit in hits[k:] if hit.record.id in replies]
+    if not late:
+        return hits
+    dropped = [hit.record.id for hit in hits[:k] if hit.record.id not in replies][-len(late) :]
+    return [hit for hit in hits[:k] if hit.record.id not in dropped] + late
+
+
+def with_later(
+    hits: list[Hit],
+    found: Mapping[str, list[Later]],
+    scored: Callable[[Contender], Hit],
+    search: Search,
+    *,
+    may_lead: bool,
+) -> list[Hit]:
+    """Lift each hit's later statements just above it. Without `may_lead`, the best hit stays first.
+
+    A statement that is no hit by itself takes a place from one, so only a few are let in.
+    """
+    k = search.k
+    ranked = {_message(hit.record): hit for hit in reversed(hits[:k])}
+    room = max(1, round(k * (_NEWCOMERS_FOR_MODEL if search.for_model else _NEWCOMERS)))
+    newcomers: list[str] = []
+    for rank, message in enumerate(list(reversed(ranked))):
+        hit = ranked[message]
+        later = found.get(hit.record.id, [])
+        updates = [each.record for each in later if each.lead >= LIKELY]
+        if search.for_model and rank < _BEST_HITS:
+            best = sorted(later, key=lambda each: -each.lead)[:_DOUBTFUL]
+            updates = [
+                each.record
+                for each in later
+                if each.lead
+                >= (REMOTE if _message(each.record) in ranked else POSSIBLE if each in best else LIKELY)
+            ]
+        for number, record in enumerate(reversed(updates), 1):
+            if (update := ranked.get(key := _message(record))) is None and len(newcomers) < room:
+                update = scored(Contender(record, 0.0))
+                newcomers.append(key)
+            if update is not None:
+                score = hit.score + _STEP * number
+                ranked[key] = _lifted(update, score if may_lead else min(score, hits[0].score - _STEP))
+    spare = [hit for hit in hits[k:] if _message(hit.record) not in ranked]
+    return sorted(ranked.values(), key=lambda hit: -hit.score) + spare
+
+
+def _message(record: Record) -> str:
+    """Name the message that a record is a piece or an excerpt of."""
+    is_cut = is_excerpt(record) and record.sources
+    return (record.sources[-1] if is_cut else record.id)[: len(digest())]
+
+
+def _lifted(hit: Hit, score: float) -> Hit:
+    lift = max(0.0, score - hit.score)
+    return Hit(hit.record, hit.score + lift, {**hit.parts, "later": hit.parts.get("later", 0.0) + lift})
 
 
 def _sifted(view: SearchView, scores: Vector, size: int) -> tuple[list[int], list[int]]:
@@ -89,11 +231,11 @@ def _adds_a_term(view: SearchView, rows: Rows) -> NDArray[np.bool_]:
     return ~holds[:, 1:].T @ holds[:, 1:]
 
 
-def shown(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | None) -> list[Hit]:
-    """The best hits within the budget, with one place for a record and those it came from."""
+def within_budget(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | None) -> list[Hit]:
+    """Take the first `k` hits that fit the budget, without their outdated sentences."""
     places: list[Hit] = []
     said: set[tuple[str | None, str]] = set()
-    for hit in _merged(sorted(hits, key=lambda hit: (-hit.score, hit.record.id))):
+    for hit in hits:
         record = hit.record
         text = text_at(record, as_of) if record.outdated else record.text
         cost = tokens(text)
@@ -133,8 +275,8 @@ def _merged(hits: list[Hit]) -> Iterator[Hit]:
 
 
 def _evidence_says_more(fact: Record, episode: Record) -> bool:
-    """True when the fact is a mere excerpt. One that concludes, dates a plan or marks a change is not."""
-    tells_change = fact.category == "plan" or any(link.type == "supersedes" for link in fact.links)
+    """True when the fact is a mere excerpt. One that concludes or marks a change is not."""
+    tells_change = any(link.type == "supersedes" for link in fact.links)
     if not is_excerpt(fact) or tells_change or episode.outdated:
         return False
     kept, said = set(fact.text.lower().split()), episode.text.lower().split()

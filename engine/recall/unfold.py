@@ -1,32 +1,32 @@
 """Opening the summaries that are most likely to hide an answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG
-from langgraph_souvenir.engine.recall.keywords import is_identifier
-from langgraph_souvenir.engine.recall.query import Query
-from langgraph_souvenir.engine.recall.view import Part
+from langgraph_souvenir.engine.recall.features import nearness_to_periods
+from langgraph_souvenir.engine.recall.query import Query, is_identifier
+from langgraph_souvenir.engine.recall.view import Mask, Part
 from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
 from langgraph_souvenir.stores.index import traits
-from langgraph_souvenir.stores.index.index import key_tag
+from langgraph_souvenir.stores.index.index import Index, key_tag
 from langgraph_souvenir.stores.index.postings import Rows
 
 _CHAINS, _BRANCHES = 16, 10  # summaries opened at the lowest level, and at each one above
 _SIMILARITY, _WORDS, _EXACT, _SPEAKER, _DATE = 9.0, 5.0, 6.0, 2.4, 4.3
-_DATE_FADES = 7 * 86_400
 # "What did we talk about in May?" is better answered by summaries than by a few of their turns.
 _OVERVIEW = re.compile(
     r"(?i)\b(?:recap|summari[sz]e|r[ée]sume[rz]?|r[ée]capitule[rz]?)\b.*\b(?:we|our|nous|nos|notre)\b"
     r"|\bwhat (?:did|have) we (?:talk(?:ed)? about|discuss(?:ed)?)|\bde quoi (?:a-t-on|avons-nous|on a) parl"
 )
 _FEW_TERMS = 4
+Filter = Callable[[Index], Mask]  # marks the summaries of an index that may be opened
 
 
-def unfolded(hot: list[Part], query: Query, vector: Vector, profile: Profile, as_of: float) -> list[Part]:
+def unfolded(hot: list[Part], query: Query, vector: Vector, profile: Profile, may_open: Filter) -> list[Part]:
     """From the highest level down, the sources of each level's best summaries.
 
     A summary competes only with those of its level, since a higher one holds nearly every word.
@@ -37,7 +37,7 @@ def unfolded(hot: list[Part], query: Query, vector: Vector, profile: Profile, as
         return opened
     lowest = 2 if len(query.terms) <= _FEW_TERMS and _OVERVIEW.search(query.text) else 1
     for level in range(max(part.index.top_level for part in waiting), lowest - 1, -1):
-        best = _best([part for part in waiting if part.index.top_level >= level], level, query, as_of)
+        best = _best([part for part in waiting if part.index.top_level >= level], level, query, may_open)
         for cache in dict.fromkeys(part.cache for part, _ in best):
             summaries = cache.get(summary for part, summary in best if part.cache is cache)
             for summary, chain in zip(summaries.values(), cache.chains(list(summaries)), strict=True):
@@ -49,7 +49,7 @@ def unfolded(hot: list[Part], query: Query, vector: Vector, profile: Profile, as
     return opened
 
 
-def _best(parts: Sequence[Part], level: int, query: Query, as_of: float) -> list[tuple[Part, str]]:
+def _best(parts: Sequence[Part], level: int, query: Query, may_open: Filter) -> list[tuple[Part, str]]:
     if not parts:
         return []
     each = [part.index.columns for part in parts]
@@ -57,12 +57,13 @@ def _best(parts: Sequence[Part], level: int, query: Query, as_of: float) -> list
         name: np.concatenate([c[name] for c in each]) for name in ("level", "traits", "said", "last_said")
     }
     is_alive = columns["traits"] & traits.SUMMARY > 0
-    rows = np.flatnonzero(is_alive & (columns["level"] == level) & (columns["said"] <= as_of))
+    is_allowed = np.concatenate([may_open(part.index) for part in parts])
+    rows = np.flatnonzero(is_alive & is_allowed & (columns["level"] == level))
     width = _CHAINS if level == 1 else _BRANCHES
     if len(rows) > width:
         promise = _SIMILARITY * np.concatenate([part.similarity for part in parts])[rows]
         promise += _from_key_terms(parts, rows, query)
-        promise += _DATE * _in_period(columns["said"][rows], columns["last_said"][rows], query)
+        promise += _DATE * nearness_to_periods(columns["said"][rows], columns["last_said"][rows], query)
         rows = rows[np.argsort(-promise, kind="stable")[:width]]
     starts = np.cumsum([0, *(len(part.similarity) for part in parts)])
     homes = starts.searchsorted(rows, side="right") - 1
@@ -83,13 +84,3 @@ def _from_key_terms(parts: Sequence[Part], rows: Rows, query: Query) -> Vector:
     exact = np.array([is_identifier(forms[0]) for forms in query.terms], np.float32)
     worth = _WORDS * rarity / (rarity.sum() or 1) + _EXACT * exact
     return np.append(worth, _SPEAKER).astype(np.float32) @ holds
-
-
-def _in_period(began: Vector, ended: Vector, query: Query) -> Vector:
-    """People also tell of a thing in the days after it."""
-    nearness = np.zeros(len(began), np.float32)
-    for start, end in query.periods:
-        np.maximum(
-            nearness, np.exp(np.minimum(0, end - began) / _DATE_FADES) * (ended >= start), out=nearness
-        )
-    return nearness

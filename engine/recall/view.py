@@ -1,8 +1,9 @@
 """Several indexes measured against one query, and laid end to end."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Self
 
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.engine.recall.query import Query
 from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
-from langgraph_souvenir.stores.index.index import Columns, Index
+from langgraph_souvenir.stores.index.index import Columns, Index, field_tag
 from langgraph_souvenir.stores.index.postings import Matches, Rows
 from langgraph_souvenir.stores.owner_cache import OwnerCache
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(slots=True)
@@ -42,14 +45,73 @@ class SearchView:
         if len(parts) > 1:
             self._starts += accumulate(len(part.similarity) for part in parts)
             self.similarity = np.concatenate([part.similarity for part in parts])
-            self.matches, self.columns = self._merged_matches(), self._merged_columns()
+            self.matches, self.columns = (
+                self._merged([part.matches for part in parts]),
+                self._merged_columns(),
+            )
         self.size = len(self.similarity)
+        self._masks: dict[int, Mask] = {}
 
-    def spoken_by(self, speaker: str) -> NDArray[np.bool_]:
-        each = [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
-        return each[0] if len(each) == 1 else np.concatenate(each)
+    def has(self, trait: int) -> Mask:
+        """Mark the rows with any of these traits. The mask is shared, so do not change it."""
+        if trait not in self._masks:
+            self._masks[trait] = (self.columns["traits"] & trait).astype(bool)
+        return self._masks[trait]
 
-    def holding(self, term: str) -> NDArray[np.bool_]:
+    @cached_property
+    def before(self) -> Rows:
+        """For each row, the first row of the message before its own; `size` if there is none."""
+        first = self.columns["first"]
+        return np.append(first, self.size)[self.columns["previous"][first]]  # type: ignore[no-any-return]
+
+    @cached_property
+    def after(self) -> Rows:
+        """For each row, the first row of the message after its own; `size` if there is none."""
+        first, following = self.columns["first"], np.full(self.size + 1, self.size)
+        following[self.before] = first
+        return following[first]  # type: ignore[no-any-return]
+
+    def best_by_message(self, values: Vector, least: float = 0.0) -> Vector:
+        """Return each message's best value, at its first row. A last cell stands for no message."""
+        best = np.full(self.size + 1, least, np.float32)
+        np.maximum.at(best, self.columns["first"], values)
+        return best
+
+    def of_message(self, mask: Mask) -> Mask:
+        """Mark every row of the messages that have a marked row. A fact counts as a row of its message."""
+        first, marked = self.columns["first"], np.zeros(self.size, bool)
+        marked[first[mask]] = True
+        return marked[first]  # type: ignore[no-any-return]
+
+    def spoken_by(self, speaker: str | None) -> Mask:
+        return np.concatenate(
+            [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
+        )
+
+    def in_thread(self, thread_id: str | None) -> Mask:
+        """Mark the rows of a thread, in any scope."""
+        if thread_id is not None:
+            return self.holding(field_tag("thread_id", thread_id))
+        return np.concatenate(
+            [p.index.columns["thread"] == p.index.threads.get(None, -1) for p in self._parts]
+        )
+
+    def including(self, parts: Iterable[Part], measured: Callable[[Part], Part]) -> "SearchView":
+        """Return a view that also has these parts, `measured` against its query. Rows keep their numbers."""
+        held = {id(part.index) for part in self._parts}
+        new = [measured(part) for part in parts if id(part.index) not in held]
+        return SearchView([*self._parts, *new]) if new else self
+
+    def cosines(self, vectors: Vector) -> Vector:
+        """Return the cosine of each of these vectors to each row."""
+        columns = np.ascontiguousarray(vectors.T)
+        return np.concatenate([part.index.cosines(columns) for part in self._parts]).T
+
+    def match(self, terms: Sequence[Sequence[str]]) -> Matches:
+        """Find other terms than the query's."""
+        return self._merged([part.index.postings.match(terms) for part in self._parts])
+
+    def holding(self, term: str) -> Mask:
         held = np.zeros(self.size, bool)
         for part, start in zip(self._parts, self._starts, strict=False):
             held[start + part.index.postings.rows(term)] = True
@@ -98,8 +160,10 @@ class SearchView:
         pieces = [self._parts[n].index.vectors(rows[homes == n] - self._starts[n]) for n in np.unique(homes)]
         return np.concatenate(pieces)[np.argsort(order)]
 
-    def _merged_matches(self) -> Matches:
-        terms, rows = zip(*(part.matches for part in self._parts), strict=True)
+    def _merged(self, matches: Sequence[Matches]) -> Matches:
+        if len(matches) == 1:
+            return matches[0]
+        terms, rows = zip(*matches, strict=True)
         starts = np.repeat(self._starts[:-1], list(map(len, rows)))
         return Matches(np.concatenate(terms), np.concatenate(rows) + starts)
 

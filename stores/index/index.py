@@ -18,7 +18,7 @@ from langgraph_souvenir.stores.index.traits import ANY, EPISODE, traits
 Columns = dict[str, NDArray[Any]]
 _COLUMNS = {
     "scale": np.float32,
-    "traits": np.uint16,
+    "traits": np.uint32,
     "length": np.intp,  # in terms
     "level": np.uint8,
     "message": np.int64,  # a hash of the first message that it cites
@@ -76,6 +76,10 @@ class Index:
         return arrays + self.postings.nbytes + _BYTES_PER_ID * len(self.ids) + 3_000
 
     @property
+    def dimensions(self) -> int:
+        return int(self._vectors.shape[1])
+
+    @property
     def columns(self) -> Columns:
         if self._filled is None:  # an unfolded recall asks dozens of small indexes
             self._filled = {name: column[: len(self.ids)] for name, column in self._columns.items()}
@@ -96,7 +100,7 @@ class Index:
         if targets and columns["links"][row] != hash(targets):  # a link that has gone keeps its posting
             self.postings.add(row, map(link_tag, targets))
             columns["links"][row] = hash(targets)
-        if record.is_fact and (sources := record.sources):
+        if record.is_fact and record.origin == "user" and (sources := record.sources):
             columns["key"][row] = _message_key(sources[-1])
             columns["first"][row] = columns["first"][self.rows.get(sources[-1], row)]
         columns["traits"][row] = traits(record)
@@ -146,11 +150,12 @@ class Index:
             self._pack()
 
     def cosines(self, vector: Vector) -> Vector:
+        """Return each row's cosine to a vector, or a column of them for each column of a matrix."""
         vectors = self._vectors[: len(self.ids)]
-        products = np.empty(len(vectors), np.float32)
+        products = np.empty((len(vectors), *vector.shape[1:]), np.float32)
         for start in range(0, len(vectors), _CHUNK):
             vectors[start : start + _CHUNK].astype(np.float32).dot(vector, products[start : start + _CHUNK])
-        return products * self.columns["scale"]
+        return (products.T * self.columns["scale"]).T
 
     def vectors(self, rows: Rows | list[int]) -> Vector:
         return self._vectors.take(rows, 0).astype(np.float32) * self._columns["scale"][rows][:, None]

@@ -119,7 +119,7 @@ def test_a_kill_at_any_draft_then_a_rerun_equals_an_unbroken_run(tmp_path, clock
 
 
 def test_a_record_erased_during_the_run_is_neither_written_nor_linked_to(memory, notes, monkeypatch):
-    find_themes = link.find_themes
+    find_themes = linking.find_themes
 
     def erasing(*arguments):
         memory.forget([notes[1].id], user_id="ann")

@@ -1,0 +1,94 @@
+"""The named features of each row for one query. `weights.toml` says what each is worth."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from langgraph_souvenir.core.text.terms import is_french
+from langgraph_souvenir.engine.recall.keywords import Keywords
+from langgraph_souvenir.engine.recall.query import Query
+from langgraph_souvenir.engine.recall.view import Mask, SearchView
+from langgraph_souvenir.stores.embedding.embedder import Vector
+from langgraph_souvenir.stores.index import traits
+
+Features = dict[str, Vector | Mask]
+_DATE_FADES = 7 * 86_400  # people tell of a thing in the days after it
+_BLURRED = 0.3  # the mean similarity from which a weak match means nothing
+
+
+def features(view: SearchView, query: Query, keywords: Keywords, visible: Mask) -> Features:
+    """Return an array for each feature. One that is zero throughout for this query is left out."""
+    found: Features = {
+        "similarity": view.similarity,
+        "bm25": keywords.bm25,
+        "words_in_context": keywords.in_context,
+        "first_mention": keywords.first_mention,
+        **_of_context(view, keywords, visible),
+        "first_piece": view.columns["first"] == np.arange(view.size),
+        "of_self": view.has(traits.OF_SELF),
+        "summary": view.has(traits.SUMMARY),
+        "mere_question": view.has(traits.MERE_QUESTION),
+    }
+    intent = query.intent
+    wanted = {
+        "time_when_asked": intent.asks_when and traits.TELLS_TIME,
+        "name_when_asked": intent.asks_name and traits.NAMES,
+        "number_when_asked": intent.asks_number and traits.NUMBER,
+        "assistant_when_asked": intent.asks_assistant and traits.BY_ASSISTANT,
+        "relative_unasked": intent.is_personal and not intent.names_relative and traits.OF_RELATIVE,
+    }
+    found |= {name: view.has(trait) for name, trait in wanted.items() if trait}
+    if intent.asks_advice and not _is_blurred(view, query):
+        found["preference_for_advice"] = view.of_message(view.has(traits.PREFERENCE) & visible)
+    if intent.asks_earlier:
+        found["ended_when_asked"] = view.columns["until"] < np.inf
+    if keywords.exact is not None:
+        found["identifier"] = keywords.exact
+    if query.speakers:
+        found["named_speaker"] = np.logical_or.reduce([view.spoken_by(name) for name in query.speakers])
+    if query.periods:
+        found["named_date"] = _in_period(view, query)
+    return found
+
+
+def _is_blurred(view: SearchView, query: Query) -> bool:
+    """Tell whether nearly everything seems near because the embedder does not know the query's language."""
+    return view.size >= 10 and view.similarity.mean() > _BLURRED and is_french(query.text)
+
+
+def nearness_to_periods(began: NDArray[np.float64], ended: NDArray[np.float64], query: Query) -> Vector:
+    """Return 1 for what was said in a period that the query names, fading in the days after it."""
+    nearness = np.zeros(len(began), np.float32)
+    for start, end in query.periods:
+        np.maximum(
+            nearness, np.exp(np.minimum(0, end - began) / _DATE_FADES) * (ended >= start), out=nearness
+        )
+    return nearness
+
+
+def _of_context(view: SearchView, keywords: Keywords, visible: Mask) -> Features:
+    """Work out how well the messages around each row match: they often hold the words that it leaves out."""
+    first, thread = view.columns["first"], view.columns["thread"]
+    match = np.maximum(0, 0.4 * keywords.bm25 + 0.9 * view.similarity - 0.18)
+    best = view.best_by_message(match)
+    in_thread = np.zeros(thread.max() + 1, np.float32)
+    np.maximum.at(in_thread, thread, match * visible)
+    by_assistant = np.append(view.has(traits.BY_ASSISTANT), False)
+    by_person = np.append(view.has(traits.BY_USER), False)
+    asked = best * np.append(view.has(traits.ASKS) & view.has(traits.BY_USER), False)
+    return {
+        "message_similarity": view.best_by_message(view.similarity)[first],
+        "question_before": asked[view.before],
+        "two_back": np.append(best[view.before], np.float32(0))[view.before],
+        "reply": (best * by_assistant)[view.after],
+        "thread": in_thread[thread],
+        "asks_a_person": view.has(traits.ENDS_ASKING) & by_person[view.after],
+    }
+
+
+def _in_period(view: SearchView, query: Query) -> Vector:
+    columns = view.columns
+    ended = np.where(view.has(traits.SUMMARY), columns["last_said"], columns["said"])
+    nearness = nearness_to_periods(columns["said"], ended, query)
+    for start, end in query.periods:
+        nearness[(columns["occurred"] >= start) & (columns["occurred"] < end)] = 1
+    return nearness

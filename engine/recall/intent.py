@@ -1,0 +1,140 @@
+"""What kind of answer a query wants, judged by its words.
+
+Each guess only adds a weight or some more hits, so a wrong one does little harm.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from langgraph_souvenir.core.languages import word_set
+from langgraph_souvenir.core.text import cues
+from langgraph_souvenir.core.text.smalltalk import is_filler
+
+About = Literal["", "the last conversation", "the user", "a name"]
+
+_WHEN = re.compile(
+    r"^(?:when|quand)\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|(?:depuis|c est) quand"
+    r"|combien de temps|quel(?:le)? (?:jour|date|annee|mois|heure))\b"
+)
+_NAME = re.compile(r"\b(?:where|who|which|names?|called|ou|qui|quel(?:le)?s?|nom|appelle)\b")
+_NUMBER = re.compile(r"\b(?:how (?:many|much|long|old)|when|what (?:time|date|day)|combien|quand)\b")
+_ADVICE = re.compile(
+    r"\b(?:recommend\w*|suggest\w*|advi[sc]e|best|good|great|some|should|must|top|ideas?|tips?|ways?|options?"
+    r"|plan|choose|looking for|conseil\w*|recommand\w*|sugger\w*|propos\w*|meilleur\w*|idees?|bons?|bonnes?"
+    r"|choisir|devrais|cherche)\b"
+)
+_ORDER = re.compile(
+    r"(?:(?:please|(?:can|could|would) you|let s|(?:peux tu|pouvez vous)(?: me)?) )*"
+    r"(?:add|book|build|buy|code|cook|create|design|draft|generate|get|give|implement|make|order|organi[sz]e"
+    r"|pick|prepare|refactor|schedule|set|start|write"
+    r"|(?:achet|ajout|command|cre|donn|organis|prepar|reserv|trouv)e[rz]?|ecri\w+|fai\w+)\b"
+)
+_HELP = re.compile(r"\b(?:find|help|how (?:can|do|to)|(?:can|could) i|i (?:want|need|would|d)|aide\w*)\b")
+_HAPPENED = re.compile(r"(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
+_ASSISTANT_SAID = re.compile(
+    r"\b(?:(?:did|have|had) (?:you|u)|(?:you|u) (?:\w+ )?(?:\w{3,}ed|said|told|gave|wrote|made|sent|found)"
+    r"|your (?:\w+ )?(?:recommend|suggest|advice|answer|plan|idea|list|tip)\w*"
+    r"|(?:tu|t|vous) (?:\w+ )?(?:as|avais|avez|aviez)|(?:as|avais) tu|(?:avez|aviez) vous)\b"
+)
+_USER_ASKED = re.compile(r"\b(?:i (?:\w+ )?ask(?:ed)?|my (?:\w+ )?questions?|demande|mes questions)\b")
+_EARLIER = re.compile(
+    r"\b(?:before|prior to|used? to|previous(?:ly)?|former(?:ly)?|originally|back then|in the past|at first"
+    r"|(?:my|our|the) (?:old|ex|last|first|original|earlier)|(?:i|we) (?:sold|traded|quit|left)"
+    r"|avant|auparavant|autrefois|ancien(?:ne)?s?|precedente?s?|revendue?|(?:je|j) (?!vais|fais"
+    r"|sais)\w{3,}[^r]ais)\b"
+)
+# A question about the memory itself has a cue, and hardly a word that could be a subject of its own.
+_CONVERSATION = re.compile(
+    r"\b(?:(?:last|previous|earlier|prior|recent|other) (?:time|day|chat|conv\w*|session|discussion"
+    r"|thread|talk)"
+    r"|(?:we|i) (?:\w+ )?(?:le(?:ft|ave) off|stop(?:ped)?|talk\w*|discuss\w*|chat\w*|spoke)"
+    r"|(?:were|did|had) we|we were|recap|catch me up|dernie?re? (?:fois|conv\w*|session|discussion|echange)"
+    r"|(?:precedent|ancien)\w* (?:conv\w*|discussion|echange)|(?:conv\w*|discussion|echange) (?:d avant"
+    r"|preced\w+)"
+    r"|autre (?:jour|fois)|(?:on|nous) (?:\w+ ){0,2}(?:parl\w+|discut\w+|disai\w+|etai?t|etions|a fait"
+    r"|faisait))\b"
+)
+_ABOUT_ME = re.compile(
+    r"\b(?:(?:about|abt|on|of|know|describe|remember) (?:me|myself)|who (?:am i|i am)|my (?:life|details"
+    r"|profile|data)"
+    r"|(?:i ve|ive|i have) told|(?:sur|de) moi|a mon sujet|me concern\w+|me connai\w+|qui suis je|je suis qui"
+    r"|ma vie|mon (?:portrait|profil)|(?:your|ur|ta|votre) memo[ri]\w+|(?:you|u) (?:remember|stored"
+    r"|saved|kept))\b"
+)
+_MEMORY_WORDS = re.compile(
+    r"(?:know|knew|rem[ei]\w+|recall|memor|memoir|stor|sav|ke[ep]|learn|pick|got|get|te[l]|told|sa[iy]"
+    r"|ask|list|show"
+    r"|describ|summar|recap|tldr|info|detail|fact|note|everything|anything|thing|far|much|life|profil"
+    r"|portrait|even"
+    r"|last|previous|earlier|prior|recent|time|day|yesterday|chat|conv|session|discus|thread|talk|spoke"
+    r"|le(?:ft|ave)"
+    r"|stop|work|start|back|catch|topic|give|quick|base|sai[st]|connai|reten|gard|conserv|appri|rappel"
+    r"|souv|resum"
+    r"|montr|di[st]|redi|parl|derni|fois|jour|hier|preced|echang|sujet|concern|vie|fai|demand|arret"
+    r"|etions|cetait"
+    r"|abt|wat|im|ive|youve|ur|petit|peu|temps)\w*"
+)
+_RESUMING = re.compile(
+    r"(?:continu|resum|back|pick|let|work|status|next|step|project|projet|repren|retour)\w*"
+)
+_STRAY_WORDS, _NAME_WORDS = 3, 3
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    asks_when: bool = False
+    asks_name: bool = False
+    asks_number: bool = False
+    asks_advice: bool = False  # tastes and constraints may bear on it
+    asks_assistant: bool = False  # what the assistant said or did
+    asks_questions: bool = False  # what the user asked
+    asks_earlier: bool = False  # what was true before a change
+    is_personal: bool = False  # speaks of "I" or "my", so it is hardly general knowledge
+    is_task: bool = False  # tells the assistant to make or do something
+    is_foreign: bool = False  # in neither English nor French, so that its words tell nothing of the above
+    names_relative: bool = False
+    about: About = ""
+    subject: tuple[str, ...] = ()  # with `about`: its words that may name a subject
+
+    @classmethod
+    def of(cls, said: list[str], terms: int, *, names_speaker: bool) -> Self:
+        """Read the folded words of a query that has so many terms."""
+        text = " ".join(said)
+        happened, is_personal = _HAPPENED.match(text), not cues.SELF.isdisjoint(said)
+        is_task = _ORDER.match(text) is not None
+        requests = _ADVICE.search(text) or is_task or (is_personal and (terms > 5 or _HELP.search(text)))
+        about, subject = _about(said, text) if len(said) < 25 and not names_speaker else ("", ())
+        return cls(
+            asks_when=bool(_WHEN.search(text)),
+            asks_name=bool(_NAME.search(text)),
+            asks_number=bool(_NUMBER.search(text)),
+            asks_advice=bool(terms and requests and not happened and not names_speaker),
+            asks_assistant=bool(_ASSISTANT_SAID.search(text)),
+            asks_questions=bool(_USER_ASKED.search(text)),
+            asks_earlier=bool(_EARLIER.search(text)) and not names_speaker,
+            is_personal=is_personal,
+            is_task=is_task,
+            is_foreign=not cues.FOREIGN.isdisjoint(said) or not text.isascii(),
+            names_relative=not word_set("kin").isdisjoint(said),
+            about=about,
+            subject=subject,
+        )
+
+
+def _about(said: list[str], text: str) -> tuple[About, tuple[str, ...]]:
+    telling = [word for word in said if not is_filler(word)]
+    of_conversation = _CONVERSATION.search(text)
+    if of_conversation or _ABOUT_ME.search(text):
+        subject = tuple(word for word in telling if not _MEMORY_WORDS.fullmatch(word))
+        is_ours = not cues.LISTENER.isdisjoint(said) or not {"we", "our", "on", "nous", "notre"}.isdisjoint(
+            said
+        )
+        if len(subject) <= (_STRAY_WORDS if is_ours else 1):
+            return "the last conversation" if of_conversation else "the user", subject
+        return "", ()
+    subject = tuple(word for word in telling if not _RESUMING.fullmatch(word))
+    is_bare = len(said) <= _NAME_WORDS or len(subject) < len(telling)
+    if 0 < len(subject) <= 2 and is_bare and cues.INTERROGATIVE.isdisjoint(said[:1]):
+        return "a name", subject
+    return "", ()
