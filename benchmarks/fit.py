@@ -97,7 +97,7 @@ def examples(corpus: Corpus, fitted: list[str]) -> Iterator[Example]:
         view, *_, visible = arguments = spy.call_args.args
         found = relevance.features(*arguments) | {"prior": np.ones(view.size)}
         speaker, first = relevance.speaker_of(view), view.columns["first"]
-        rows = np.flatnonzero(visible & view.has(traits.BY_USER | traits.BY_ASSISTANT))
+        rows = np.flatnonzero(visible & view.has(traits.EPISODE))
         rows = rows[np.argsort(first[rows], kind="stable")]
         columns = [found.get(name, np.zeros(view.size))[rows] for name in fitted]
         columns += [found[name][rows] * (speaker[rows] == relevance.ASSISTANT) for name in BY_SPEAKER]

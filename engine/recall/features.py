@@ -44,7 +44,7 @@ def features(view: SearchView, query: Query, keywords: Keywords, visible: Mask) 
     if keywords.exact is not None:
         found["identifier"] = keywords.exact
     if query.speakers:
-        found["named_speaker"] = np.logical_or.reduce([view.spoken_by(name) for name in query.speakers])
+        found["named_speaker"] = view.spoken_by(*query.speakers)
     if query.periods:
         found["named_date"] = _in_period(view, query)
     return found
@@ -75,8 +75,11 @@ def _of_context(view: SearchView, keywords: Keywords, visible: Mask) -> Features
     by_assistant = np.append(view.has(traits.BY_ASSISTANT), False)
     by_person = np.append(view.has(traits.BY_USER), False)
     asked = best * np.append(view.has(traits.ASKS) & view.has(traits.BY_USER), False)
+    similarity = view.best_by_message(view.similarity)[first]
     return {
-        "message_similarity": view.best_by_message(view.similarity)[first],
+        "message_similarity": similarity,
+        "opening_similarity": similarity
+        * (view.before == view.size),  # a thread's first message says its subject
         "question_before": asked[view.before],
         "two_back": np.append(best[view.before], np.float32(0))[view.before],
         "reply": (best * by_assistant)[view.after],

@@ -50,7 +50,7 @@ def over_floor(view: SearchView, query: Query, keywords: Keywords, visible: Mask
         [query.text], profile
     ):
         passes |= foreign  # the embedder cannot tell which of these matter, so the model gets the likeliest
-    return worth_a_place & passes
+    return worth_a_place & (passes | view.of_message(passes & is_fact & visible))
 
 
 def _topic_floor(view: SearchView, query: Query) -> float:

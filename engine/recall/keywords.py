@@ -65,12 +65,12 @@ class Keywords:
         flat[lines + np.append(view.after, size)[after]] = _FROM_TWO_BACK
         flat[lines + after] = _FROM_PREVIOUS
         flat[lines + first] = 1
-        return cls(bm25, held(shares)[columns["first"]], _first_mention(view, shares), rare, exact)
+        return cls(bm25, held(shares)[columns["first"]], _first_mention(view, query, shares), rare, exact)
 
 
-def _first_mention(view: SearchView, shares: list[float]) -> Vector:
+def _first_mention(view: SearchView, query: Query, shares: list[float]) -> Vector:
     terms, rows = view.matches
-    own = view.has(traits.BY_USER)[rows]
+    own = (view.spoken_by(*query.speakers) if query.speakers else view.has(traits.BY_USER))[rows]
     terms, rows = terms[own], view.columns["first"][rows[own]]
     order = np.lexsort((view.columns["position"][rows], terms))
     earliest = order[np.diff(terms[order], prepend=-1) != 0]

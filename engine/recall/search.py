@@ -111,7 +111,7 @@ class _Ranking:
             may_lead = search.for_model or not query.is_exact
             found = self._later(hot, view, [hit.record for hit in hits[: search.k]])
             hits = selection.with_later(hits, found, self._scored, search, may_lead=may_lead)
-        return selection.keeping_replies(hits, contenders, search.k)
+        return selection.first_places(hits, contenders, search.k)
 
     def later_in(self, cache: OwnerCache, statements: Sequence[Record]) -> dict[str, list[later.Later]]:
         hot = [self._measured(cache)]

@@ -134,14 +134,22 @@ def merged(contenders: list[Contender], scored: Callable[[Contender], Hit]) -> l
     return list(_merged(sorted(map(scored, contenders), key=lambda hit: (-hit.score, hit.record.id))))
 
 
-def keeping_replies(hits: list[Hit], contenders: list[Contender], k: int) -> list[Hit]:
-    """Give the answers to the best requests a place among the first `k`, in place of the last others."""
+def first_places(hits: list[Hit], contenders: list[Contender], k: int) -> list[Hit]:
+    """Move to the front the `k` best hits, with the answers to the best requests and the later statements.
+
+    These two push out the least relevant of the others.
+    """
+    relevance = {each.record.id: each.relevance for each in contenders}
     replies = {each.record.id for each in contenders if each.is_reply}
-    late = [hit for hit in hits[k:] if hit.record.id in replies]
-    if not late:
-        return hits
-    dropped = [hit.record.id for hit in hits[:k] if hit.record.id not in replies][-len(late) :]
-    return [hit for hit in hits[:k] if hit.record.id not in dropped] + late
+    own_rank = [hit for hit in hits if "later" not in hit.parts or hit.record.id in relevance][:k]
+    wanted = {hit.record.id for hit in own_rank} | replies | {h.record.id for h in hits if "later" in h.parts}
+    chosen = [hit for hit in hits if hit.record.id in wanted]
+    by_worth = sorted(
+        chosen[1:],
+        key=lambda h: ("later" in h.parts or h.record.id in replies, relevance.get(h.record.id, 1.0)),
+    )
+    dropped = {hit.record.id for hit in by_worth[: max(0, len(chosen) - k)]}
+    return sorted(hits, key=lambda hit: hit.record.id not in wanted or hit.record.id in dropped)
 
 
 def with_later(

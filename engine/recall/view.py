@@ -83,10 +83,12 @@ class SearchView:
         marked[first[mask]] = True
         return marked[first]  # type: ignore[no-any-return]
 
-    def spoken_by(self, speaker: str | None) -> Mask:
-        return np.concatenate(
-            [p.index.columns["speaker"] == p.index.speakers.get(speaker, -1) for p in self._parts]
-        )
+    def spoken_by(self, *speakers: str | None) -> Mask:
+        def of_index(index: Index) -> Mask:
+            each = [index.columns["speaker"] == index.speakers.get(name, -1) for name in speakers]
+            return each[0] if len(each) == 1 else np.logical_or.reduce(each)  # type: ignore[no-any-return]
+
+        return np.concatenate([of_index(part.index) for part in self._parts])
 
     def in_thread(self, thread_id: str | None) -> Mask:
         """Mark the rows of a thread, in any scope."""
