@@ -102,7 +102,7 @@ def show(
     *,
     store: Store,
 ) -> None:
-    """Show one memory with its evidence, links, history and trace."""
+    """Show one memory with its evidence, later words, links, history and trace."""
     who = whose(user, space)
     with store.open("read") as memory:
         record = record_named(memory, who, id)
@@ -110,9 +110,9 @@ def show(
         links = [
             (link, memory.get(link.target, **who)) for link in record.links if link.type != "derived_from"
         ]
-        history = _history(memory, who, record)
+        history, later = _history(memory, who, record), _said_later(memory, record)
     if json:
-        more = {"evidence": evidence, "history": history}
+        more = {"evidence": evidence, "later": later, "history": history}
         return terminal.emit(
             render.as_dict(record) | {k: list(map(render.as_dict, v)) for k, v in more.items()}
         )
@@ -121,6 +121,7 @@ def show(
     terminal.table(["", ""], _details(record))
     sections: dict[str, list[list[object]]] = {
         "Evidence": [render.row_of(episode) for episode in evidence],
+        "Said later": [render.row_of(each) for each in later],
         "Links": [[link.type + "?" * link.suggested, *render.row_of(to)] for link, to in links if to],
         "History": [render.row_of(version) for version in history],
         "Trace": [[f"{e.at:%Y-%m-%d %H:%M}", e.action, e.actor, e.reason] for e in record.trace],
@@ -210,6 +211,15 @@ def _counts(memory: "Memory", owners: list[Whose], scope: str | None) -> dict[st
         tallies["scopes"].update(filter(None, [record.scope]))
     most = {"themes": 10}
     return totals | {name: dict(tally.most_common(most.get(name))) for name, tally in tallies.items()}
+
+
+def _said_later(memory: "Memory", record: Record) -> list[Record]:
+    from langgraph_souvenir.engine.memory import engine_of
+    from langgraph_souvenir.engine.recall.search import Search, later_words
+
+    engine = engine_of(memory)
+    engine.repository.load(record.owner)
+    return later_words(engine, [record], Search(scope=record.scope)).get(record.id, [])
 
 
 def _history(memory: "Memory", who: Whose, record: Record) -> list[Record]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from langgraph_souvenir.core.records import Record, in_order
 from langgraph_souvenir.engine.catalogue import Catalogue
+from langgraph_souvenir.engine.recall.search import Search, later_words
 from langgraph_souvenir.inspector.lists import newest_first, page
 from langgraph_souvenir.inspector.request import Json, Request, brief
 from langgraph_souvenir.inspector.retention import strength
@@ -20,6 +21,9 @@ def detail(request: Request) -> Json:
     with request.catalogue() as catalogue:
         citing = request.read(catalogue.ids_at(catalogue.linking_to(record.id)[-_LISTED:]))
         history = _history(request, catalogue, record)
+    # While a large index loads, the page asks again, so do not wait for it.
+    search = Search(scope=record.scope or request.scope or None)
+    later = later_words(request.engine, [record], search) if request.progress is None else {}
     links = [link for link in record.links if link.type in ("related", "contradicts")][:_LISTED]
     linked = {other.id: brief(other) for other in request.read(link.target for link in links)}
     names = ("text", "importance", "mentions", "thread_id", "occurred_at", "valid_until", "user_id")
@@ -30,6 +34,7 @@ def detail(request: Request) -> Json:
         "strength": strength(record, request.engine.now()),
         "evidence": [*map(brief, in_order(request.read(record.sources[:_LISTED])))],
         "derived": [brief(other) for other in citing if record.id in other.sources],
+        "later": [*map(brief, later.get(record.id, ()))],
         "history": [*map(brief, history)] if len(history) > 1 else [],
         "links": [asdict(link) | {"record": linked[link.target]} for link in links if link.target in linked],
         "trace": [*map(asdict, record.trace)],

@@ -1,8 +1,11 @@
 """What the first turn of a new thread would be given. Looking does not count as use."""
 
+from langchain_core.messages import HumanMessage
+
 from langgraph_souvenir.core.limits import check_names
 from langgraph_souvenir.core.scoring import tokens
-from langgraph_souvenir.core.section import Item
+from langgraph_souvenir.engine.recall.options import Search, token_budget
+from langgraph_souvenir.engine.recall.search import recall
 from langgraph_souvenir.inspector.request import Json, Request, brief
 from langgraph_souvenir.nodes.identity import RunIdentity
 from langgraph_souvenir.nodes.recaller import Recaller
@@ -22,20 +25,16 @@ def explain(request: Request) -> Json:
     if any([engine.repository.is_warming(each) for each in identity.owners]):  # noqa: C419 - starts them all
         return {"waiting": True}
     message = request.text("message")
-    hits = request.memory.recall(
-        message, user_id=identity.user_id, spaces=identity.spaces, k=k, track=False, scope=scope
-    )
     recaller = Recaller(request.memory, k, None)
-    standing = recaller.standing(identity)
-    rules = [item.record for item in standing if item.group == "rules"]
-    injected = list(
-        {item.record.id: item for item in [*(Item(hit.record) for hit in hits), *standing]}.values()
-    )
-    section = recaller.worded(identity, injected).text if injected else ""
+    items = recaller.items(identity, [HumanMessage(message)])
+    section = recaller.worded(identity, items).text if items else ""
+    # Items have no scores, so the turn's search runs once more.
+    search = Search(k=k, max_tokens=token_budget(k, None), track=False, for_model=True, scope=scope)
+    hits = recall(engine, message, identity.owners, search)
     return {
         "hits": [{**brief(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],
-        "profile": [brief(item.record) for item in standing if item.group == "profile"],
-        "rules": [*map(brief, rules)],
+        "profile": [brief(item.record) for item in items if item.group == "profile"],
+        "rules": [brief(item.record) for item in items if item.group == "rules"],
         "section": section,
         "tokens": tokens(section) if section else 0,
     }

@@ -60,7 +60,7 @@ function draw(record) {
     actions(record),
     facts(record),
     part(`Evidence${more}`, record.evidence.length, () => rows(record.evidence)),
-    part("Said later", record.later?.length, () => rows(record.later)),
+    part("Said later, may update this", record.later.length, () => rows(record.later)),
     part("History", record.history.length, () => rows(record.history)),
     part("Made from this", record.derived.length, () => rows(record.derived)),
     part("Links", record.links.length, () => h("div", { class: "rows" }, record.links.map(linked))),

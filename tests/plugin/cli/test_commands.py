@@ -266,3 +266,10 @@ def test_a_rule_file_goes_into_a_scope_and_says_what_is_past_the_budget(souvenir
     assert re.search(r"\d+ of the 40 rules in AGENTS.md do not fit", told.stderr)
     assert souvenir("rules", "export", *ANN, "--scope", "shop").out.count("handler") == 40
     assert "handler" not in souvenir("rules", "export", *ANN).out
+
+
+def test_show_gives_what_was_said_later(souvenir, folder):
+    with Memory(folder) as memory:
+        [old, *_] = memory.observe("The offsite budget is 4,000 pounds.", user_id="ann", at=day(0))
+        memory.observe("Finance raised the offsite budget to 5,500 pounds.", user_id="ann", at=day(7))
+    assert "5,500" in souvenir("show", old.id, *ANN).out.partition("Said later")[2]

@@ -162,3 +162,12 @@ def test_a_fact_that_was_never_used_is_not_called_used(visit, inspector, memory,
     memory.remember("The fence needs paint.", user_id="ann", importance=0.1)
     clock.advance(days=497.2)  # hours before it is faint
     expect(visit(inspector, "forgetting").locator(".score small")).to_have_text("faint in 1 day if unused")
+
+
+def test_later_words_are_listed_and_their_score_is_explained(visit, inspector, memory, clock):
+    [old, *_] = memory.observe([user("The offsite budget is 4,000 pounds.")], user_id="ann", thread_id="1")
+    clock.advance(days=7)
+    memory.observe([user("Finance raised the offsite budget to 5,500 pounds.")], user_id="ann", thread_id="2")
+    page = visit(inspector, f"recall?message=Is+4,000+pounds+enough&open={old.id}")
+    expect(page.locator("aside section", has_text="Said later")).to_contain_text("5,500")
+    expect(page.locator("main .row").first).to_contain_text(re.compile("5,500.*said later than a hit"))

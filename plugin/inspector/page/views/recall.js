@@ -5,8 +5,8 @@ import { session } from "../session.js";
 
 const LIMITS = Object.fromEntries([4, 8, 16, 32].map((k) => [k, `At most ${k}`]));
 const MOST_SPACES = 12;
-const LATER = "It does not match the message. It was said later than a memory that does, on the same subject.";
-const NO_MATCH = "It does not match the message’s words. It was added for the kind of question, such as one about the user or the last conversation.";
+const LATER = "Raised because it was said later than a hit below it, on the same subject, and may update it.";
+const NO_MATCH = "It barely matches the message, or only follows up another hit. Recency and importance make its score.";
 
 function scoreBar(hit, scale) {
   const parts = Object.entries(hit.parts);
@@ -16,7 +16,7 @@ function scoreBar(hit, scale) {
     h("b", {}, hit.score.toFixed(2)),
     h("span", { class: "parts" }, parts.map(bar)),
     h("small", {}, parts.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(" · ")),
-    hit.parts.relevance < 0.005 && h("small", { class: "why" }, hit.parts.later ? LATER : NO_MATCH));
+    h("small", { class: "why" }, "later" in hit.parts ? LATER : hit.parts.relevance < 0.005 && NO_MATCH));
 }
 
 function explanation({ hits, rules, profile, section, tokens }, message) {
