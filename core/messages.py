@@ -23,7 +23,7 @@ _ROLES: dict[str, Origin] = {
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _EMBEDDED_SECTION = re.compile(rf"^<{SECTION_TAG}\b[^<]*</{SECTION_TAG}>\s*", re.MULTILINE)
 # Keys of additional_kwargs by which LangChain and deepagents mark the messages that they write themselves.
-_HARNESS_KEYS = frozenset({"lc_source", "deepagents_notification", "read_file_media_result"})
+HARNESS_KEYS = ("lc_source", "deepagents_notification", "read_file_media_result")
 _HARNESS_NAMES = "nemotron_"  # deepagents marks its prompts to that model by name alone
 _REJECTION = "User rejected the tool call for `"  # HumanInTheLoopMiddleware's words
 
@@ -109,7 +109,7 @@ def _is_from_harness(message: BaseMessage) -> bool:
         return True
     if message.type == "ai":
         return message.additional_kwargs.get("lc_source") == "summarization"
-    is_marked = any(map(message.additional_kwargs.get, _HARNESS_KEYS)) if message.additional_kwargs else False
+    is_marked = any(map(message.additional_kwargs.get, HARNESS_KEYS)) if message.additional_kwargs else False
     return is_marked or (message.name or "").startswith(_HARNESS_NAMES)
 
 

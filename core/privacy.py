@@ -48,7 +48,7 @@ class PrivacyFilter:
         for number, message in enumerate(messages):
             role = role_of(message)
             if role == "user" and not is_delegated(message):
-                previous = [] if turn_start is None else messages[turn_start:number]
+                previous: Sequence[BaseMessage] = () if turn_start is None else messages[turn_start:number]
                 request = self._request_in(message, previous, is_last=number == last_turn_start)
                 if request and request["reach"] in ("thread", "previous_turn"):
                     taken_back = number if request["reach"] == "thread" else len(previous)
@@ -143,11 +143,15 @@ class PrivacyFilter:
         return bool(self.words) and not self.words.isdisjoint(_hashed(str(value)))
 
 
-def ends_in_private(messages: Sequence[BaseMessage]) -> bool:
-    """Tell whether the turn that these messages end with is one that must not be stored."""
-    privacy = PrivacyFilter()
-    privacy.apply([message for message in messages if role_of(message) == "user"])
-    return privacy.hides == "turn"
+def ends_in_private(messages: Sequence[BaseMessage], private_tools: frozenset[str] = frozenset()) -> bool:
+    """Tell whether the tool calls that these messages end with must store nothing.
+
+    That is so in a private turn, and when one of the calls repeats something private.
+    """
+    privacy = PrivacyFilter(private_tools)
+    privacy.apply(messages)
+    calls = next((message.tool_calls for message in reversed(messages) if isinstance(message, AIMessage)), [])
+    return privacy.hides == "turn" or any(call["id"] in privacy.calls for call in calls)
 
 
 @cached(LRUCache(50_000), key=hash, lock=threading.Lock())
@@ -165,7 +169,7 @@ def _split_private(text: str) -> tuple[str, str]:
     first, *rest = _PRIVATE_TAG.split(text)
     if not rest:
         return text, ""
-    outside, inside, depth = [first], [], 0
+    outside, inside, depth = [first], list[str](), 0
     for closing, part in zip(rest[::2], rest[1::2], strict=True):
         depth = max(0, depth - 1) if closing else depth + 1
         (inside if depth else outside).append(part)

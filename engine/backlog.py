@@ -187,7 +187,7 @@ class Backlog:
     def _enqueue(self, name: str, turn: WaitingTurn) -> None:
         queue = self._queues.setdefault(turn.user_id, {})
         if old := queue.get(name):
-            self._counts.subtract(waiting=1, bytes=len(old.messages))
+            self._counts.subtract({"waiting": 1, "bytes": len(old.messages)})
         queue[name] = turn
         self._counts.update(waiting=1, bytes=len(turn.messages))
 
@@ -200,7 +200,7 @@ class Backlog:
         with self._lock:
             queue = self._queues.get(turn.user_id, {})
             if old := queue.pop(name, None):
-                self._counts.subtract(waiting=1, bytes=len(old.messages))
+                self._counts.subtract({"waiting": 1, "bytes": len(old.messages)})
                 if not queue:
                     del self._queues[turn.user_id]
             if self._folder:

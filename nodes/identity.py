@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 from functools import lru_cache
 from inspect import iscoroutinefunction
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -67,7 +67,7 @@ class RunIdentity:
 
     @property
     def settings(self) -> TurnSettings:
-        return TurnSettings(self.mode, self.scope, self.timezone and str(self.timezone))
+        return TurnSettings(self.mode, self.scope, str(self.timezone) if self.timezone else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,10 +138,10 @@ class IdentityResolver:
             return replace(_identity("unknown", (), settings), user_id="")
 
     def for_tool(self, messages: Sequence[BaseMessage]) -> RunIdentity:
-        """Like `midway`, for a memory tool. Where the user has opted out in words, the mode is "read"."""
+        """Like `midway`, for a memory tool. For a call that must store nothing, the mode is "read"."""
         identity = self.noted(self.midway(messages))
         if identity.stores and (
-            ends_in_private(messages)
+            ends_in_private(messages, self.engine.private_tools)
             or is_private_thread(self.engine, identity.owners[0], identity.thread_id)
         ):
             return replace(identity, mode="read")
@@ -180,9 +180,7 @@ class IdentityResolver:
         if mode == "off":
             return TurnSettings(mode)
         scope = _unless_gone(self.scope_of, runtime) if self.scope_of else _given(runtime, "memory_scope")
-        return TurnSettings(
-            MODES[MODES.index(mode)], check_scope(_as_name(scope)), str(zone) if zone else None
-        )
+        return TurnSettings(cast(Mode, mode), check_scope(_as_name(scope)), str(zone) if zone else None)
 
 
 def queue_for(work: str) -> tuple[str, str] | None:

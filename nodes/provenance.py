@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -151,7 +152,7 @@ def _erased(engine: Engine, entries: Collection[Entry], refresh: bool) -> set[st
     owners = {owner for owner, _ in entries}
     with (
         turn_goes_on("Checking for erased memories"),
-        engine.repository.read_once(*(() if refresh else owners)),
+        nullcontext() if refresh else engine.repository.read_once(*owners),
     ):
         for owner in owners:
             erased |= engine.repository.erased_among(owner, (i for home, i in entries if home == owner))

@@ -97,18 +97,16 @@ class RecallNode(BlockingNode):
                 f"RecallNode can only insert into {self._key!r} under the add_messages reducer. Use "
                 'MessagesState, or RecallNode(memory, output_key="memories") and put that key in your prompt.'
             )
-        messages: list[Any] = _in_place(
-            provenance.purged(self._engine, given, identity.user_id if identity else None)
-        )
+        messages = _in_place(provenance.purged(self._engine, given, identity.user_id if identity else None))
         if identity:
             messages = provenance.without_hidden_sections(messages, messages, identity)
         if not is_new_turn or (at := latest_user_message(messages)) is None:
             return without_thinking_after_change(given, messages)
         shown = provenance.shown_in(self._seen(messages))
-        messages = without_stale_thinking(messages)
-        if section := self._section(identity, messages, shown):
-            messages.insert(at, provenance.section_message(section, provenance.place_before(messages[at])))
-        return messages
+        result: list[Any] = without_stale_thinking(messages)
+        if section := self._section(identity, result, shown):
+            result.insert(at, provenance.section_message(section, provenance.place_before(result[at])))
+        return result
 
     def _section(
         self, identity: RunIdentity | None, messages: list[BaseMessage], shown: Mapping[str, int]

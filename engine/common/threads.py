@@ -60,7 +60,7 @@ def users_of(engine: Engine, thread_id: str) -> dict[str, Registration]:
 
 def only_user_of(engine: Engine, thread_id: str | None) -> str:
     """Return the one user who has spoken in a thread. Raise ValueError if there are none, or several."""
-    [user_id] = users_of(engine, thread_id) if thread_id else ()
+    [user_id] = users_of(engine, thread_id) if thread_id else {}
     return user_id
 
 

@@ -129,9 +129,14 @@ def test_only_the_user_can_opt_out(memory):
     "marks",
     [{"lc_source": "pinned_skill"}, {"deepagents_notification": {"task_id": "1"}}, {"origin": "agent"}],
 )
-def test_a_message_that_the_user_did_not_type_gives_no_fact_or_rule(memory, marks):
-    memory.observe([user("Always use tabs. I live in Oslo.", **marks)], user_id="ann")
-    assert all(r.kind == "episodic" and r.origin == "agent" for r in memory.records(user_id="ann"))
+def test_a_message_that_the_user_did_not_type_gives_no_fact_or_rule(memory, marks, tmp_path):
+    chat = [user("The gym opens at six."), user("Always use tabs. I live in Oslo.", **marks)]
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+    memory.observe(chat, user_id="ann")
+    import_file(memory, tmp_path / "chat.json", user_id="bob")
+    for who in ("ann", "bob"):
+        own = [record.text for record in memory.records(user_id=who) if record.origin == "user"]
+        assert set(own) == {"The gym opens at six."}
 
 
 @tool
@@ -201,3 +206,12 @@ def test_an_imported_chat_keeps_its_opt_outs(memory, tmp_path):
     (tmp_path / "chat.json").write_text(json.dumps(chat))
     import_file(memory, tmp_path / "chat.json", user_id="ann")
     assert set(texts(memory.records(user_id="ann"))) == {"I live in Lyon."}
+
+
+@pytest.mark.parametrize("way", ["nodes", "middleware"])
+def test_the_agent_cannot_note_what_was_private_in_that_turn_or_a_later_one(way, memory):
+    agent = Agent(way, memory, memory_tools(memory))
+    for said in ("off the record: I am pregnant", "Suggest a cheese."):
+        assert agent.use(said, "remember", text="Ann is pregnant.").status == "error"
+    assert agent.use("I like Comté.", "remember", text="Ann likes Comté.").status == "success"
+    assert "pregnant" not in str(texts(memory.records(user_id="ann", status=None)))

@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.messages import ToolCall
 
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS
+from langgraph_souvenir.core.messages import HARNESS_KEYS
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.files.readers.found import Fields, Message, Place, tidied
 from langgraph_souvenir.files.readers.times import time_in
@@ -96,6 +97,9 @@ def read_entry(entry: Fields, place: Place, clean: Callable[[str], str] = str) -
     if caption := entry.name("blip_caption", "image_caption"):
         text = tidied(f"{text} [image: {caption}]").strip()
     message_id = entry.name("id", "message_id", "uuid", "dia_id")
+    extra = entry.inner("additional_kwargs")
+    if role == "user" and "agent" in (entry.name("origin"), extra.name("origin")):  # a task for another agent
+        role = "assistant"
     messages: list[Message] = []
     if role == "tool":
         messages.append(_result(entry, text, message_id, name))
@@ -105,12 +109,13 @@ def read_entry(entry: Fields, place: Place, clean: Callable[[str], str] = str) -
         messages.append(Message("agent", text, message_id, name, calls=calls))
     results = (block for block in blocks if _type(block) in _RESULTS)
     messages += [_result(block, _text(_blocks(block, place)), None, block.name("name")) for block in results]
-    extra = entry.inner("additional_kwargs")
     at = next(
         filter(None, (time_in(f, place) for f in (entry, extra, entry.inner("metadata")) if f.raw)), None
     )
+    marks = (each.name(key) or key for each in (extra, entry) for key in HARNESS_KEYS if each.get(key))
+    source = next(marks, None)
     for message in messages:
-        message.at, message.source = at, extra.name("lc_source")
+        message.at, message.source = at, source
         place.keep(f"{message.text}{message.calls}" if message.calls else message.text)
     return messages
 
