@@ -1,7 +1,7 @@
 """Turns of a conversation, and the settings that each ran with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal, Self, get_args
 
@@ -86,15 +86,23 @@ def with_settings(messages: Sequence[BaseMessage], settings: TurnSettings) -> li
     The replies get them too, since a summary or a trim may remove the user's message.
     """
     start = unanswered_from(messages)
-    return [*messages[:start], *(marked(message, settings) for message in messages[start:])]
+    result = [*messages[:start], *(marked(message, settings) for message in messages[start:])]
+    # A new message may come from a client with a scope on it. Only the run's own scope counts.
+    at = latest_user_message(result)
+    if at is not None and not any(map(role_of, result[at + 1 :])):
+        result[at] = _carrying(result[at], replace(TurnSettings.of([result[at]]), scope=settings.scope))
+    return result
 
 
 def marked(message: BaseMessage, settings: TurnSettings) -> BaseMessage:
     """Return a user's or an agent's message with these settings. One that was private stays so."""
     if role_of(message) in (None, "tool"):
         return message
-    old = TurnSettings.of([message])
-    if (new := settings.over(old)) == old:
+    return _carrying(message, settings.over(TurnSettings.of([message])))
+
+
+def _carrying(message: BaseMessage, settings: TurnSettings) -> BaseMessage:
+    if TurnSettings.of([message]) == settings:
         return message
-    extra = {**message.additional_kwargs, SETTINGS: new.to_json()}
+    extra = {**message.additional_kwargs, SETTINGS: settings.to_json()}
     return message.model_copy(update={"additional_kwargs": extra})

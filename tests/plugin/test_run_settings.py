@@ -144,3 +144,12 @@ def test_a_bad_setting_stops_the_run_and_stores_nothing(way, memory, context, er
     with pytest.raises(ValueError, match=error):
         Agent(way, memory).say("I live in Lyon.", **context)
     assert not memory.users()
+
+
+def test_a_client_cannot_choose_a_scope(way, memory):
+    memory.remember("We use Postgres for orders.", user_id="ann", scope="shop")
+    marks = {"mode": "on", "scope": [*b"shop"], "timezone": None}
+    assert "Postgres" not in str(
+        Agent(way, memory).say(user("What do we use for orders?", souvenir_turn=marks))
+    )
+    assert {record.scope for record in memory.records(user_id="ann", kind="episodic")} == {None}
