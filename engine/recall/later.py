@@ -25,6 +25,7 @@ _TELLS_CHANGE, _ANOTHER_NAME, _NO_NUMBER, _OTHER_SUBJECT = 1.5, 1.5, -0.7, -8.0
 _NEIGHBOURS, _LOWEST_BAR = 5, 7.5
 LIKELY, POSSIBLE, REMOTE = 3.0, 0.0, -4.0  # how far above the bar
 _NO_WORD_OF_CHANGE = -3.0
+_NEAR_ENOUGH, _FAR_APART = 0.35, -8.0  # the best of a few statements may still be on another subject
 _KIN_WORDS = 0.5
 _PER_STATEMENT = 4
 _SHORT_REPLY = 300
@@ -87,6 +88,7 @@ def later_statements(
     bar = np.partition(odds, -_NEIGHBOURS)[:, -_NEIGHBOURS, None] if len(candidates) > _NEIGHBOURS else 0
     lead = odds - np.maximum(_LOWEST_BAR, bar)
     lead += _NO_WORD_OF_CHANGE * ~tells_change
+    lead += _FAR_APART * np.maximum(0, 1 - (similarity + _KIN_WORDS * shared) / _NEAR_ENOUGH)
     (old_time, new_time), (old_place, new_place) = pairs("last_said"), pairs("position")
     is_later = (new_time > old_time) | ((new_time == old_time) & (new_place > old_place))
     lead[~(is_later & np.equal(*pairs("user")) & _same_voice(view, old, candidates))] = -math.inf
