@@ -174,13 +174,13 @@ class IdentityResolver:
         return self._settings(runtime).over(TurnSettings.of(latest_turn(messages))).over(callers_settings())
 
     def _settings(self, runtime: Runtime[Any]) -> TurnSettings:
-        mode, zone = _given(runtime, "memory_mode"), _given(runtime, "timezone")
-        mode = "on" if mode is None else mode
+        given, zone = _given(runtime, "memory_mode"), _given(runtime, "timezone")
+        mode = cast(Mode, "on" if given is None else given)
         check_choice("memory_mode", mode, MODES)
         if mode == "off":
             return TurnSettings(mode)
         scope = _unless_gone(self.scope_of, runtime) if self.scope_of else _given(runtime, "memory_scope")
-        return TurnSettings(cast(Mode, mode), check_scope(_as_name(scope)), str(zone) if zone else None)
+        return TurnSettings(mode, check_scope(_as_name(scope)), str(zone) if zone else None)
 
 
 def queue_for(work: str) -> tuple[str, str] | None:

@@ -208,7 +208,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         if (
             identity
             and identity.recalls
-            and (section := self._recaller.section(identity, [HumanMessage(task)], ()))
+            and (section := self._recaller.section(identity, [HumanMessage(task)], {}))
         ):
             arguments = {**call["args"], "description": f"{section.text}\n\n{task}"}
             return request.override(tool_call={**call, "args": arguments})
