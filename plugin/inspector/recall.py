@@ -3,7 +3,9 @@
 from langchain_core.messages import HumanMessage
 
 from langgraph_souvenir.core.limits import check_names
+from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.scoring import tokens
+from langgraph_souvenir.core.section import Group, Item
 from langgraph_souvenir.engine.recall.options import Search, token_budget
 from langgraph_souvenir.engine.recall.search import recall
 from langgraph_souvenir.inspector.request import Json, Request, brief
@@ -32,9 +34,9 @@ def explain(request: Request) -> Json:
     search = Search(k=k, max_tokens=token_budget(k, None), track=False, for_model=True, scope=scope)
     hits = recall(engine, message, identity.owners, search)
     return {
-        "hits": [{**brief(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],
-        "profile": [brief(item.record) for item in items if item.group == "profile"],
-        "rules": [brief(item.record) for item in items if item.group == "rules"],
+        "hits": [{**_as_recalled(hit.record), "score": hit.score, "parts": dict(hit.parts)} for hit in hits],
+        "profile": _group(items, "profile"),
+        "rules": _group(items, "rules"),
         "section": section,
         "tokens": tokens(section) if section else 0,
     }
@@ -43,3 +45,13 @@ def explain(request: Request) -> Json:
 def profile(request: Request) -> Json:
     found = request.memory.profile(user_id=request.owner.name, scope=request.scope or None)
     return {"records": [*map(brief, found)]}
+
+
+def _group(items: list[Item], group: Group) -> list[Json]:
+    """List a group's own records, without the later words that come with them."""
+    return [_as_recalled(item.record) for item in items if item.group == group and not item.remark]
+
+
+def _as_recalled(record: Record) -> Json:
+    """Recall has already cut the outdated sentences out of the text, so none is left to strike out."""
+    return brief(record) | {"outdated": []}

@@ -86,6 +86,6 @@ function losses({ erased, edited }) {
     h("p", {}, `${count(erased.length, "memory goes", "memories go")} whole`,
       edited.length > 0 && `, and ${count(edited.length, "loses", "lose")} some words`, "."),
     h("div", { class: "losses stack", tabindex: 0 },
-      group("Erased", erased.map(item)), group("Losing the marked words", edited.map(item))),
+      group("Erased", erased.map(item)), group("Changed: red words go, green ones are added", edited.map(item))),
   ];
 }

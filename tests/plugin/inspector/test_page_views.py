@@ -171,3 +171,22 @@ def test_later_words_are_listed_and_their_score_is_explained(visit, inspector, m
     page = visit(inspector, f"recall?message=Is+4,000+pounds+enough&open={old.id}")
     expect(page.locator("aside section", has_text="Said later")).to_contain_text("5,500")
     expect(page.locator("main .row").first).to_contain_text(re.compile("5,500.*said later than a hit"))
+
+
+def test_a_hit_without_relevance_is_explained(visit, year):
+    def without_relevance(route):
+        reply = route.fetch().json()
+        for hit in reply["hits"]:
+            hit["parts"] = {"relevance": 0.0, "recency": hit["score"]}
+        route.fulfill(json=reply)
+
+    page = visit(year, "recall")
+    page.route("**/api/explain", without_relevance)
+    page.get_by_label("Message").fill("Why does the Kafka consumer lag?")
+    expect(page.locator(".why").first).to_contain_text("barely matches")
+
+
+def test_a_hit_that_lost_an_outdated_sentence_has_nothing_struck_out(visit, year):
+    page = visit(year, "recall?message=planning+a+trip+to+Lisbon+in+September")
+    expect(listed(page).get_by_text("trip to Lisbon").first).to_be_visible()
+    expect(page.locator(".row s")).to_have_count(0)

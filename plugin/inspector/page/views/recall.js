@@ -6,7 +6,7 @@ import { session } from "../session.js";
 const LIMITS = Object.fromEntries([4, 8, 16, 32].map((k) => [k, `At most ${k}`]));
 const MOST_SPACES = 12;
 const LATER = "Raised because it was said later than a hit below it, on the same subject, and may update it.";
-const NO_MATCH = "It barely matches the message, or only follows up another hit. Recency and importance make its score.";
+const NO_MATCH = "It barely matches the message, and came with the better hits. The other parts make its score.";
 
 function scoreBar(hit, scale) {
   const parts = Object.entries(hit.parts);
@@ -16,7 +16,7 @@ function scoreBar(hit, scale) {
     h("b", {}, hit.score.toFixed(2)),
     h("span", { class: "parts" }, parts.map(bar)),
     h("small", {}, parts.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(" · ")),
-    h("small", { class: "why" }, "later" in hit.parts ? LATER : hit.parts.relevance < 0.005 && NO_MATCH));
+    h("small", { class: "why" }, hit.parts.later >= 0.005 ? LATER : hit.parts.relevance < 0.005 && NO_MATCH));
 }
 
 function explanation({ hits, rules, profile, section, tokens }, message) {
