@@ -9,6 +9,7 @@ from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.extraction.rules import describe
 from langgraph_souvenir.core.limits import check_metadata
 from langgraph_souvenir.core.opt_outs import opt_out_in
+from langgraph_souvenir.core.pacing import long_job
 from langgraph_souvenir.core.records import Event, Owner, Record, citing, digest
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.memory import Memory, engine_of
@@ -49,6 +50,7 @@ class Imported:
     warnings: tuple[str, ...] = ()
 
 
+@long_job()
 def store(
     memory: Memory,
     contents: Contents,
