@@ -5,11 +5,13 @@ its many steps. A job therefore pauses between its own steps while other threads
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+T = TypeVar("T")
 _QUIET = 0.03  # seconds without a step, after which a turn is taken to have ended
 _LONGEST_PAUSE = 0.3
 
@@ -57,6 +59,15 @@ def step() -> Iterator[None]:
     finally:
         _turns.last_step_at = time.monotonic()
         _turns.steps.discard(mark)
+
+
+def paced(items: Iterable[T]) -> Iterator[T]:
+    """Yield the items. In a long job, pause before each as `step` does: for loops that only compute."""
+    job = _job.get()
+    for item in items:
+        if job:
+            _give_way(job)
+        yield item
 
 
 def _give_way(job: _Job) -> None:
