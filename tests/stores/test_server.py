@@ -17,8 +17,10 @@ from langgraph_souvenir import ChromaStore, ExtractNode, Memory, RecallNode, Sto
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.memory import engine_of
 from langgraph_souvenir.stores.chroma import leases
+from langgraph_souvenir.stores.chroma.session import Session
 from langgraph_souvenir.stores.chroma.table import Row, matching, packed
 from langgraph_souvenir.stores.chroma_store import searching
+from tests.support.agents import Agent
 from tests.support.basics import assistant, day, fake_key, texts, user
 from tests.support.servers import Proxy, eventually, self_signed
 
@@ -69,6 +71,22 @@ def test_a_warm_turn_makes_few_requests(worker, proxy):
     proxy.requests.clear()
     memory.observe(parcels(1, start=3), user_id="ann")
     assert [each for each in proxy.requests if each != "delete"] == ["get", "add", "get", "get", "upsert"]
+
+
+@pytest.mark.parametrize("way", ["nodes", "middleware"])
+def test_an_agents_warm_turn_waits_for_five_requests(worker, monkeypatch, way):
+    agent, waited, request = Agent(way, worker()), [], Session.request
+
+    def counted(session, method, path, **options):
+        if threading.current_thread().name not in ("souvenir", "souvenir-leases"):
+            waited.append(path.rpartition("/")[2])
+        return request(session, method, path, **options)
+
+    agent.say("I live in Lyon.")
+    monkeypatch.setattr(Session, "request", counted)
+    agent.say("I am allergic to peanuts.")
+    # A turn tells the server itself if the last one's lease is not released yet.
+    assert [each for each in waited if each != "delete"] == ["get", "add", "get", "get", "upsert"]
 
 
 def test_everything_stays_within_the_quotas_of_chroma_cloud(worker, proxy, server, database):

@@ -35,6 +35,9 @@ def fill(folder):
         memory.forget_thread("3", user_id="bob")
         memory.pin(memory.remember("I keep bees.", user_id="bob").id, user_id="bob")
         memory.recall("bees", user_id="bob")
+        memory.remember(
+            "The till closes at six.", user_id="bob", scope="shop", expires_at=day(90), metadata={"till": 2}
+        )
         compaction_graph(memory).invoke({})
     with ChromaStore(folder, index={"embed": WordEmbeddings()}) as store:
         store.put(("docs", "a"), "note", ITEM)
@@ -44,6 +47,7 @@ def contents(memory):
     owners = [{"user_id": name} for name in memory.users()] + [{"space": name} for name in memory.spaces()]
     return [
         [*owner.values(), r.id, r.text, r.kind, r.status, r.level, r.pinned, r.uses, list(r.sources)]
+        + ([r.scope, str(r.expires_at), dict(r.metadata)] if r.scope else [])  # since format 2
         for owner in owners
         for r in memory.records(**owner, status=None)
     ]
