@@ -44,24 +44,29 @@ _EARLIER = re.compile(
     r"|avant|auparavant|autrefois|ancien(?:ne)?s?|precedente?s?|revendue?|(?:je|j) (?!vais|fais"
     r"|sais)\w{3,}[^r]ais)\b"
 )
-# A question about the memory itself has a cue, and hardly a word that could be a subject of its own.
-_CONVERSATION = re.compile(
-    r"\b(?:(?:last|previous|earlier|prior|recent|other) (?:time|day|chat|conv\w*|session|discussion"
-    r"|thread|talk)"
-    r"|(?:we|i) (?:\w+ )?(?:le(?:ft|ave) off|stop(?:ped)?|talk\w*|discuss\w*|chat\w*|spoke)"
-    r"|(?:were|did|had) we|we were|recap|catch me up|dernie?re? (?:fois|conv\w*|session|discussion|echange)"
-    r"|(?:precedent|ancien)\w* (?:conv\w*|discussion|echange)|(?:conv\w*|discussion|echange) (?:d avant"
-    r"|preced\w+)"
-    r"|autre (?:jour|fois)|(?:on|nous) (?:\w+ ){0,2}(?:parl\w+|discut\w+|disai\w+|etai?t|etions|a fait"
-    r"|faisait))\b"
-)
-_ABOUT_ME = re.compile(
-    r"\b(?:(?:about|abt|on|of|know|describe|remember) (?:me|myself)|who (?:am i|i am)|my (?:life|details"
-    r"|profile|data)"
-    r"|(?:i ve|ive|i have) told|(?:sur|de) moi|a mon sujet|me concern\w+|me connai\w+|qui suis je|je suis qui"
-    r"|ma vie|mon (?:portrait|profil)|(?:your|ur|ta|votre) memo[ri]\w+|(?:you|u) (?:remember|stored"
-    r"|saved|kept))\b"
-)
+# A question about the memory itself has one of these cues. A weak cue counts only without any word
+# that could be a subject of its own: "what did we decide on caching?" is an ordinary question.
+_CUES: tuple[tuple[About, bool, re.Pattern[str]], ...] = (
+    ("the last conversation", True, re.compile(
+        r"\b(?:(?:last|previous|earlier|prior|recent|other) (?:time|day|chat|conv\w*|session|discussion|talk)"
+        r"|le(?:ft|ave) off|catch me up|dernie?re? (?:fois|conv\w*|session|discussion|echange)|autre jour"
+        r"|(?:precedent|ancien)\w* (?:conv\w*|discussion|echange)"
+        r"|(?:conv\w*|discussion) (?:d avant|preced\w+))\b"
+    )),
+    ("the user", True, re.compile(
+        r"\b(?:(?:about|abt|know|describe|remember) (?:me|myself)|who (?:am i|i am)|my (?:details|profile)"
+        r"|(?:sur|de) moi|a mon sujet|me concern\w+|me connai\w+|qui suis je|je suis qui|mon portrait)\b"
+    )),
+    ("the last conversation", False, re.compile(
+        r"\b(?:(?:we|i) (?:\w+ )?(?:stop(?:ped)?|talk\w*|discuss\w*|chat\w*|spoke)|(?:were|did|had) we"
+        r"|we were|recap|(?:on|nous) (?:\w+ ){0,2}(?:parl\w+|discut\w+|disai\w+|etai?t|etions|a fait|faisait))\b"
+    )),
+    ("the user", False, re.compile(
+        r"\b(?:(?:on|of) me|my (?:life|data)|(?:i ve|ive|i have) told|ma vie|mon profil"
+        r"|(?:your|ur|ta|votre) memo[ri]\w+|(?:you|u) (?:remember|stored|saved|kept)|as retenu)\b"
+    )),
+)  # fmt: skip
+_US = cues.LISTENER | {"we", "our", "on", "nous", "notre"}
 _MEMORY_WORDS = re.compile(
     r"(?:know|knew|rem[ei]\w+|recall|memor|memoir|stor|sav|ke[ep]|learn|pick|got|get|te[l]|told|sa[iy]"
     r"|ask|list|show"
@@ -73,7 +78,7 @@ _MEMORY_WORDS = re.compile(
     r"|souv|resum"
     r"|montr|di[st]|redi|parl|derni|fois|jour|hier|preced|echang|sujet|concern|vie|fai|demand|arret"
     r"|etions|cetait"
-    r"|abt|wat|im|ive|youve|ur|petit|peu|temps)\w*"
+    r"|curious|abt|wat|im|ive|youve|ur|petit|peu|temps)\w*"
 )
 _RESUMING = re.compile(
     r"(?:continu|resum|back|pick|let|work|status|next|step|project|projet|repren|retour)\w*"
@@ -124,15 +129,11 @@ class Intent:
 
 def _about(said: list[str], text: str) -> tuple[About, tuple[str, ...]]:
     telling = [word for word in said if not is_filler(word)]
-    of_conversation = _CONVERSATION.search(text)
-    if of_conversation or _ABOUT_ME.search(text):
-        subject = tuple(word for word in telling if not _MEMORY_WORDS.fullmatch(word))
-        is_ours = not cues.LISTENER.isdisjoint(said) or not {"we", "our", "on", "nous", "notre"}.isdisjoint(
-            said
-        )
-        if len(subject) <= (_STRAY_WORDS if is_ours else 1):
-            return "the last conversation" if of_conversation else "the user", subject
-        return "", ()
+    for about, is_strong, cue in _CUES:
+        if cue.search(text):
+            subject = tuple(word for word in telling if not _MEMORY_WORDS.fullmatch(word))
+            most = (1 if _US.isdisjoint(said) else _STRAY_WORDS) if is_strong else 0
+            return (about, subject) if len(subject) <= most else ("", ())
     subject = tuple(word for word in telling if not _RESUMING.fullmatch(word))
     is_bare = len(said) <= _NAME_WORDS or len(subject) < len(telling)
     if 0 < len(subject) <= 2 and is_bare and cues.INTERROGATIVE.isdisjoint(said[:1]):

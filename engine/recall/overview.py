@@ -18,6 +18,8 @@ def overview(view: SearchView, query: Query, visible: Mask, thread_id: str | Non
     if about == "the user":
         return _main_facts(view, visible)[:most].tolist()  # type: ignore[no-any-return]
     said = visible & view.has(traits.EPISODE | traits.SUMMARY) & ~view.has(_EMPTY)
+    if query.intent.subject:
+        said &= ~view.has(traits.MERE_QUESTION)
     if thread_id is not None:
         said &= ~view.in_thread(thread_id)
     on_subject = said.copy()

@@ -14,7 +14,7 @@ from langgraph_souvenir.engine.recall.search import later_words, recall
 from langgraph_souvenir.engine.recall.standing import standing_records
 
 _SUCCESSOR = re.compile(r"by (\w+)")
-_MAY_UPDATE_NEXT = "said later, may update the next line"
+_MAY_UPDATE_BELOW = "said later, may update a line below"
 _MAY_UPDATE_SHOWN = "said later, may update what was recalled above"
 _LATEST_SHOWN = 40
 
@@ -25,7 +25,7 @@ def for_turn(
     """List what to show, in order, leaving out what the thread has been `shown` and still holds."""
     hits = recall(engine, query, owners, search)
     recalled = [
-        Item(hit.record, is_hit=True, remark=_MAY_UPDATE_NEXT * ("later" in hit.parts)) for hit in hits
+        Item(hit.record, is_hit=True, remark=_MAY_UPDATE_BELOW * ("later" in hit.parts)) for hit in hits
     ]
     standing = [item for item in _standing(engine, owners, search) if item.record.id not in shown]
     items = [
@@ -70,7 +70,7 @@ def _with_later_words(engine: Engine, items: Sequence[Item], search: Search) -> 
             *found.get(item.record.id, ()),
         ]:
             if new.id not in ids and new.id not in cited:  # those have a line of their own
-                yield Item(_current(new), item.group, _MAY_UPDATE_NEXT)
+                yield Item(_current(new), item.group, _MAY_UPDATE_BELOW)
         yield item
 
 

@@ -59,7 +59,7 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
 
 
 def later_words(
-    engine: Engine, statements: Sequence[Record], search: Search, least: float = later.LIKELY
+    engine: Engine, statements: Sequence[Record], search: Search, least: float = later.SURE
 ) -> dict[str, list[Record]]:
     """Map the id of each statement to what the user said later on its subject, newest first."""
     found: dict[str, list[Record]] = {}

@@ -31,8 +31,8 @@ _REPLIES = 0.1  # times k
 _PROMOTED_BEHIND = 0.3
 _ECHO_CHARACTERS, _ECHO_TERMS = 200, 5
 _STEP = 0.001  # how far an update is lifted above what it updates
-_NEWCOMERS, _NEWCOMERS_FOR_MODEL = 0.2, 0.5  # times k
-_BEST_HITS, _DOUBTFUL = 3, 2  # for a model, so many hits each bring so many updates that are only possible
+_NEWCOMERS, _NEWCOMERS_FOR_MODEL = 0.2, 0.4  # times k
+_BEST_HITS = 3  # for a model, these also bring the updates that are only possible
 
 
 @dataclass(slots=True)
@@ -44,13 +44,13 @@ class Contender:
 
 
 def promote(view: SearchView, scores: Vector, rows: list[int], query: Query) -> None:
-    """Raise the rows of an overview: just under the best match if the query has a subject, else above all."""
+    """Raise the rows of an overview: just under the best matches if the query has a subject, else above all."""
     if not rows:
         return
     if not query.intent.subject:
         scores[:] = -np.inf
-    best = float(scores.max())
-    levels = (best if best > -np.inf else 0.0) - _PROMOTED_BEHIND - 0.05 * np.arange(len(rows))
+    matches = scores[_best(scores, _BEST_HITS)]
+    levels = (matches[-1] if len(matches) else 0.0) - _PROMOTED_BEHIND - 0.05 * np.arange(len(rows))
     scores[rows] = np.maximum(scores[rows], levels)
 
 
@@ -170,16 +170,13 @@ def with_later(
     newcomers: list[str] = []
     for rank, message in enumerate(list(reversed(ranked))):
         hit = ranked[message]
-        later = found.get(hit.record.id, [])
-        updates = [each.record for each in later if each.lead >= LIKELY]
-        if search.for_model and rank < _BEST_HITS:
-            best = sorted(later, key=lambda each: -each.lead)[:_DOUBTFUL]
-            updates = [
-                each.record
-                for each in later
-                if each.lead
-                >= (REMOTE if _message(each.record) in ranked else POSSIBLE if each in best else LIKELY)
-            ]
+        in_doubt = search.for_model and rank < _BEST_HITS
+        updates = [
+            each.record
+            for each in found.get(hit.record.id, ())
+            if each.lead
+            >= (LIKELY if not in_doubt else REMOTE if _message(each.record) in ranked else POSSIBLE)
+        ]
         for number, record in enumerate(reversed(updates), 1):
             if (update := ranked.get(key := _message(record))) is None and len(newcomers) < room:
                 update = scored(Contender(record, 0.0))
