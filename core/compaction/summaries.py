@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from langgraph_souvenir.core.compaction.extractive import NOTHING
 from langgraph_souvenir.core.records import FILTER_FIELDS, Event, Outdated, Record, Scalar, citing, digest
@@ -49,7 +49,7 @@ def summary_of(sources: Sequence[Record], text: str, event: Event) -> Record:
 
 def key_terms_of(sources: Sequence[Record]) -> tuple[str, ...]:
     """List every term and field under a summary, rarest first. If they do not all fit, common ones go."""
-    held = Counter(term for source in sources for term in dict.fromkeys(_terms_in(source)))
+    held = Counter(chain.from_iterable(dict.fromkeys(_terms_in(source)) for source in sources))
     held.update(sorted({SPEAKER_TAG + source.speaker for source in sources if source.speaker}))
     listed = sorted((t for t in held if not t.startswith((THREAD_TAG, FIELDS_TAG))), key=held.__getitem__)
     if all(FIELDS_TAG in source.key_terms for source in sources if source.level):
@@ -105,6 +105,8 @@ def _has_room(items: Sequence[str], size: int) -> bool:
 
 
 def _within(items: Iterable[str], size: int) -> tuple[str, ...]:
-    listed = list(items)
+    listed = tuple(items)
+    if _has_room(listed, size):
+        return listed
     ends = accumulate(len(json.dumps(item)) + 1 for item in listed)
     return tuple(item for item, end in zip(listed, ends, strict=True) if end <= size)

@@ -17,7 +17,9 @@ _NOT_A_PHONE = re.compile(
     r"|(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d|\d+\.\d+|[1-9][\d .]*000"  # years, a decimal, a round sum
 )
 _ID = re.compile(r"(?<![\w.,$€£-])[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*+(?![\w%]|[.,]\d)")
-_NOT_AN_ID = re.compile(r"(?i)[1-9]\d*00|\d+[a-z]{1,3}|(?:\d{1,4}[-_]){1,2}\d{1,4}(?:t\d\d)?")
+_NOT_AN_ID = re.compile(
+    r"(?i)[1-9]\d*00|\d+[a-z]{1,3}|(?:\d{1,4}[-_]){1,2}\d{1,4}(?:t\d\d)?|(?:iso|rfc|cve|ieee)\W?\d.*"
+)
 _POSTCODE = re.compile(
     r"(?i)\b(?:[a-z]{1,2}\d[a-z\d]? \d(?![ap]m|st|nd|rd|th|[kmgt]b)[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d)\b"
 )
@@ -31,6 +33,9 @@ _ADDRESS = re.compile(
     rf"\b\d{{1,5}}[A-Za-z]?,? (?P<name>{_NAME}(?: {_NAME}){{0,2}}?) (?P<kind>(?i:{_STREET}))\b"
     rf"|\b\d{{1,5}}(?: ?(?:bis|ter))?,? (?i:{_VOIE})\.? (?:(?:de|du|des|la|le) |[dl]['’])*"
     rf"(?P<nom>{_NAME}(?: [A-ZÀ-Þ][\w-]+){{0,2}})"
+)
+_SURELY_A_STREET = re.compile(
+    r"(?i)\b(?:(?:at|is|au|habite) \d|(?:street|road|rd|avenue|ave|rue|boulevard)\b)"
 )
 _MEASURES = frozenset(
     {"min", "mins", "minute", "minutes", "hour", "hours", "mile", "miles", "km", "gb", "tb"}
@@ -110,6 +115,9 @@ def _address(found: re.Match[str]) -> Value | None:
         or not said.isdisjoint(_MEASURES)
         or (name.islower() and said & (ENGLISH | FRENCH))
     ):
+        return None
+    before = found.string[max(0, found.start() - 8) : found.start()]
+    if name.islower() and not _SURELY_A_STREET.search(f"{before}{found[0]}"):  # as in "3 kids close by"
         return None
     number, escaped = r"\d{1,5}(?:[a-z]| ?bis| ?ter)?,? ", f"(?:{re.escape(name)}|{re.escape(fold(name))})"
     if found["name"]:

@@ -358,6 +358,8 @@ def test_an_erased_number_goes_from_tool_runs_replies_summaries_and_metadata(fol
         ("My passport is X1234567.", "Booked with x1234567 today.", "Booked with […] today."),
         ("I returned order ORD-55821.", "Refunded ORD55821 in full.", "Refunded […] in full."),
         ("My postcode is LS6 2AB.", "Three shops near LS62AB.", "Three shops near […]."),
+        ("we live at 14 alder close", "Shipped to 14 Alder Close today.", "Shipped to […] today."),
+        ("My brother has 3 kids close by.", "Tickets for 3 kids cost less.", None),
         ("My budget is $12,500.", "That boat costs $12,500.", None),
         ("My exam is on 2024-03-15.", "The shop shuts on 2024-03-15.", None),
         ("I use Python 3.12.10.", "The image has 3.12.10 inside.", None),

@@ -9,7 +9,7 @@ from langgraph_souvenir.engine.compaction.fade import fade
 from langgraph_souvenir.engine.memory import engine_of
 from tests.support.basics import START, day, texts, user
 
-PASSING = "I went to a jazz concert in Ghent."
+PASSING = "I bought a kayak in Ghent."
 
 
 def faded(memory, dry_run=False):
@@ -56,7 +56,7 @@ def test_a_quiet_year_takes_only_the_passing_fact(memory, clock, fact):
     assert faded(memory)["faded"] == 1 and faded(memory) == {"faded": 0, "revived": 0}
     assert facts(memory) == [each for each in before if each != fact]
     assert memory.get(fact.id, user_id="ann").trace[-1].action == "faded"
-    assert PASSING in texts(memory.recall("jazz concert", user_id="ann"))  # its episode is still there
+    assert PASSING in texts(memory.recall("kayak", user_id="ann"))  # its episode is still there
 
 
 def test_a_use_that_is_not_written_yet_keeps_a_fact(memory, clock, fact):
