@@ -10,11 +10,10 @@ import json
 import random
 import statistics
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
+from benchmarks.datasets import Turn, read_beam, read_locomo
 from langgraph_souvenir.core.extraction.rules import extract_facts
 from langgraph_souvenir.core.text.terms import terms
 
@@ -39,27 +38,22 @@ def share_of_words_kept(text: str) -> float:
     return len(said & kept) / len(said)
 
 
-def turns(conversations: list[Any]) -> Iterator[tuple[str, str, datetime]]:
-    for entry in conversations:
-        conversation = entry["conversation"]
-        for key, session in conversation.items():
-            if isinstance(session, list):
-                said = f"{conversation[f'{key}_date_time']} +0000"
-                at = datetime.strptime(said, "%I:%M %p on %d %B, %Y %z")
-                yield from ((turn["speaker"], turn["text"], at) for turn in session)
-
-
-def report_conversations(conversations: list[Any]) -> list[tuple[str, str]]:
-    """Prints the yield and the speed, and returns each fact with the turn it came from."""
+def report_conversations(name: str, turns: list[Turn]) -> list[tuple[str, str]]:
+    """Print the yield and the speed. Return each fact, with its dates, and the turn that it came from."""
     facts, seconds = [], []
-    for speaker, text, at in turns(conversations):
+    for turn in turns:
         start = time.perf_counter()
-        found = extract_facts(text, said_at=at, speaker=speaker)
+        found = extract_facts(
+            turn.text, said_at=turn.at, speaker=None if turn.speaker == "user" else turn.speaker
+        )
         seconds.append(time.perf_counter() - start)
-        facts += [(fact.text, text) for fact in found]
+        for fact in found:
+            dates = (
+                f" [said {turn.at:%Y-%m-%d}, dated {fact.occurred_at:%Y-%m-%d}]" if fact.occurred_at else ""
+            )
+            facts.append((fact.text + dates, turn.text))
     print(
-        f"LoCoMo: {len(facts)} facts from {len(seconds)} turns, "
-        f"median {statistics.median(seconds) * 1000:.2f} ms a turn"
+        f"{name}: {len(facts)} facts from {len(turns)} turns, median {statistics.median(seconds) * 1000:.2f} ms a turn"
     )
     return facts
 
@@ -67,18 +61,21 @@ def report_conversations(conversations: list[Any]) -> list[tuple[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--prefeval", type=Path, help="the folder of explicit_preference topics")
+    parser.add_argument("--beam", type=Path, help="the folder of BEAM's chats")
     parser.add_argument("--locomo", type=Path, help="locomo10.json")
     parser.add_argument("--sample", type=int, default=0, help="how many facts to print for labelling")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--evidence", action="store_true", help="print each sampled fact's turn too")
     args = parser.parse_args()
-    if not (args.prefeval or args.locomo):
-        parser.error("pass --prefeval, --locomo or both")
+    if not (args.prefeval or args.beam or args.locomo):
+        parser.error("pass --prefeval, --beam or --locomo")
     if args.prefeval:
         report_preferences(args.prefeval)
-    if args.locomo:
-        conversations = json.loads(args.locomo.read_text("utf-8"))
-        facts = report_conversations(conversations)
+    for name, path, read in (("BEAM", args.beam, read_beam), ("LoCoMo", args.locomo, read_locomo)):
+        if not path:
+            continue
+        turns = [turn for chat in read(path) for turn in chat.turns if turn.speaker != "assistant"]
+        facts = report_conversations(name, turns)
         sample = random.Random(args.seed).sample(facts, min(args.sample, len(facts)))
         for number, (fact, turn) in enumerate(sample, 1):
             print(f"{number:3}. {fact}" + (f"\n       < {turn}" if args.evidence else ""))

@@ -20,7 +20,7 @@ _LONGEST_DAYS = 36_500  # intervals grow without end, and dates do not
 _QUESTIONS = {
     "home": ("Where do you live?", "Où habitez-vous ?"),
     "employer": ("Where do you work?", "Où travaillez-vous ?"),
-    "occupation": ("What is your job?", "Quel est votre métier ?"),
+    **dict.fromkeys(["job", "occupation"], ("What is your job?", "Quel est votre métier ?")),
     "name": ("What is your name?", "Comment vous appelez-vous ?"),
     "age": ("How old are you?", "Quel âge avez-vous ?"),
     "car": ("Which car do you drive?", "Quelle voiture conduisez-vous ?"),

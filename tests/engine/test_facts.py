@@ -25,7 +25,7 @@ def run(command, output, number):
 
 @pytest.mark.parametrize("order", [[0, 10], [10, 0]])
 def test_a_new_value_supersedes_the_old_whichever_is_stored_first(memory, order):
-    said = {0: "I drive a Corolla.", 10: "I drive a Kona now."}
+    said = {0: "I drive a Corolla.", 10: "Sold the Corolla, I drive a Kona now."}
     say(memory, *map(said.get, order), days=order)
     [kona], [corolla] = facts(memory), facts(memory, "superseded")
     assert "Kona" in kona.text and corolla.valid_until == day(10)

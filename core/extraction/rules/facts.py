@@ -182,7 +182,9 @@ def _statements(
         last = (
             clause if takes_reason and facts[0].category in ("preference", "constraint", "health") else None
         )
-    return found
+    # In "Sold the Corolla, I drive a Kona now", the new car already says that the old one is gone.
+    has_new_car = any(fact.rule == "car" and fact.claim and not fact.claim.negated for fact in found)
+    return [fact for fact in found if not (has_new_car and fact.rule == "ending")]
 
 
 def _is_relatives_allergy(clause: Clause, previous: str) -> bool:

@@ -22,7 +22,7 @@ def facts(text, **options):
 @pytest.mark.parametrize(
     "row",
     rows("""
-    Sold the Corolla, I drive a Kona now. | Sold the Corolla. | I drive a Kona now.
+    Sold the Corolla, I drive a Kona now. | I drive a Kona now.
     I'm vegan, what can I cook? | I'm vegan.
     Suggest a hike given that I have a bad knee | I have a bad knee.
     As a nurse, I work night shifts | As a nurse, I work night shifts.
