@@ -10,6 +10,7 @@ from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verify import check_grounding
+from langgraph_souvenir.core.pacing import paced
 from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.exchanges import split_exchange
@@ -55,9 +56,9 @@ def recurring(
 ) -> Iterator[Candidate]:
     """Yield a fact for each thing said on three occasions, and each `known` one that has new evidence."""
     quotes = [Saying.of(fact, re.split("[“«]", fact.text, maxsplit=1)[-1][:-1]) for fact in known]
-    new = [each for episode in episodes for each in _sayings(episode)]
+    new = [each for episode in paced(episodes) for each in _sayings(episode)]
     old = [each for episode in _echoing(earlier, new) for each in _sayings(episode)]
-    for first, *others in _groups([*quotes, *old, *new]):
+    for first, *others in paced(_groups([*quotes, *old, *new])):
         said = [each for each in (first, *others) if each.record.kind == "episodic"]
         if first.record.kind == "episodic":
             yield from _new_fact(said)
@@ -92,7 +93,7 @@ def _groups(sayings: Iterable[Saying]) -> list[list[Saying]]:
     """Group the sayings. Each joins the group whose first member it is most like."""
     groups: list[list[Saying]] = []
     by_term: dict[str, list[int]] = defaultdict(list)
-    for saying in sayings:
+    for saying in paced(sayings):
         shared = Counter(n for term in saying.terms for n in by_term[term][-_RIVALS:])
         near = sorted(n for n, count in shared.items() if count >= _FEWEST_TERMS)
         best = max((groups[n] for n in near), key=lambda group: saying.likeness(group[0]), default=None)

@@ -9,6 +9,7 @@ from langgraph_souvenir.core.compaction.extractive import NOTHING, extract_summa
 from langgraph_souvenir.core.compaction.prose import UnsupportedSummaryError, write_summary
 from langgraph_souvenir.core.compaction.summaries import summary_of
 from langgraph_souvenir.core.llm import ModelError
+from langgraph_souvenir.core.pacing import paced
 from langgraph_souvenir.core.records import Owner, Record, revised
 from langgraph_souvenir.engine.compaction.run import READ_AT_ONCE, Run
 from langgraph_souvenir.stores.embedding.embedder import Vector, centroid
@@ -45,7 +46,7 @@ def summarise(run: Run, owner: Owner) -> None:
         if level:
             chains = list(summary_chains(peers, vectors, run.now, run.policy.older_than))
         else:
-            chains = list(episode_chains(peers, vectors))
+            chains = list(paced(episode_chains(peers, vectors)))
         made = _summarise_all(run, owner, chains, vectors, failed)
         vectors |= {each.summary.id: each.vector for each in made}
         free = [record for record in free if record.level > level] + [each.summary for each in made]

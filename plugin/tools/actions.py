@@ -53,7 +53,11 @@ class Actions:
     def search(self, query: str) -> Answer:
         self._check_mode(self.identity.recalls)
         options = search.Search(
-            scope=self.identity.scope, timezone=self.identity.timezone, track=self.identity.stores
+            for_model=True,
+            track=self.identity.stores,
+            scope=self.identity.scope,
+            timezone=self.identity.timezone,
+            thread_id=self.identity.thread_id,
         )
         hits = search.recall(
             self.engine, shortened(query, MAX_FACT_CHARACTERS), self.identity.owners, options
