@@ -52,9 +52,8 @@ def report_conversations(name: str, turns: list[Turn]) -> list[tuple[str, str]]:
                 f" [said {turn.at:%Y-%m-%d}, dated {fact.occurred_at:%Y-%m-%d}]" if fact.occurred_at else ""
             )
             facts.append((fact.text + dates, turn.text))
-    print(
-        f"{name}: {len(facts)} facts from {len(turns)} turns, median {statistics.median(seconds) * 1000:.2f} ms a turn"
-    )
+    median = statistics.median(seconds) * 1000
+    print(f"{name}: {len(facts)} facts from {len(turns)} turns, median {median:.2f} ms a turn")
     return facts
 
 

@@ -79,7 +79,9 @@ def store(
             own.append(keep(engine, transaction, fact, vectors, candidate.replaces))
         if is_real and episode.id == f"{message_key(episode)}0" and episode.text in vectors:
             own += _end_rules(engine, transaction, episode, own, vectors)
-        stored += own
+        stored += [
+            _as_release(transaction, fact) for fact in transaction.get(each.id for each in own).values()
+        ]
     return stored
 
 
@@ -172,6 +174,15 @@ def _in_thread(
     words, previous = (split_exchange(each.text)[1] for each in (episode, earlier[-1]))
     corrected = rules.read_correction(words, previous, said_at=episode.said_at, speaker=episode.speaker)
     return found or [replace(each, sources=(episode.id,)) for each in corrected]
+
+
+def _as_release(transaction: Transaction, fact: Record) -> Record:
+    """Keep "you can use emojis again" as a plain fact once it has ended its rule: it asks for nothing."""
+    has_ended_rule = any(link.type == "supersedes" for link in fact.links)
+    if fact.category == "rule" and fact.trace[0].reason == "release" and has_ended_rule:
+        fact = replace(fact, kind="semantic", category="preference", claim=None)
+        transaction.update(fact)
+    return fact
 
 
 def _end_rules(

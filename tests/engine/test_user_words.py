@@ -113,3 +113,12 @@ def test_a_doubtful_withdrawal_is_linked_to_its_rule(memory):
     rule = facts(memory)[0]
     linked = [memory.get(link.target, user_id="ann") for link in rule.links if link.type == "contradicts"]
     assert rule.text.startswith("Always ask") and texts(linked) == ["Stop checking with me first."]
+
+
+@pytest.mark.parametrize(
+    "release", ["You can stop using bullet points.", "You don't need to use bullet points any more."]
+)
+def test_a_release_leaves_no_rule(memory, release):
+    say(memory, "Always answer in bullet points.", on=-9, thread="0")
+    say(memory, release)
+    assert memory.records(user_id="ann", kind="procedural") == []

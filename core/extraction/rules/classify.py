@@ -63,13 +63,17 @@ def date_of(text: str, language: Language, said_at: datetime, category: str) -> 
     looks_ahead = not looks_back and (category in ("plan", "goal") or language["looks_ahead"].search(before))
     chosen, other = (ahead[0], behind[0]) if looks_ahead and behind else ((behind or ahead)[0], ahead[0])
     has_tense = (
-        looks_ahead or looks_back or category in ("event", "decision") or language["change"].search(folded)
+        looks_ahead
+        or looks_back
+        or category in ("event", "decision", "note")
+        or language["change"].search(folded)
     )
     if category in ("preference", "constraint") or not (has_tense or chosen == other):
         return None  # "I love Paris in June"
     # A day without its year is near. If the tense puts it far away, the tense may mislead.
     is_doubtful = chosen.grain == "day" and chosen != other and abs(chosen.start - said_at) > _NEAR
-    return None if is_doubtful else chosen.start
+    is_of_something_else = category in ("event", "decision") and chosen.start > said_at
+    return None if is_doubtful or is_of_something_else else chosen.start
 
 
 def _matches(predicate: Predicate, words: str, language: Language) -> list[tuple[Rule, re.Match[str]]]:

@@ -120,7 +120,7 @@ def describe(text: str, *, said_at: datetime) -> Candidate:
     if found_in("health", language.normalised(fold_in_place(words))) and not (fact and is_one):
         fact = labelled(words, "health", None, "health_word")
     if not fact:
-        date = date_of(words, language, said_at, "event")
+        date = date_of(words, language, said_at, "note")
         fact = replace(
             labelled(words, "fact" if not date else "plan" if date > said_at else "event", None, ""),
             occurred_at=date,
@@ -136,7 +136,7 @@ def finished(facts: list[Candidate], speaker: str | None) -> list[Candidate]:
     """Make each text a sentence, after its speaker's name. Drop repeats, and facts that held a secret."""
     found: dict[tuple[str, str], Candidate] = {}
     for fact in facts:
-        text = _ENDING.sub("", fact.text.strip())
+        text = _ENDING.sub("", re.sub(r',(?=["”]$)', "", fact.text.strip()))
         text = (
             text if fact.category in ("rule", "health") else text.rstrip("?")
         )  # the question came before it

@@ -40,7 +40,9 @@ def find_instruction(
             continue
         if reason := _why_it_lasts(order, context, language, opens_thread):
             # A limit in another sentence is the rule's only if the rule does not say that it is for good.
-            until = _expiry(sentence if reason == "standing_instruction" else message, language, said_at)
+            until = _expiry(
+                sentence if reason in ("standing_instruction", "release") else message, language, said_at
+            )
             if until or reason != "limited_instruction":
                 rule = labelled(
                     sentence[0 if until else start :], "rule", _claim(sentence[start:], language), reason
@@ -51,19 +53,19 @@ def find_instruction(
 
 def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_thread: bool) -> str:
     """Name the rule by which an order outlasts its task, or return "" if none does."""
-    words = order.string[order.start() :]
-    if language["nickname"].search(words):
+    said = order.string[order.start() :]
+    if language["nickname"].search(said):
         return "nickname"
-    is_style = language["style"].search(words)
-    if language["once"].search(words) or not (
-        is_style or len(words.split()) > 2 or detail_words(words[len(order[0]) :])
+    is_style = language["style"].search(said)
+    if language["once"].search(said) or not (
+        is_style or len(said.split()) > 2 or detail_words(said[len(order[0]) :])
     ):
         return ""
-    if language["standing"].search(words) or language["condition_lead"].search(words) or order["stop"]:
-        return "standing_instruction"
+    if language["standing"].search(said) or language["condition_lead"].search(said) or order["stop"]:
+        return "release" if language["releases"].search(order[0]) else "standing_instruction"
     is_terse = len(context.split()) <= _TERSE_WORDS
     verb = order.start("verb") if order["verb"] else order.start()
-    if language["acts"].match(order.string, verb) or not (is_terse or language["all_replies"].search(words)):
+    if language["acts"].match(order.string, verb) or not (is_terse or language["all_replies"].search(said)):
         return ""
     is_manner = (
         order["bare"] or language["forbids"].search(order[0]) or language["manner"].match(order.string, verb)
@@ -74,7 +76,7 @@ def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_
         )
     if is_style:
         return "terse_wish"
-    is_general = (is_manner or language["generic"].search(words)) and not language["pointer"].search(order[0])
+    is_general = (is_manner or language["generic"].search(said)) and not language["pointer"].search(order[0])
     return "opening_wish" if opens_thread and is_general and (is_manner or not order.start()) else ""
 
 
@@ -104,8 +106,9 @@ def _claim(text: str, language: Language) -> Claim:
             return Claim("", "reply language", language.synonyms.get(match["v"], match["v"]), True, negated)
         if match := language["form_of_address"].search(folded):
             return Claim("", "form of address", match[0][:4], True, negated)
-    asked = detail_words(language["framing"].sub(" ", folded))
+    unframed = language["framing"].sub(" ", folded)
+    asked = detail_words(unframed)
     for choice in CHOICES:
         if len(asked) == 1 and language[choice].fullmatch(asked[0]):
             return Claim("", choice.replace("_", " "), asked[0], True, negated)
-    return Claim("", "rule", " ".join(asked), negated=negated)
+    return Claim("", "rule", " ".join(unframed.split()).strip(" .,!?"), negated=negated)

@@ -158,6 +158,7 @@ I live alone | I live with my cat
 Always answer in French | Always cite your sources
 Always answer in French | Always write commit messages in English
 Never use emojis | Never use tables
+Always ask before deleting files | Always ask after deleting files
 When you write tests, use pytest | When you write docs, never use pytest
 """
 
