@@ -63,9 +63,12 @@ class Section:
         for group, heading in _HEADINGS.items():
             if shown := [item for item in items if item.group == group]:
                 lines.append(SectionLine(heading))
-                dates = _dates([item.record for item in shown], now)
+                # Order matters among hits, and where a line may update another.
+                ordered = group == "recalled" or any(item.remark for item in shown)
+                dates = _dates([item.record for item in shown], now) if ordered else {}
                 for record, _, remark, _ in shown:
-                    labels = ", ".join(filter(None, [dates[record.id], *_labels(record, now), remark]))
+                    date = dates.get(record.id) or _day(record.last_said_at, now)
+                    labels = ", ".join(filter(None, [date, *_labels(record, now), remark]))
                     text = f"{_BULLET}{labels}] {_quoted(_words(record))}" + with_ids * f" (id {record.id})"
                     lines.append(SectionLine(text, (record.owner, record.id)))
         return cls((*lines, SectionLine(f"</{SECTION_TAG}>")))

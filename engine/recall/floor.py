@@ -12,7 +12,7 @@ from langgraph_souvenir.stores.index import traits
 # Similarities, on the default embedder's scale. Some row must be on topic before any is recalled.
 _ON_OWN_TOPIC, _ON_TASK_TOPIC, _ON_ANY_TOPIC = 0.27, 0.4, 0.53
 _RARE_WORDS, _USUAL_ROWS, _PER_DOUBLING = 0.4, 500, 0.035
-_EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.12, 0.25, 0.1
+_EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.2, 0.25, 0.1
 _SAME_QUESTION = 0.6
 # Shares of the query's terms that stand in for a similarity
 _RARE_SHARE, _BM25_SHARE, _CONTEXT_SHARE = 0.32, 0.7, 0.1
@@ -37,7 +37,8 @@ def over_floor(view: SearchView, query: Query, keywords: Keywords, visible: Mask
     )
     if query.speakers or on_topic.any():
         passes |= is_fact & (similarity >= _FACT_FLOOR)
-        passes |= ~is_fact & ((similarity >= _EPISODE_FLOOR) | (keywords.in_context >= _CONTEXT_SHARE))
+        least = _ADVICE_FLOOR if query.speakers else _EPISODE_FLOOR
+        passes |= ~is_fact & ((similarity >= least) | (keywords.in_context >= _CONTEXT_SHARE))
     if intent.asks_advice:
         least = (
             _FACT_FLOOR

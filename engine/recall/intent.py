@@ -49,9 +49,9 @@ _EARLIER = re.compile(
 _CUES: tuple[tuple[About, bool, re.Pattern[str]], ...] = (
     ("the last conversation", True, re.compile(
         r"\b(?:(?:last|previous|earlier|prior|recent|other) (?:time|day|chat|conv\w*|session|discussion|talk)"
-        r"|le(?:ft|ave) off|catch me up|dernie?re? (?:fois|conv\w*|session|discussion|echange)|autre jour"
+        r"|le(?:ft|ave) off|catch me up|dernie?re? (?:fois|conv\w*|session|discussion|echange)"
         r"|(?:precedent|ancien)\w* (?:conv\w*|discussion|echange)"
-        r"|(?:conv\w*|discussion) (?:d avant|preced\w+))\b"
+        r"|autre jour|(?:conv\w*|discussion) (?:d avant|preced\w+))\b"
     )),
     ("the user", True, re.compile(
         r"\b(?:(?:about|abt|know|describe|remember) (?:me|myself)|who (?:am i|i am)|my (?:details|profile)"
@@ -59,7 +59,8 @@ _CUES: tuple[tuple[About, bool, re.Pattern[str]], ...] = (
     )),
     ("the last conversation", False, re.compile(
         r"\b(?:(?:we|i) (?:\w+ )?(?:stop(?:ped)?|talk\w*|discuss\w*|chat\w*|spoke)|(?:were|did|had) we"
-        r"|we were|recap|(?:on|nous) (?:\w+ ){0,2}(?:parl\w+|discut\w+|disai\w+|etai?t|etions|a fait|faisait))\b"
+        r"|we were|recap|(?:on|nous) (?:\w+ ){0,2}(?:parl\w+|discut\w+|disai\w+"
+        r"|etai?t|etions|a fait|faisait))\b"
     )),
     ("the user", False, re.compile(
         r"\b(?:(?:on|of) me|my (?:life|data)|(?:i ve|ive|i have) told|ma vie|mon profil"

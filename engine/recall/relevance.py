@@ -20,7 +20,7 @@ WEIGHTS: dict[str, list[float]] = TABLE["fitted"] | TABLE["chosen"]
 
 # A lesson comes with the requests that led to it: those that match best, within a few steps of it.
 _TASKS, _TASK_BEHIND, _TASK_STEPS, _LESSON_BEHIND = 20, 2.0, 20, 0.5
-_BEHIND, _SURELY = 8.0, 0.4  # a row this far behind the best is noise, unless it is this similar
+_BEHIND, _SURELY = 7.0, 0.35  # a row this far behind the best is noise, unless it is this similar
 
 
 def relevance(view: SearchView, query: Query, visible: Mask, profile: Profile) -> Vector:

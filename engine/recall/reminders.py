@@ -24,9 +24,7 @@ def for_turn(
 ) -> list[Item]:
     """List what to show, in order, leaving out what the thread has been `shown` and still holds."""
     hits = recall(engine, query, owners, search)
-    recalled = [
-        Item(hit.record, is_hit=True, remark=_MAY_UPDATE_BELOW * ("later" in hit.parts)) for hit in hits
-    ]
+    recalled = [Item(hit.record) for hit in hits]
     standing = [item for item in _standing(engine, owners, search) if item.record.id not in shown]
     items = [
         *_with_later_words(engine, standing, search),

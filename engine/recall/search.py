@@ -58,9 +58,7 @@ def recall(engine: Engine, text: str, owners: Sequence[Owner], search: Search) -
     return hits
 
 
-def later_words(
-    engine: Engine, statements: Sequence[Record], search: Search, least: float = later.SURE
-) -> dict[str, list[Record]]:
+def later_words(engine: Engine, statements: Sequence[Record], search: Search) -> dict[str, list[Record]]:
     """Map the id of each statement to what the user said later on its subject, newest first."""
     found: dict[str, list[Record]] = {}
     for owner in {statement.owner for statement in statements}:
@@ -72,7 +70,7 @@ def later_words(
             blank = np.zeros(cache.index.dimensions, np.float32)
             ranking = _Ranking(engine, Query.of_terms([]), blank, search, engine.now(), "neutral")
             found |= {
-                old: [each.record for each in new if each.lead >= least]
+                old: [each.record for each in new if each.tells_change or each.lead >= 2 * later.SURE]
                 for old, new in ranking.later_in(cache, own).items()
             }
     return found
@@ -109,19 +107,20 @@ class _Ranking:
         hits = selection.merged(contenders, self._scored)
         if hits and not search.as_of and not query.intent.asks_earlier:
             may_lead = search.for_model or not query.is_exact
-            found = self._later(hot, view, [hit.record for hit in hits[: search.k]])
+            least = later.REMOTE if search.for_model else later.LIKELY
+            found = self._later(hot, view, [hit.record for hit in hits[: search.k]], least)
             hits = selection.with_later(hits, found, self._scored, search, may_lead=may_lead)
         return selection.first_places(hits, contenders, search.k)
 
     def later_in(self, cache: OwnerCache, statements: Sequence[Record]) -> dict[str, list[later.Later]]:
         hot = [self._measured(cache)]
-        return self._later(hot, SearchView(hot), statements)
+        return self._later(hot, SearchView(hot), statements, later.SURE)
 
     def _measured(self, cache: OwnerCache) -> Part:
         return Part.measure(cache, cache.index, self._query, self._vector, self._profile)
 
     def _later(
-        self, hot: list[Part], view: SearchView, records: Sequence[Record]
+        self, hot: list[Part], view: SearchView, records: Sequence[Record], least: float
     ) -> dict[str, list[later.Later]]:
         """Find the later statements of the records in view, opening the summaries that may hide some."""
         placed = {
@@ -142,7 +141,9 @@ class _Ranking:
                     replaces=part.replaces,
                 ),
             )
-        return later.later_statements(view, placed, self._search.visible(view, self._now), self._profile)
+        return later.later_statements(
+            view, placed, self._search.visible(view, self._now), self._profile, least
+        )
 
     def _scored(self, contender: Contender) -> Hit:
         record, engine = contender.record, self._engine

@@ -13,7 +13,7 @@ from langgraph_souvenir.core.records import Hit, Record, digest
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.core.text.terms import terms
-from langgraph_souvenir.engine.recall.later import LIKELY, POSSIBLE, REMOTE, Later
+from langgraph_souvenir.engine.recall.later import LIKELY, POSSIBLE, Later
 from langgraph_souvenir.engine.recall.options import Search
 from langgraph_souvenir.engine.recall.query import MOST_TERMS, Query
 from langgraph_souvenir.engine.recall.view import Mask, SearchView
@@ -32,7 +32,8 @@ _PROMOTED_BEHIND = 0.3
 _ECHO_CHARACTERS, _ECHO_TERMS = 200, 5
 _STEP = 0.001  # how far an update is lifted above what it updates
 _NEWCOMERS, _NEWCOMERS_FOR_MODEL = 0.2, 0.4  # times k
-_BEST_HITS = 3  # for a model, these also bring the updates that are only possible
+_DOUBT = (-3.0, POSSIBLE, POSSIBLE)  # for a model, the best hits also bring updates that lead by only this
+_BEST_HITS = 3
 
 
 @dataclass(slots=True)
@@ -44,7 +45,7 @@ class Contender:
 
 
 def promote(view: SearchView, scores: Vector, rows: list[int], query: Query) -> None:
-    """Raise the rows of an overview: just under the best matches if the query has a subject, else above all."""
+    """Raise an overview's rows to just under the best matches. Without a subject, they stand alone."""
     if not rows:
         return
     if not query.intent.subject:
@@ -170,12 +171,15 @@ def with_later(
     newcomers: list[str] = []
     for rank, message in enumerate(list(reversed(ranked))):
         hit = ranked[message]
-        in_doubt = search.for_model and rank < _BEST_HITS
+        doubt = _DOUBT[rank] if search.for_model and rank < len(_DOUBT) else LIKELY
+        later = found.get(hit.record.id, [])
+        best = max(later, key=lambda each: each.lead, default=None)
         updates = [
             each.record
-            for each in found.get(hit.record.id, ())
-            if each.lead
-            >= (LIKELY if not in_doubt else REMOTE if _message(each.record) in ranked else POSSIBLE)
+            for each in later
+            if each.lead >= LIKELY
+            or (each is best and each.lead >= doubt)
+            or (doubt < LIKELY and each.tells_change and _message(each.record) in ranked)
         ]
         for number, record in enumerate(reversed(updates), 1):
             if (update := ranked.get(key := _message(record))) is None and len(newcomers) < room:

@@ -104,14 +104,15 @@ class SearchView:
         new = [measured(part) for part in parts if id(part.index) not in held]
         return SearchView([*self._parts, *new]) if new else self
 
-    def cosines(self, vectors: Vector) -> Vector:
-        """Return the cosine of each of these vectors to each row."""
-        columns = np.ascontiguousarray(vectors.T)
-        return np.concatenate([part.index.cosines(columns) for part in self._parts]).T
+    def cosines(self, rows: Rows) -> Vector:
+        """Return the cosine of each of these rows to every row."""
+        columns = np.ascontiguousarray(self.vectors(rows).T)
+        each = [part.index.cosines(columns) for part in self._parts]
+        return np.ascontiguousarray((each[0] if len(each) == 1 else np.concatenate(each)).T)
 
-    def match(self, terms: Sequence[Sequence[str]]) -> Matches:
-        """Find other terms than the query's."""
-        return self._merged([part.index.postings.match(terms) for part in self._parts])
+    def holders(self, hashes: NDArray[np.int64], most: int) -> Matches:
+        """Find the rows that hold other terms than the query's. See `Postings.holders`."""
+        return self._merged([part.index.postings.holders(hashes, most) for part in self._parts])
 
     def holding(self, term: str) -> Mask:
         held = np.zeros(self.size, bool)

@@ -66,6 +66,25 @@ class Postings:
             return _NONE
         return Matches(np.array(of_terms).repeat(list(map(len, found))), np.concatenate(found) & _ROW_MASK)
 
+    def holders(self, hashes: NDArray[np.int64], most: int) -> Matches:
+        """Find the rows that hold each of many terms, once each. Skip terms with over `most` places."""
+        self.settle()
+        found, of_terms = [], []
+        for run in filter(len, self._runs):
+            starts = run.searchsorted(hashes)
+            counts = run.searchsorted(hashes + _ROW_MASK, "right") - starts
+            counts[counts > most] = 0
+            of_terms.append(np.arange(len(hashes)).repeat(counts))
+            found.append(
+                run[(starts + counts - counts.cumsum())[of_terms[-1]] + np.arange(len(of_terms[-1]))]
+            )
+        if not found:
+            return _NONE
+        places, terms = np.concatenate(found), np.concatenate(of_terms)
+        is_new = np.ones(len(places), bool)
+        is_new[1:] = (places[1:] != places[:-1]) | (terms[1:] != terms[:-1])
+        return Matches(terms[is_new], places[is_new] & _ROW_MASK)
+
     def renumber(self, new_rows: Rows) -> None:
         """Moves each row to its new number, and drops those whose new number is negative."""
         self.settle()
@@ -82,6 +101,11 @@ class Postings:
         if len(recent) ** 2 > 500 * len(main):
             main, recent = _merged(main, recent), np.empty(0, np.int64)
         self._runs = [main, recent]
+
+
+def hashed(terms: Iterable[str]) -> NDArray[np.int64]:
+    """Prepare terms for `Postings.holders`."""
+    return np.array([(hash(term) & _HASH_MASK) << _ROW_BITS for term in terms], np.int64)
 
 
 def _merged(first: NDArray[np.int64], second: NDArray[np.int64]) -> NDArray[np.int64]:
