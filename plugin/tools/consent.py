@@ -139,12 +139,14 @@ def _names_another(engine: Engine, subject: str, record: Record) -> bool:
     with engine.repository.read(record.owner) as stored:
         rivals = [each.id for each in stored.nearest_facts(vector, _RIVALS, current=True)]
         vectors = stored.vectors([record.id, *rivals])
+    if record.id not in vectors:
+        return False
     similarity = engine.repository.embedder_profile.similarity
     alike = dict(zip(vectors, similarity(np.array(list(vectors.values())) @ vector).tolist(), strict=True))
-    own = alike.get(record.id, 0.0)
+    own = alike[record.id]
     if record.kind == "procedural" and own < 2 * _UNRELATED:  # a rule may be all that holds an agent back
         return True
-    return bool(own < _UNRELATED and max(alike.values(), default=0.0) > own + _CLEARLY_NEARER)
+    return bool(own < _UNRELATED and max(alike.values()) > own + _CLEARLY_NEARER)
 
 
 def _model_agrees(engine: Engine, model: Model, message: str, record: Record) -> bool:

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory, compaction_graph
+from langgraph_souvenir.core.compaction import summaries
 from langgraph_souvenir.core.records import Event, Owner
 from langgraph_souvenir.engine.erasure.finder import RecordFinder
 from langgraph_souvenir.engine.erasure.plan import ErasurePlan
@@ -134,8 +135,11 @@ def planned(memory, finder_type, remove):
     return plan
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_index_finds_all_that_a_full_scan_does(memory, clock, seed):
+@pytest.mark.parametrize(("seed", "is_crowded"), [(0, False), (1, False), (2, True)])
+def test_the_index_finds_all_that_a_full_scan_does(memory, clock, monkeypatch, seed, is_crowded):
+    if is_crowded:  # as in a very large memory, summaries have no room to list all that is under them
+        monkeypatch.setattr(summaries, "_KEY_TERM_BYTES", 300)
+        monkeypatch.setattr(summaries, "_MESSAGE_ID_BYTES", 30)
     chance = random.Random(seed)
     names = [new_name(chance) for _ in range(12)]
     for step in range(90):
