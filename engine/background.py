@@ -20,6 +20,7 @@ class Background:
         self._engine = engine
         self._drain_at = 0.0  # at once, for what an earlier process left
         self._sweep_at = time.monotonic() + _SWEEP
+        self._vectors_at = 0.0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="souvenir", daemon=True)
         self._thread.start()
@@ -55,6 +56,9 @@ class Background:
         if now >= self._sweep_at:
             self._engine.repository.sweep()
             self._sweep_at = now + _SWEEP
+        if now >= self._vectors_at:
+            self._engine.vectors.find()
+            self._vectors_at = now + _SWEEP
         if self.extractor and now >= self._drain_at:
             self._drain_at = now + _SWEEP
             drain(self._engine, self.extractor, wait=False, stopping=self._stopping.is_set)

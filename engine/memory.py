@@ -38,6 +38,7 @@ from langgraph_souvenir.engine.erasure.preview import ErasurePreview
 from langgraph_souvenir.engine.recall import search, standing
 from langgraph_souvenir.engine.recall.options import token_budget
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe, rule_files
+from langgraph_souvenir.stores.deferred_vectors import DeferredVectors
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.repository import Access, Location, Repository
 from langgraph_souvenir.stores.usage import UsageCounter
@@ -132,6 +133,7 @@ class Memory:
             model=chat,
             clock=clock or (lambda: datetime.now(UTC)),
             usage=UsageCounter(repository.database),
+            vectors=DeferredVectors(repository, embedder),
             affect=affect,
             profile_tokens=profile_tokens,
             private_tools=private,
@@ -531,7 +533,7 @@ class Memory:
             return erase.forget_all(self._engine, user_id, space, scope, checkpointer, expect)
 
     def flush(self) -> int:
-        """Wait for background work: turns in the backlog, pending extraction, and use counts.
+        """Wait for background work: turns in the backlog, replies' vectors, extraction, and use counts.
 
         Returns:
             How many turns still wait, once `timeout` seconds have passed with none stored. Normally 0.
@@ -539,6 +541,8 @@ class Memory:
         if waiting := self._backlog.flush(self._timeout):
             logger.warning("%d turns are not stored yet, and will be tried again.", waiting)
         else:
+            self._engine.vectors.find()
+            self._engine.vectors.finish()
             self._background.flush()
         return waiting
 
@@ -621,6 +625,7 @@ class Memory:
         try:
             self._backlog.close(self._timeout)
             self._background.stop(timeout)
+            self._engine.vectors.close(timeout)
             self._background.flush(outbox=outbox)
         except StoreError as error:
             logger.warning(

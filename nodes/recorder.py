@@ -98,7 +98,8 @@ class Recorder:
         new += [turn.storable for turn in latest if not turn.is_handled]
         at = engine.now().astimezone(identity.timezone) if identity.timezone else None
         # If this process stored the turns before, only the write itself need ask a server for changes.
-        with engine.repository.read_once(*([Owner.of(user_id)] if earlier and not unhandled else [])):
+        recent = [Owner.of(user_id)] if earlier and not unhandled else []
+        with engine.repository.read_once(*recent), engine.vectors.deferring():
             for scope, messages in by_scope(new, identity.scope):
                 self._memory.observe(messages, user_id=user_id, thread_id=thread_id, at=at, scope=scope)
         self._remember(identity, [*unhandled, *latest])

@@ -107,6 +107,15 @@ class OwnerRecords:
         """Return the vectors of hot records as one matrix, without asking Chroma."""
         return self._index.vectors([self._index.rows[record_id] for record_id in ids])
 
+    def unembedded(self, ids: Sequence[str] | None = None) -> list[str]:
+        """List the records that wait for their vector: the hot ones, or any among these ids."""
+        index, scale = self._index, self._index.columns["scale"]
+        if ids is None:
+            return index.ids_at(index.having(traits.ANY, (scale == 0).nonzero()[0]))
+        cold = self._cache.vectors(i for i in ids if i not in index.rows and i not in self.erased)
+        hot = [i for i in ids if i in index.rows and not scale[index.rows[i]]]
+        return hot + [record_id for record_id, vector in cold.items() if not vector.any()]
+
     def ids(self, *forms: Form, said_by: float = np.inf) -> list[str]:
         """List the records of these forms (of any, by default) that were last said by a timestamp."""
         return self._index.ids_at(self._said_by(self._index.having(_bits(forms)), said_by))

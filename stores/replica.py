@@ -111,6 +111,7 @@ class Replica:
         listed: bool = True,
         fenced: Head | None = None,
         before_each: Callable[[], None] = lambda: None,
+        only_vectors: bool = False,
     ) -> None:
         """Write rows. Each request is atomic, and on a server carries the head that other workers watch.
 
@@ -118,6 +119,7 @@ class Replica:
             listed: Whether the owner is in the directory afterwards.
             fenced: The head to go on from, whose fences the last request sets.
             before_each: Called before each request. It may raise.
+            only_vectors: Set the vectors of stored rows. If it lands late, it brings no erased row back.
         """
         shared, size = self._table.connection.shared, self._table.connection.batch_size - 1
         head, exists = fenced or self.head, self.head.version > 0
@@ -132,6 +134,7 @@ class Replica:
             head_row = head.row(self.owner, with_fences=bool(fenced) and number == len(requests))
             before_each()
             send = self._table.update if only_keys else self._table.upsert
+            send = self._table.update_vectors if only_vectors else send
             send([*batch, head_row] if announce else batch)
         self.cache.head = head
 

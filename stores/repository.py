@@ -187,6 +187,10 @@ class Repository:
         """Read the episodes of all owners that wait for extraction."""
         return self._unerased(self.database.table.scan(rows.PENDING))
 
+    def unembedded(self) -> Iterator[Record]:
+        """Read the records of all owners that wait for their vector."""
+        return self._unerased(self.database.table.unembedded())
+
     def spaces_of(self, user: Owner) -> set[Owner]:
         """Return the spaces that hold records written for this user."""
         written = self.database.table.scan(rows.written_for(user)) if user.type == "user" else ()

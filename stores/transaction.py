@@ -1,7 +1,7 @@
 """The one path for writes. It redacts each record before the embedder or the disk sees it."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -79,6 +79,14 @@ class Transaction(OwnerRecords):
         if usage:
             self._usage_changed.add(record.id)
         self._cache.apply(record, self._vectors.get(record.id))
+
+    def set_vectors(self, vectors: Mapping[str, Vector]) -> None:
+        """Write, at once, the vectors of records that were stored without one. Skip those erased since."""
+        if records := self.get(vectors):
+            changes, listed = [Row(i, {}, vectors[i]) for i in records], self._replica.head.listed
+            self._replica.publish(changes, listed=listed, before_each=self._confirm, only_vectors=True)
+            for record in records.values():
+                self._cache.apply(record, vectors[record.id])
 
     def erase(self, ids: Iterable[str]) -> None:
         """Remove just these records, and keep their ids from being stored again."""

@@ -9,6 +9,7 @@ from langgraph_souvenir.core.llm import Model
 from langgraph_souvenir.core.profile import PROFILE_TOKENS
 from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
+from langgraph_souvenir.stores.deferred_vectors import DeferredVectors
 from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.repository import Repository
 from langgraph_souvenir.stores.usage import UsageCounter
@@ -23,6 +24,7 @@ class Engine:
     model: Model | None
     clock: Callable[[], datetime]
     usage: UsageCounter
+    vectors: DeferredVectors
     affect: bool = False
     profile_tokens: int = PROFILE_TOKENS
     private_tools: frozenset[str] = frozenset()

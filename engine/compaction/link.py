@@ -40,6 +40,7 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
     period = network.period_of(now)
     if not dry_run:
         engine.usage.flush()
+    engine.vectors.finish_for(owner)
     survey = _survey(engine, owner, period)
     counts = {"links": 0, "strengthened": survey.strengthened, "pruned": survey.pruned}
     if not dry_run:

@@ -58,6 +58,7 @@ def summarise(run: Run, owner: Owner) -> None:
 
 
 def _vectors(run: Run, owner: Owner, ids: Sequence[str]) -> dict[str, Vector]:
+    run.engine.vectors.finish_for(owner)
     vectors: dict[str, Vector] = {}
     for batch in batches(ids, READ_AT_ONCE):
         with run.engine.repository.read(owner) as stored:

@@ -144,7 +144,8 @@ def _store(
     proposals = learn.propose(engine, new)
     if defer == "facts":
         proposals = [each for each in proposals if each.kind == "procedural" or each.vital]
-    texts = [episode.text for each in new for episode in each.episodes if episode.id not in known]
+    later = _embedded_later(new) if engine.vectors.may_defer else set()
+    texts = [e.text for each in new for e in each.episodes if e.id not in known and e.id not in later]
     vectors = engine.embedder.by_text([*texts, *(candidate.text for candidate in proposals)])
     with engine.repository.write(setting.owner) as transaction:
         if transaction.revision != revision:
@@ -156,14 +157,22 @@ def _store(
                 if episode.id not in known and episode.id not in added:
                     pending = defer != "nothing" and episode.origin == "user"
                     placed = replace(episode, position=transaction.last_position + 1, pending=pending)
-                    added[episode.id] = transaction.add(placed, vectors.get(episode.text))
+                    vector = engine.vectors.placeholder if episode.id in later else vectors.get(episode.text)
+                    added[episode.id] = transaction.add(placed, vector)
         facts = learn.store(engine, transaction, proposals, added, vectors, actor="rules")
         facts += learn.store_habits(engine, transaction, list(added.values()))
         facts += _store_lessons(engine, transaction, work, added)
+    engine.vectors.add(episode for episode in added.values() if episode.id in later)
     for episode in added.values():
         for secret in placeholder_types(episode.text):
             engine.usage.tally(f"redacted:{secret}")
     return [*added.values(), *facts]
+
+
+def _embedded_later(heard: Sequence[Utterance]) -> set[str]:
+    """Return the ids of all episodes but the first of a user's message, which may withdraw a rule."""
+    episodes = (pair for each in heard for pair in enumerate(each.episodes))
+    return {episode.id for number, episode in episodes if number or episode.origin != "user"}
 
 
 def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, setting: Setting) -> None:

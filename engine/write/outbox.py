@@ -47,6 +47,7 @@ def _in_batches(episodes: list[Record]) -> Iterator[list[Record]]:
 
 
 def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, episodes: list[Record]) -> None:
+    engine.vectors.finish_for(owner, [episode.id for episode in episodes])
     with engine.repository.read(owner) as stored:
         batch = Batch.of(stored, episodes)
     if not batch.episodes:

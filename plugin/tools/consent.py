@@ -136,6 +136,7 @@ def _names_another(engine: Engine, subject: str, record: Record) -> bool:
     if not subject or _share_a_word(record.text, subject):
         return False
     vector = engine.embedder.query(engine.redactor.redact(subject))
+    engine.vectors.finish_for(record.owner, [record.id])
     with engine.repository.read(record.owner) as stored:
         rivals = [each.id for each in stored.nearest_facts(vector, _RIVALS, current=True)]
         vectors = stored.vectors([record.id, *rivals])

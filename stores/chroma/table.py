@@ -116,6 +116,10 @@ class Table:
     def scan(self, where: Where | None = None, *, vectors: bool = False) -> Iterator[Row]:
         return self.get(self.ids(where), vectors=vectors)
 
+    def unembedded(self) -> Iterator[Row]:
+        """Yield the rows whose vector is all zeros, which stands for one that is still to come."""
+        return self.scan(matching(vector=_kept(np.zeros(self.dimensions, np.float32))))
+
     def nearest(self, vector: Vector, where: Where | None, count: int) -> Iterator[Row]:
         """Yield the `count` rows nearest to a vector, or as many as the server's quota allows."""
         connection = self.connection
@@ -144,6 +148,10 @@ class Table:
             self.connection.call(
                 self.collection.update, ids=[row.id for row in batch], metadatas=[row.keys for row in batch]
             )
+
+    def update_vectors(self, rows: Sequence[Row]) -> None:
+        """Like `upsert`, but it never brings a deleted row back."""
+        self._write(self.collection.update, rows)
 
     def reindex(self, rows: Sequence[Row]) -> None:
         """Write the vectors of stored rows, and leave their keys alone."""
@@ -179,7 +187,7 @@ class Table:
             )
 
     def _vectors(self, rows: Sequence[Row]) -> list[Vector]:
-        return [self._filler(row.id) if row.vector is None else row.vector for row in rows]
+        return [self._filler(r.id) if r.vector is None or not r.vector.any() else r.vector for r in rows]
 
     def _filler(self, row_id: str) -> Vector:
         """Return a random vector for a row that has none. Equal ones would ruin Chroma's graph."""

@@ -17,7 +17,7 @@ from langgraph_souvenir.stores.index.traits import ANY, EPISODE, traits
 
 Columns = dict[str, NDArray[Any]]
 _COLUMNS = {
-    "scale": np.float32,
+    "scale": np.float32,  # of its vector; 0 while that is still to come
     "traits": np.uint32,
     "length": np.intp,  # in terms
     "level": np.uint8,
@@ -89,13 +89,15 @@ class Index:
         """Adds a record, or notes the changes to one. The words of a record never change."""
         row, tags = self.rows.get(record.id), _field_tags(record)
         if row is not None and self._columns["fields"][row] != hash(tags):  # postings cannot be taken back
-            vector, row = self.vectors([row])[0], None
+            vector, row = self.vectors([row])[0] if vector is None else vector, None
             self.remove([record.id])
         if row is None:
             assert vector is not None
             row = self._append(record, vector)
             self.postings.add(row, [*tags, *map(key_tag, metadata_terms(record))])
             self._columns["fields"][row] = hash(tags)
+        elif vector is not None and not self._columns["scale"][row]:
+            self._set_vector(row, vector)
         columns, targets = self._columns, tuple(link.target for link in record.links)
         if targets and columns["links"][row] != hash(targets):  # a link that has gone keeps its posting
             self.postings.add(row, map(link_tag, targets))
@@ -186,10 +188,8 @@ class Index:
         self.postings.add(row, [*words, *tags])
         if record.level:
             self._note_summary(record, row)
-        scale = float(np.abs(vector).max()) / 127 or 1.0
-        self._vectors[row] = np.rint(vector / scale)
+        self._set_vector(row, vector)
         columns = self._columns
-        columns["scale"][row] = scale
         columns["shape"][row] = (
             crc32(" ".join(filter(str.isalpha, words)).encode() or record.id.encode()) >> 1
         )
@@ -203,6 +203,10 @@ class Index:
         columns["previous"][row] = columns["next"][row] = -1
         columns["key"][row], columns["first"][row] = _message_key(record.id), row
         return row
+
+    def _set_vector(self, row: int, vector: Vector) -> None:
+        self._columns["scale"][row] = scale = float(np.abs(vector).max()) / 127
+        self._vectors[row] = np.rint(vector / (scale or 1.0))
 
     def _note_summary(self, summary: Record, row: int) -> None:
         """Key terms are kept apart from its own words: they say when to open it, not when to show it."""
