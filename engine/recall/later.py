@@ -25,7 +25,7 @@ SURE, LIKELY, POSSIBLE, REMOTE = 5.0, 3.0, 0.0, -4.0
 _NEIGHBOURS, _LOWEST_BAR = 5, 7.5  # the fifth best sets the bar
 # What speaks for an update. Fitted on model-written changes and on BEAM's, then rounded.
 _SIMILARITY, _SHARED_WORDS, _NEAR_QUERY, _LENGTH = 14.0, 4.5, 6.0, 2.5
-_WORD_OF_CHANGE, _ANOTHER_NAME, _NO_NUMBER = 1.5, 1.5, -0.7
+_WORD_OF_CHANGE, _BARE_CHANGE, _ANOTHER_NAME, _NO_NUMBER = 1.5, 4.0, 1.5, -0.7
 # What speaks against one, even if it is the best there is
 _OTHER_SUBJECT, _FAR_APART, _NO_WORD_OF_CHANGE, _GOES_ON = -8.0, -8.0, -3.0, -4.0
 _SAME_SUBJECT, _NEAR_ENOUGH = 0.5, 0.22
@@ -69,7 +69,7 @@ def later_statements(
         np.maximum(bar, np.partition(odds, -_NEIGHBOURS)[:, -_NEIGHBOURS], out=bar)
 
     # Few pairs come near, so the finer points are weighed for those alone.
-    numbers, new = (odds >= (bar + least - _ANOTHER_NAME)[:, None]).nonzero()
+    numbers, new = (odds >= (bar + least - _BARE_CHANGE)[:, None]).nonzero()
     is_possible = _may_update(view, old[numbers], new)
     numbers, new = numbers[is_possible], new[is_possible]
     if not len(new):
@@ -140,6 +140,7 @@ def _adjustments(view: SearchView, old: Rows, new: Rows, similarity: Vector, sha
         np.where(
             tells_change, _ANOTHER_NAME * (names[old] & names[new]), _NO_WORD_OF_CHANGE + _GOES_ON * goes_on
         )
+        + _BARE_CHANGE * view.has(traits.BARE_CHANGE)[new]
         + _NO_NUMBER * (number[old] & ~number[new])
         + _OTHER_SUBJECT * (other_subject & (shared < _SAME_SUBJECT))
         + _FAR_APART * np.maximum(0, 1 - (similarity + _SAME_SUBJECT * shared) / _NEAR_ENOUGH)

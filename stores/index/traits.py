@@ -1,7 +1,7 @@
 """What the index notes about each record, one bit a trait."""
 
 import re
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 from langgraph_souvenir.core.languages import word_set
 from langgraph_souvenir.core.profile import is_in_profile
@@ -21,6 +21,8 @@ EPISODE, FACT, SUMMARY, RULE, LESSON, PREFERENCE, VITAL, EXCERPT, PROFILE, BY_US
 ASKS, ENDS_ASKING, TELLS_TIME, NAMES, NUMBER, OF_SELF, OF_RELATIVE, TELLS_CHANGE, NOT_ENGLISH = islice(
     _BITS, 9
 )
+# "i downgraded to basic": it names a new value, but not of what
+BARE_CHANGE = next(_BITS)
 # Messages that say little: a question and no more, a pleasantry or a brief remark, a reply that knew nothing
 MERE_QUESTION, SLIGHT, KNEW_NOTHING = islice(_BITS, 3)
 ANY = EPISODE | FACT | SUMMARY  # a row without any of these is dead
@@ -31,6 +33,7 @@ _YEAR = re.compile(r"\b\d{4}\b")
 _TWO_CLAUSES = re.compile(r"[.!;,:\n]\s+\S")
 # What a person wants or must avoid bears on requests that share no word with it.
 _STANDING = frozenset({"preference", "constraint", "health", "habit"})
+_BARE_WORDS = 6
 _QUESTION_WORDS, _PLEASANTRY_WORDS, _REMARK_WORDS, _EMPTY_REPLY_WORDS = 14, 8, 20, 50
 
 
@@ -71,6 +74,11 @@ def _of_words(text: str, said: list[str]) -> int:
         | OF_SELF * (not held.isdisjoint(cues.SELF))
         | OF_RELATIVE * (not word_set("kin").isdisjoint(said[:3]) and "i" not in said[:5])
         | TELLS_CHANGE * (not held.isdisjoint(cues.CHANGE))
+        | BARE_CHANGE
+        * (
+            len(said) <= _BARE_WORDS
+            and any(a in cues.CHANGE and b in ("to", "a", "au") for a, b in pairwise(said))
+        )
         | NOT_ENGLISH * (len(held & ENGLISH) <= max(len(held & FRENCH) - 1, len(held) // 10))
     )
 
