@@ -93,19 +93,19 @@ class Embedder:
         """Embed a query, and keep its vector for a while: a user's message is stored right after."""
         vector = self._embed_query(text)
         with self._queries_lock:
-            self._queries[digest(text)] = vector.copy()
+            self._queries[_key(text)] = vector.copy()
         return vector
 
     def documents(self, texts: Sequence[str]) -> list[Vector]:
         """Embed texts for storing. A recent query's vector is reused, if the model would give the same."""
-        keys = [digest(text) for text in texts]
+        keys = {text: _key(text) for text in texts}
         with self._queries_lock:
-            known = {key: self._queries[key].copy() for key in keys if key in self._queries}
+            known = {text: self._queries[key].copy() for text, key in keys.items() if key in self._queries}
         if known and not self._is_symmetric:
             known = {}
-        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-        known |= zip(new, self._embed_documents(list(new.values())), strict=True)
-        return [known[key] for key in keys]
+        new = [text for text in keys if text not in known]
+        known |= zip(new, self._embed_documents(new), strict=True)
+        return [known[text] for text in texts]
 
     def by_text(self, texts: Sequence[str]) -> dict[str, Vector]:
         distinct = list(dict.fromkeys(texts))
@@ -154,6 +154,11 @@ class Embedder:
 
 def unit(vectors: Vector) -> Vector:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)  # type: ignore[no-any-return]
+
+
+def _key(text: str) -> str:
+    """Name a text whatever its spacing: recall makes one line of a message before it embeds it."""
+    return digest(" ".join(text.split()))
 
 
 def _resolved(embeddings: Embeddings | str) -> Embeddings:

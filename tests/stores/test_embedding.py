@@ -198,3 +198,12 @@ def test_a_query_does_not_wait_for_a_batch_of_documents(monkeypatch):
     answered.set()
     batch.join()
     assert waited == [True]
+
+
+def test_a_message_of_several_lines_is_embedded_once(folder):
+    embeddings, message = Counting(), "Two questions about sourdough.\n\nHow long should  it rise?"
+    with Memory(folder, embeddings=embeddings) as memory:
+        memory.observe("The oven is a gas one.", user_id="ann")
+        memory.recall(message, user_id="ann")
+        memory.observe(message, user_id="ann")
+    assert [text.split() for text in embeddings.seen].count(message.split()) == 1
