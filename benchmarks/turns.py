@@ -45,7 +45,7 @@ class Exchange(NamedTuple):
     is_warm: bool
 
 
-def exchanges(chat: Conversation, most: int | None) -> list[Exchange]:
+def exchanges(chat: Conversation, most: int) -> list[Exchange]:
     pairs = [(a, b) for a, b in pairwise(chat.turns) if (a.speaker, b.speaker) == ("user", "assistant")]
     return [
         Exchange(chat.name, f"{chat.name} {asked.session}", asked.text, reply.text, number >= WARM_UP)
@@ -157,12 +157,12 @@ def main() -> None:
     parts = {part.__name__: part for part in (latency, throughput, requests)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("beam", type=Path)
-    parser.add_argument("--chats", type=int, default=3, help="how many chats to replay (default: 3)")
-    parser.add_argument("--turns", type=int, help="the most turns of each chat")
+    parser.add_argument("--chats", nargs="+", help="the numbers of the chats to replay (default: all)")
+    parser.add_argument("--turns", type=int, default=40, help="the most turns of each chat (default: 40)")
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a busy machine")
     options = parser.parse_args()
-    chats = read_beam(options.beam)[: options.chats]
+    chats = [c for c in read_beam(options.beam) if not options.chats or c.name.split("-")[1] in options.chats]
     turns = [turn for chat in chats for turn in exchanges(chat, options.turns)]
     for name in [options.only] if options.only else parts:
         with tempfile.TemporaryDirectory() as folder:
