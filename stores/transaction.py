@@ -60,11 +60,16 @@ class Transaction(OwnerRecords):
         ids = (digest(self.owner.key, *parts, attempt) for attempt in count())
         return next(new for new in ids if new not in self._changed and not self.known([new]))
 
-    def add(self, record: Record, vector: Vector | None = None) -> Record:
-        """Store a new record, redacted. Pass its vector if it was worked out ahead of the lock."""
+    def add(self, record: Record, vector: Vector | None = None, *, cut_from: str = "") -> Record:
+        """Store a new record, redacted.
+
+        Args:
+            vector: Its vector, if that was worked out ahead of the lock.
+            cut_from: The message that its text is a piece of. If that is clean, no piece is scanned again.
+        """
         if record.owner != self.owner:
             raise ValueError("A record cannot be written to another owner's memory.")
-        clean = redacted(record, self._redactor)
+        clean = redacted(record, self._redactor, cut_from)
         if vector is None or clean.text != record.text:
             [vector] = self._embedder.documents([clean.text])
         self._vectors[clean.id] = vector
@@ -186,17 +191,22 @@ class Transaction(OwnerRecords):
         )
 
 
-def redacted(record: Record, redactor: Redactor) -> Record:
-    """Return the record with every field that holds free text redacted."""
+def redacted(record: Record, redactor: Redactor, cut_from: str = "") -> Record:
+    """Return the record with every field that holds free text redacted. See `Transaction.add`."""
     redact = redactor.redact
     claim = record.claim
+    scanned = cut_from if record.text in cut_from and not redactor.scan(cut_from) else ""
+
+    def redact_piece(text: str) -> str:
+        return text if text in scanned else redact(text)
+
     return replace(
         record,
-        text=redact(record.text),
+        text=redact_piece(record.text),
         speaker=record.speaker and redact(record.speaker),
         category=redact(record.category),
         themes=tuple(map(redact, record.themes)),
-        entities=tuple(map(redact, record.entities)),
+        entities=tuple(map(redact_piece, record.entities)),
         metadata=Metadata(
             {redact(key): _redacted_value(key, value, redactor) for key, value in record.metadata.items()}
         ),

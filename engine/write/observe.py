@@ -133,7 +133,7 @@ def _store(
         is_alone = sum(each.episodes[0].origin == "user" for each in heard if each.episodes) == 1
         heard = [_as_now_said(stored, each, setting, is_alone=is_alone) for each in heard]
         known = stored.known([episode.id for utterance in heard for episode in utterance.episodes])
-        revision = stored.revision
+        revision, has_rules = stored.revision, bool(stored.ids("rule"))
     new = [each for each in heard if any(episode.id not in known for episode in each.episodes)]
     runs = {each.episodes[0].id: each.action for each in heard if each.action}
     work.actions = dict(list((work.actions | runs).items())[-_ACTIONS_KEPT - len(runs) :])
@@ -144,7 +144,8 @@ def _store(
     proposals = learn.propose(engine, new)
     if defer == "facts":
         proposals = [each for each in proposals if each.kind == "procedural" or each.vital]
-    later = _embedded_later(new) if engine.vectors.may_defer else set()
+    has_rules |= any(candidate.kind == "procedural" for candidate in proposals)
+    later = _embedded_later(new, has_rules=has_rules) if engine.vectors.may_defer else set()
     texts = [e.text for each in new for e in each.episodes if e.id not in known and e.id not in later]
     vectors = engine.embedder.by_text([*texts, *(candidate.text for candidate in proposals)])
     with engine.repository.write(setting.owner) as transaction:
@@ -158,7 +159,7 @@ def _store(
                     pending = defer != "nothing" and episode.origin == "user"
                     placed = replace(episode, position=transaction.last_position + 1, pending=pending)
                     vector = engine.vectors.placeholder if episode.id in later else vectors.get(episode.text)
-                    added[episode.id] = transaction.add(placed, vector)
+                    added[episode.id] = transaction.add(placed, vector, cut_from=utterance.text)
         facts = learn.store(engine, transaction, proposals, added, vectors, actor="rules")
         facts += learn.store_habits(engine, transaction, list(added.values()))
         facts += _store_lessons(engine, transaction, work, added)
@@ -169,10 +170,17 @@ def _store(
     return [*added.values(), *facts]
 
 
-def _embedded_later(heard: Sequence[Utterance]) -> set[str]:
-    """Return the ids of all episodes but the first of a user's message, which may withdraw a rule."""
-    episodes = (pair for each in heard for pair in enumerate(each.episodes))
-    return {episode.id for number, episode in episodes if number or episode.origin != "user"}
+def _embedded_later(heard: Sequence[Utterance], *, has_rules: bool) -> set[str]:
+    """Return the ids of the episodes whose vectors can wait.
+
+    A user's message in one piece was just a query, so its vector is at hand. The first piece of a longer
+    one is needed only to tell whether it withdraws a rule.
+    """
+    later: set[str] = set()
+    for episodes in (each.episodes for each in heard if each.episodes):
+        is_first_needed = episodes[0].origin == "user" and (has_rules or len(episodes) == 1)
+        later.update(episode.id for episode in (episodes[1:] if is_first_needed else episodes))
+    return later
 
 
 def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, setting: Setting) -> None:

@@ -233,3 +233,10 @@ def test_turns_embed_their_own_text_once_too_much_waits(folder, gated, monkeypat
         turn(memory, "Bake a rye loaf with caraway seeds, and invite the neighbours.", user="bob")
         assert unembedded(memory) == [REPLY]
         gated.open.set()
+
+
+def test_a_long_message_withdraws_a_rule_at_once(memory):
+    turn(memory, "Will do.", asked="From now on, always answer in French.")
+    filler = " ".join(f"Step {n} of the build copies the assets to the staging folder." for n in range(20))
+    turn(memory, "Will do.", asked=f"You can stop answering in French. {filler}")
+    assert "always answer in french" not in memory.export_rules(user_id="ann").lower()
