@@ -15,6 +15,7 @@ import numpy as np
 from langgraph_souvenir.core.compaction.clusters import Points, centres_of, cosines, nearest, points_of
 from langgraph_souvenir.core.compaction.network import SIMILAR, Node, Similarity
 from langgraph_souvenir.core.extraction.rules.labels import themes_in
+from langgraph_souvenir.core.pacing import paced
 from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold
@@ -57,7 +58,7 @@ def find_themes(nodes: Sequence[Node], points: Points, similarity: Similarity) -
     count = min(_MOST_CLUSTERS, round(1.2 * math.sqrt(len(nodes))), len(nodes) // _LEAST_MEMBERS)
     homes = nearest(points, centres_of(points, count))
     sample = nodes[:: max(1, len(nodes) // 5_000)]
-    everywhere = Counter(word for node in sample for word in _words(node))
+    everywhere = Counter(word for node in paced(sample) for word in _words(node))
     shares = {word: held / len(sample) for word, held in everywhere.items()}
     # Those who speak are addressed all the time, and are not what the talk is about.
     speakers = {fold(name) for node in nodes for whole in node.speakers for name in [whole, *whole.split()]}
@@ -65,7 +66,7 @@ def find_themes(nodes: Sequence[Node], points: Points, similarity: Similarity) -
     clusters = (
         _close(points, np.flatnonzero(homes == home).tolist(), similarity) for home in np.unique(homes)
     )
-    return [_named(members, nodes, shares) for members in clusters if len(members) >= _LEAST_MEMBERS]
+    return [_named(members, nodes, shares) for members in paced(clusters) if len(members) >= _LEAST_MEMBERS]
 
 
 def bridges(
@@ -73,7 +74,7 @@ def bridges(
 ) -> Iterator[tuple[int, int, float]]:
     """Yield, for each theme, the most alike pair between it and a distant theme, as a link to suggest."""
     cores = [theme.members[:_CORE] for theme in themes]
-    for core in cores:
+    for core in paced(cores):
         offers = []
         for other in cores:
             alike = similarity(cosines(points[core], points[other]))

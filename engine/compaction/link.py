@@ -15,6 +15,7 @@ from langgraph_souvenir.core.compaction import network
 from langgraph_souvenir.core.compaction.clusters import Points, points_of
 from langgraph_souvenir.core.compaction.network import Node
 from langgraph_souvenir.core.compaction.themes import MOST_THEMES, bridges, find_themes
+from langgraph_souvenir.core.pacing import paced
 from langgraph_souvenir.core.records import Event, Link, Owner, Record, revised
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.compaction.walking import hot_records, revise
@@ -57,7 +58,7 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
         names |= {nodes[n].id: theme.names_for(nodes[n]) for theme in themes for n in theme.members}
         named |= {name for theme in themes if (name := theme.name or theme.subject)}
         new = [number for number, node in enumerate(nodes) if node.id in survey.new]
-        grown |= _pairs(nodes, network.associations(nodes, points, new, similarity))
+        grown |= _pairs(nodes, paced(network.associations(nodes, points, new, similarity)))
         suggested |= _pairs(nodes, bridges(themes, nodes, points, similarity))
     names = {i: more for i, more in names.items() if _with(survey.themes[i], more) != survey.themes[i]}
     offers = _offers(grown, period, suggested=False), _offers(suggested, period, suggested=True)
@@ -78,7 +79,7 @@ def link(engine: Engine, owner: Owner, *, dry_run: bool) -> dict[str, int]:
 
 def _survey(engine: Engine, owner: Owner, period: int) -> _Survey:
     survey = _Survey()
-    for record in hot_records(engine, owner):
+    for record in paced(hot_records(engine, owner)):
         survey.nodes.append(Node.of(record))
         survey.themes[record.id] = record.themes
         if not _is_linked(record):
