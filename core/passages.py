@@ -32,8 +32,6 @@ class Statement:
         self.essential = self._names + [forms for forms in self.value if any(map(str.isdigit, forms[0]))]
         self._self = _SELF.union(words(fact.speaker or ""))
         self._others = _OTHERS.difference(words(fact.text))
-        # A stem is the start of its word, but for its last letters.
-        self._roots = [min(forms, key=len)[:-2] or forms[0][0] for forms in self.words]
 
     def concerns(self, record: Record) -> bool:
         """Whether the record may be repeating this fact. Another person's "I" is not the same "I"."""
@@ -42,12 +40,8 @@ class Statement:
             return False
         return record.origin != "user" or fact.origin != "user" or record.speaker in (fact.speaker, None)
 
-    def may_be_in(self, folded: str) -> bool:
-        """A quick test of a folded text, which `in_any` never contradicts."""
-        return sum(root in folded for root in self._roots) >= NEARLY_ALL * len(self._roots)
-
     def in_evidence(self, text: str) -> list[Span]:
-        """In a text that the fact came from: the sentences that give it away, or else that come close."""
+        """Find the sentences that state the fact, or come close, in a text that it came from."""
         return self.in_context(text) or [
             span
             for span, _, found in _sentences(text)
@@ -55,7 +49,7 @@ class Statement:
         ]
 
     def in_context(self, text: str) -> list[Span]:
-        """Near where it was said, a name or most of its value gives it away."""
+        """Find the sentences with one of its names or most of its value, in a text near where it was said."""
         return [
             span
             for span, sentence, found in _sentences(text)
@@ -64,14 +58,14 @@ class Statement:
         ]
 
     def in_reply(self, text: str, rest: str) -> list[Span]:
-        """In the answer to it, so does any word of its value that the `rest` of the message lacks."""
+        """Like `in_context`, plus the sentences with a word of its value that the message's `rest` lacks."""
         innocent = set(terms(rest))
         telling = [forms for forms in self.value if len(forms[0]) > 1 and innocent.isdisjoint(forms)]
         hinting = [span for span, _, found in _sentences(text) if _share(telling, found)]
         return sorted({*hinting, *self.in_context(text)})
 
     def in_any(self, text: str, least: float = NEARLY_ALL) -> list[Span]:
-        """Anywhere else, only a sentence that repeats nearly all of it, and of the same person."""
+        """Find the sentences that repeat nearly all of the fact, about the same person, in any text."""
         return [
             span
             for span, sentence, found in _sentences(text)
@@ -85,12 +79,12 @@ class Statement:
         return _share(self.words, found) == 1 and len(found) <= 2 * len(self.words) + 1
 
     def _is_of_another(self, sentence: str) -> bool:
-        """As "My brother lives in Lyon" is, beside "I live in Lyon"."""
+        """Whether the sentence is about someone else: "My brother lives in Lyon"."""
         said = words(_LABEL.sub("", sentence))
         return self._self.isdisjoint(said) and not self._others.isdisjoint(self._lead_in(said))
 
     def _reads_as_it(self, sentence: str) -> bool:
-        """A word or two turn up by chance: "the Acme printer does not work" is not "I work at Acme"."""
+        """Whether a short fact's words are in order: "the Acme printer works" is not "I work at Acme"."""
         if len(self.words) == 1:  # "you are diabetic"
             return not self._self.isdisjoint(self._lead_in(words(sentence))[-2:])
         if len(self.words) == 2:

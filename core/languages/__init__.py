@@ -44,7 +44,7 @@ class Language:
 
     def words(self, name: str) -> list[str]:
         """The entries of a word list, with those of the lists that it includes."""
-        found = []
+        found: list[str] = []
         for entry in self._data["words"][name].split():
             included = _REFERENCE.fullmatch(entry)
             found += self.words(included[1]) if included else [entry.replace("_", " ")]

@@ -145,7 +145,10 @@ def _citing(found: list[Candidate], utterance: Utterance) -> list[Candidate]:
 def _health_guesses(utterance: Utterance) -> list[Candidate]:
     if not utterance.episodes or utterance.episodes[0].origin != "user" or utterance.question:
         return []
-    return _citing(rules.guess_health(utterance.text, speaker=utterance.episodes[0].speaker), utterance)
+    first = utterance.episodes[0]
+    return _citing(
+        rules.guess_health(utterance.text, said_at=first.said_at, speaker=first.speaker), utterance
+    )
 
 
 def _earlier_messages(transaction: Transaction, episode: Record) -> list[Record]:

@@ -1,4 +1,4 @@
-"""When a fact ends, so do the words that stated it, or it would come back through them."""
+"""End a fact, and mark the sentences that stated it as outdated, so that recall cannot bring it back."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -64,7 +64,7 @@ def _mark(
 
 
 def voice_at(summary: Record, span: Span) -> str:
-    """Who says this stretch of a summary; nobody, in a model's prose."""
+    """Return the speaker of this stretch of a summary, or "" in a model's prose."""
     return Line.read(summary.text[summary.text.rfind("\n", 0, span[0]) + 1 : span[1]]).voice
 
 
@@ -79,7 +79,7 @@ def is_anothers_line(summary: Record, span: Span, fact: Record) -> bool:
 def _end_inferences(
     transaction: Transaction, ended: Record, since: datetime, event: Event, spared: str = ""
 ) -> None:
-    """What was inferred from several episodes ends when too few of them still hold."""
+    """End the inferred facts that no longer have enough evidence."""
     shared = transaction.derived_facts_like(ended.text)
     nearest = sorted(shared.keys() - {spared}, key=lambda i: (-shared[i], i))[:_INFERENCES_READ]
     for fact in transaction.get(nearest).values():

@@ -1,4 +1,4 @@
-"""Fitting a new fact among the stored ones: it repeats one, replaces one, or stands beside them."""
+"""Store a new fact: it repeats a stored one, replaces one, or stands beside them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ _TRUST = {"inferred": 0, "agent": 1, "tool": 1, "user": 2}
 
 
 def fact_from(candidate: Candidate, evidence: Sequence[Record], origin: Origin, event: Event) -> Record:
-    """A fact said where and when its evidence was. `reconcile` gives it an id."""
+    """Return a fact with the owner, place and time of its evidence. `reconcile` gives it an id."""
     where = _where_said(in_order(evidence))
     fact = stated(candidate, origin, where["said_at"], event)
     return replace(fact, links=citing(episode.id for episode in evidence), **where)
@@ -39,7 +39,7 @@ def _where_said(evidence: Sequence[Record]) -> dict[str, Any]:
 
 
 def stated(candidate: Candidate, origin: Origin, at: datetime, event: Event) -> Record:
-    """A fact without evidence or an owner."""
+    """Return a fact that has no evidence or owner yet."""
     return Record(
         id="",
         text=candidate.text,
@@ -117,7 +117,7 @@ def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: S
 
 
 def same_voice(one: Record, other: Record) -> bool:
-    """A fact without a speaker is the owner's, as is that of the one person who speaks by name."""
+    """Whether one person may have said both. A record without a speaker counts as anyone's."""
     return one.speaker == other.speaker or None in (one.speaker, other.speaker) or one.origin != other.origin
 
 
@@ -136,7 +136,7 @@ def _verdict(candidate: Record, fact: Record, replaces: Sequence[str]) -> str:
 
 
 def _could_replace(old: Record, new: Record) -> bool:
-    """A model's word that one fact changes another is taken, unless their claims plainly say otherwise."""
+    """Whether to believe a model that says `new` changes `old`: yes, unless their claims rule it out."""
     if old.claim is None or new.claim is None:
         return not old.vital
     if old.claim.subject != new.claim.subject:
@@ -199,7 +199,7 @@ def _reinforced(duplicate: Record, fact: Record, event: Event) -> Record:
 
 
 def _ordered(transaction: Transaction, candidate: Record, fact: Record, now: datetime, actor: str) -> Record:
-    """Of two values, the one said later ends the other. Returns `fact` as it then stands."""
+    """End whichever of the two was said first. Return `fact` as it then stands."""
     if candidate.last_said_at <= fact.last_said_at:
         since = fact.said_at if fact.said_at >= candidate.last_said_at else fact.last_said_at
         if candidate.valid_until is None or since < candidate.valid_until:

@@ -248,7 +248,8 @@ def test_a_recurring_fact_ends_when_its_evidence_is_corrected(memory, clock):
     clock.advance(days=60)
     compaction_graph(memory).invoke({})
     [recurring] = [fact for fact in facts(memory) if fact.category == "recurring"]
-    memory.correct(recurring.sources[0], "It was the printer that jammed.", user_id="ann")
+    for source in recurring.sources[:2]:
+        memory.correct(source, "It was the printer that jammed.", user_id="ann")
     assert memory.get(recurring.id, user_id="ann").status == "superseded"
 
 
@@ -265,7 +266,8 @@ def test_a_correction_is_reconciled_like_any_fact(memory, clock):
     home, tea, jazz = (
         memory.remember(f"I {x}.", user_id="ann") for x in ("live in Lyon", "like tea", "like jazz")
     )
-    for old, text in ((home, "I live in Oslo."), (home, "I live in Rome."), (tea, jazz.text)):
+    oslo = memory.correct(home.id, "I live in Oslo.", user_id="ann")
+    for old, text in ((oslo, "I live in Rome."), (tea, jazz.text)):
         clock.advance(days=1)
         new = memory.correct(old.id, text, user_id="ann")
         assert old.id in [link.target for link in new.links if link.type == "supersedes"]

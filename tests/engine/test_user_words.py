@@ -116,7 +116,12 @@ def test_a_doubtful_withdrawal_is_linked_to_its_rule(memory):
 
 
 @pytest.mark.parametrize(
-    "release", ["You can stop using bullet points.", "You don't need to use bullet points any more."]
+    "release",
+    [
+        "Oh, and forget the rule about bullet points.",
+        "You can stop using bullet points.",
+        "You don't need to use bullet points any more.",
+    ],
 )
 def test_a_release_leaves_no_rule(memory, release):
     say(memory, "Always answer in bullet points.", on=-9, thread="0")

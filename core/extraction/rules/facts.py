@@ -5,12 +5,13 @@ import unicodedata
 from dataclasses import replace
 from datetime import datetime
 from difflib import SequenceMatcher
+from itertools import islice
 
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules.classify import classify, date_of
 from langgraph_souvenir.core.extraction.rules.clauses import Clause, split_clauses
 from langgraph_souvenir.core.extraction.rules.filters import detail_words, points_outside
-from langgraph_souvenir.core.extraction.rules.health import is_about_user, states_health
+from langgraph_souvenir.core.extraction.rules.health import might_state_health, states_health
 from langgraph_souvenir.core.extraction.rules.instructions import find_instruction
 from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
@@ -49,22 +50,16 @@ def extract_facts(
     return finished(found, speaker)
 
 
-def guess_health(text: str, *, speaker: str | None = None) -> list[Candidate]:
+def guess_health(text: str, *, said_at: datetime, speaker: str | None = None) -> list[Candidate]:
     """Return the clauses that might tell of the user's health in unlisted words, to be confirmed."""
-    found = []
-    for sentence in own_sentences(text)[:_MOST_GUESSES]:
-        language = language_of(sentence)
-        for clause in split_clauses(sentence, language):
-            normal = language.normalised(clause.folded)
-            if (
-                clause.is_asserted
-                and is_about_user(clause, normal, len(normal))
-                and not states_health(clause)
-            ):
-                found += (
-                    [labelled(clause.text, "health", None, "health_likeness")] if detail_words(normal) else []
-                )
-    return finished(found[:_MOST_GUESSES], speaker)
+    clauses = (clause for each in own_sentences(text) for clause in split_clauses(each, language_of(each)))
+    unexplained = (
+        clause for clause in filter(might_state_health, clauses) if not _is_other_fact(clause, said_at)
+    )
+    found = [
+        labelled(each.text, "health", None, "health_likeness") for each in islice(unexplained, _MOST_GUESSES)
+    ]
+    return finished(found, speaker)
 
 
 def read_answer(answer: str, question: str) -> list[Candidate]:
@@ -185,6 +180,11 @@ def _statements(
     # In "Sold the Corolla, I drive a Kona now", the new car already says that the old one is gone.
     has_new_car = any(fact.rule == "car" and fact.claim and not fact.claim.negated for fact in found)
     return [fact for fact in found if not (has_new_car and fact.rule == "ending")]
+
+
+def _is_other_fact(clause: Clause, said_at: datetime) -> bool:
+    fact = classify(clause, said_at)
+    return fact is not None and fact.category not in ("constraint", "habit", "possession", "identity")
 
 
 def _is_relatives_allergy(clause: Clause, previous: str) -> bool:

@@ -4,18 +4,33 @@ A miss costs far more than a wrong inclusion, so a health word in a clause about
 """
 
 from langgraph_souvenir.core.extraction.rules.clauses import Clause
+from langgraph_souvenir.core.extraction.rules.filters import detail_words, points_outside
 from langgraph_souvenir.core.text.terms import fold
+
+_LONGEST_GUESS = 25  # words
 
 
 def states_health(clause: Clause) -> bool:
     """Whether the clause has a health word that may be about the user."""
     normal = clause.language.normalised(fold(clause.folded))
     return any(
-        is_about_user(clause, normal, word.end()) for word in clause.language["health"].finditer(normal)
+        _is_about_user(clause, normal, word.end()) for word in clause.language["health"].finditer(normal)
     )
 
 
-def is_about_user(clause: Clause, normal: str, end: int) -> bool:
+def might_state_health(clause: Clause) -> bool:
+    """Whether a clause without a health word is a short statement about the user that stands alone."""
+    language, folded = clause.language, clause.folded
+    normal = language.normalised(fold(folded))
+    is_statement = clause.is_asserted and not language["request"].match(normal) and "?" not in folded
+    if not is_statement or len(folded.split()) > _LONGEST_GUESS or language["musing"].search(normal):
+        return False
+    is_own = language["first_person"].search(normal) and _is_about_user(clause, normal, len(normal))
+    stands_alone = detail_words(normal) and not points_outside(folded, language)
+    return bool(is_own and stands_alone) and not states_health(clause)
+
+
+def _is_about_user(clause: Clause, normal: str, end: int) -> bool:
     """Whether the last person that the normalised clause names before `end` is the user.
 
     A fragment that names nobody, such as "coeliac here", counts too. A question or a request counts

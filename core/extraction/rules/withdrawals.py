@@ -57,7 +57,9 @@ def find_withdrawals(
             and nearness[best] >= max(needed - _IN_DOUBT, 0.1)
             and not _agrees(rules[best], folded, shared[best])
         ):
-            is_sure = nearness[best] >= needed and (shared[best] > 0 or noise < _LITTLE_NOISE)
+            # Where the vectors say little, words must back them: one word, or two after a weaker sign.
+            is_backed = noise < _LITTLE_NOISE or shared[best] > (needed > _IF_IT_WITHDRAWS)
+            is_sure = nearness[best] >= needed and is_backed
             found.append(Withdrawal(rules[best], words, is_sure, bool(language["replaces"].search(folded))))
     return found
 
