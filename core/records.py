@@ -14,12 +14,13 @@ LinkType = Literal["related", "supersedes", "derived_from", "contradicts"]
 Scalar = str | int | float | bool
 
 FILTER_FIELDS = ("kind", "category", "origin", "speaker", "thread_id")
+KEY_LENGTH = 20  # of a digest; the pieces of one message share so much of their ids
 _MAX_EVENTS = 12
 
 
 def digest(*parts: object) -> str:
     """A stable id, so that doing the same work twice writes the same record."""
-    return blake2b(ascii(parts).encode(), digest_size=10).hexdigest()
+    return blake2b(ascii(parts).encode(), digest_size=KEY_LENGTH // 2).hexdigest()
 
 
 class Metadata(dict[str, Scalar]):

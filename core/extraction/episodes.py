@@ -12,7 +12,7 @@ from langgraph_souvenir.core.extraction.answers import question_answered
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.limits import MAX_MESSAGE_CHARACTERS, check_text
 from langgraph_souvenir.core.messages import role_of, text_of, time_of
-from langgraph_souvenir.core.records import Event, Origin, Owner, Record, digest
+from langgraph_souvenir.core.records import KEY_LENGTH, Event, Origin, Owner, Record, digest
 from langgraph_souvenir.core.text.exchanges import with_question
 from langgraph_souvenir.core.text.sentences import pieces, shortened
 from langgraph_souvenir.core.text.smalltalk import is_courtesy, is_small_talk
@@ -166,4 +166,4 @@ def _episodes(
 
 def message_key(episode: Record) -> str:
     """Return the start of an episode's id, which the pieces of one message share."""
-    return episode.id[: len(digest())]
+    return episode.id[:KEY_LENGTH]

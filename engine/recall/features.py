@@ -23,7 +23,7 @@ def features(view: SearchView, query: Query, keywords: Keywords, visible: Mask) 
         "words_in_context": keywords.in_context,
         "first_mention": keywords.first_mention,
         **_of_context(view, keywords, visible),
-        "first_piece": view.columns["first"] == np.arange(view.size),
+        "first_piece": view.is_first,
         "of_self": view.has(traits.OF_SELF),
         "summary": view.has(traits.SUMMARY),
         "mere_question": view.has(traits.MERE_QUESTION),
@@ -70,21 +70,18 @@ def _of_context(view: SearchView, keywords: Keywords, visible: Mask) -> Features
     first, thread = view.columns["first"], view.columns["thread"]
     match = np.maximum(0, 0.4 * keywords.bm25 + 0.9 * view.similarity - 0.18)
     best = view.best_by_message(match)
-    in_thread = np.zeros(thread.max() + 1, np.float32)
+    in_thread = np.zeros(thread[thread.argmax()] + 1, np.float32)
     np.maximum.at(in_thread, thread, match * visible)
-    by_assistant = np.append(view.has(traits.BY_ASSISTANT), False)
-    by_person = np.append(view.has(traits.BY_USER), False)
-    asked = best * np.append(view.has(traits.ASKS) & view.has(traits.BY_USER), False)
     similarity = view.best_by_message(view.similarity)[first]
     return {
         "message_similarity": similarity,
         "opening_similarity": similarity
         * (view.before == view.size),  # a thread's first message says its subject
-        "question_before": asked[view.before],
-        "two_back": np.append(best[view.before], np.float32(0))[view.before],
-        "reply": (best * by_assistant)[view.after],
+        "question_before": best[view.before] * view.beside("before", traits.ASKS | traits.BY_USER),
+        "two_back": best[view.two_back],
+        "reply": best[view.after] * view.beside("after", traits.BY_ASSISTANT),
         "thread": in_thread[thread],
-        "asks_a_person": view.has(traits.ENDS_ASKING) & by_person[view.after],
+        "asks_a_person": view.has(traits.ENDS_ASKING) & view.beside("after", traits.BY_USER),
     }
 
 

@@ -68,15 +68,12 @@ def _topic_floor(view: SearchView, query: Query) -> float:
 
 def _says_nothing(view: SearchView, query: Query, keywords: Keywords) -> Mask:
     """Find the replies that knew nothing, old questions, and slight remarks that share no word."""
-    knew_nothing = view.has(traits.KNEW_NOTHING)
-    nothing = knew_nothing.copy()
+    nothing = view.has(traits.KNEW_NOTHING).copy()
     if not query.intent.asks_assistant:
         nothing |= view.has(traits.SLIGHT) & (keywords.bm25 == 0)
     if not query.intent.asks_questions:
         # "How do I train my beagle?" does say something of the user, unless it is being asked again.
         tells = view.has(traits.OF_SELF | traits.NAMES) & view.has(traits.BY_USER)
-        tells &= (view.similarity < _SAME_QUESTION) & ~(
-            knew_nothing[view.after % view.size] & (view.after < view.size)
-        )
+        tells &= (view.similarity < _SAME_QUESTION) & ~view.beside("after", traits.KNEW_NOTHING)
         nothing |= view.has(traits.MERE_QUESTION) & ~tells
     return nothing

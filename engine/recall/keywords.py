@@ -62,7 +62,7 @@ class Keywords:
         first, before, after = columns["first"][rows], view.before[rows], view.after[rows]
         flat[cells] = 0
         flat[lines + before] = _FROM_NEXT
-        flat[lines + np.append(view.after, size)[after]] = _FROM_TWO_BACK
+        flat[lines + view.two_on[rows]] = _FROM_TWO_BACK
         flat[lines + after] = _FROM_PREVIOUS
         flat[lines + first] = 1
         return cls(bm25, held(shares)[columns["first"]], _first_mention(view, query, shares), rare, exact)
@@ -72,9 +72,12 @@ def _first_mention(view: SearchView, query: Query, shares: list[float]) -> Vecto
     terms, rows = view.matches
     own = (view.spoken_by(*query.speakers) if query.speakers else view.has(traits.BY_USER))[rows]
     terms, rows = terms[own], view.columns["first"][rows[own]]
-    order = np.lexsort((view.columns["position"][rows], terms))
-    earliest = order[np.diff(terms[order], prepend=-1) != 0]
-    worths = np.bincount(rows[earliest], np.array(shares)[terms[earliest]], view.size)
+    places, earliest = view.columns["position"][rows], np.full(len(shares), np.iinfo(np.int32).max, np.int32)
+    np.minimum.at(earliest, terms, places)
+    homes = np.full(len(shares), view.size)
+    is_earliest = places == earliest[terms]
+    homes[terms[is_earliest]] = rows[is_earliest]
+    worths = np.bincount(homes, shares, view.size + 1)
     return worths.astype(np.float32)[view.columns["first"]]  # type: ignore[no-any-return]
 
 

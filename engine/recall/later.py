@@ -56,20 +56,18 @@ def later_statements(
     if not len(old) or not is_candidate.any():
         return {}
     similarity, shared = profile.similarity(view.cosines(old)), _shared_words(view, statements.values())
-    # A short message is seldom an update, unless it tells of a change: "i downgraded to basic".
-    tells_change = view.has(traits.TELLS_CHANGE)
-    length = np.log1p(
-        view.columns["length"].clip(tells_change * _USUAL_LENGTH, _FULL_LENGTH), dtype=np.float32
-    )
-    own_worth = _NEAR_QUERY * view.similarity + _LENGTH * length + _WORD_OF_CHANGE * tells_change
+    own_worth = _NEAR_QUERY * view.similarity + view.derived("update", lambda: _prior(view))
     odds = _SIMILARITY * similarity + _SHARED_WORDS * shared + np.where(is_candidate, own_worth, -np.inf)
     odds[view.columns["key"][old][:, None] == view.columns["key"]] = -np.inf
-    bar = np.full(len(old), _LOWEST_BAR)
+    bar = np.full(len(old), _LOWEST_BAR, np.float32)
     if view.size > _NEIGHBOURS:
         np.maximum(bar, np.partition(odds, -_NEIGHBOURS)[:, -_NEIGHBOURS], out=bar)
 
     # Few pairs come near, so the finer points are weighed for those alone.
-    numbers, new = (odds >= (bar + least - _BARE_CHANGE)[:, None]).nonzero()
+    most_added = view.derived("adjustments", lambda: _most_added(view))
+    numbers, new = np.divmod(np.flatnonzero(odds + most_added >= (bar + least)[:, None]), view.size)
+    if not len(new):
+        return {}
     is_possible = _may_update(view, old[numbers], new)
     numbers, new = numbers[is_possible], new[is_possible]
     if not len(new):
@@ -87,8 +85,17 @@ def later_statements(
         numbers[kept].tolist(), rows, view.records(rows), leads[kept].tolist(), strict=True
     ):
         if record and lead >= least:
-            found[statements[old[number]].id].append(Later(record, lead, bool(tells_change[row])))
+            found[statements[old[number]].id].append(
+                Later(record, lead, bool(view.has(traits.TELLS_CHANGE)[row]))
+            )
     return {statement: _best(later) for statement, later in found.items()}
+
+
+def _prior(view: SearchView) -> Vector:
+    """Say how much each row looks like an update. A short one seldom is, unless it tells of a change."""
+    tells_change = view.has(traits.TELLS_CHANGE)
+    length = np.log1p(view.columns["length"].clip(tells_change * _USUAL_LENGTH, _FULL_LENGTH))
+    return (_LENGTH * length + _WORD_OF_CHANGE * tells_change).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def _candidates(view: SearchView, visible: Mask) -> Mask:
@@ -104,7 +111,7 @@ def _shared_words(view: SearchView, statements: Iterable[Record]) -> Vector:
     wanted = list(map(_hashed_terms, statements))
     owners = np.arange(len(wanted)).repeat(list(map(len, wanted)))
     held, holders = view.holders(np.concatenate(wanted), _COMMON + view.size // _COMMON)
-    is_excerpt = view.has(traits.FACT) & (view.columns["first"] != np.arange(view.size))
+    is_excerpt = view.has(traits.FACT) & ~view.is_first
     counts = np.bincount(held[~is_excerpt[holders]], minlength=len(owners))
     rarity = (np.log1p((view.size + 20.5 - counts) / (counts + 0.5)) / idf(2, view.size)) ** 2
     shared = np.bincount(owners[held] * view.size + holders, rarity[held], len(wanted) * view.size)
@@ -130,7 +137,7 @@ def _adjustments(view: SearchView, old: Rows, new: Rows, similarity: Vector, sha
     """Weigh what else speaks for or against each pair being a statement and its update."""
     number, relative, names = map(view.has, (traits.NUMBER, traits.OF_RELATIVE, traits.NAMES))
     # A new home or job was compared with the old one when it was stored.
-    in_profile = view.of_message(view.has(traits.PROFILE))
+    in_profile = view.derived("profile", lambda: view.of_message(view.has(traits.PROFILE)))
     other_subject = (relative[new] & ~relative[old]) | (
         in_profile[new] & (in_profile[old] | (similarity < _SAME_SUBJECT))
     )
@@ -145,6 +152,12 @@ def _adjustments(view: SearchView, old: Rows, new: Rows, similarity: Vector, sha
         + _OTHER_SUBJECT * (other_subject & (shared < _SAME_SUBJECT))
         + _FAR_APART * np.maximum(0, 1 - (similarity + _SAME_SUBJECT * shared) / _NEAR_ENOUGH)
     )
+
+
+def _most_added(view: SearchView) -> Vector:
+    """Return the most that `_adjustments` can add for each row."""
+    usual = np.where(view.has(traits.TELLS_CHANGE), _ANOTHER_NAME, _NO_WORD_OF_CHANGE)
+    return (usual + _BARE_CHANGE * view.has(traits.BARE_CHANGE)).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def _fit(view: SearchView, new: Rows, similarity: Vector, is_candidate: Mask, profile: Profile) -> Vector:

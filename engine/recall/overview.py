@@ -51,9 +51,7 @@ def _latest_thread(view: SearchView, said: Mask, wanted: Mask, most: int) -> lis
         return []
     columns = view.columns
     latest = _in_order(view, wanted)[-1]
-    starts = (
-        said & (columns["thread"] == columns["thread"][latest]) & (columns["first"] == np.arange(view.size))
-    )
+    starts = said & (columns["thread"] == columns["thread"][latest]) & view.is_first
     own = _in_order(view, starts & view.has(traits.BY_USER | traits.SUMMARY)).tolist()
     replies = _in_order(view, starts & view.has(traits.BY_ASSISTANT)).tolist()
     return list(dict.fromkeys([*own[-1:], *own[:1], *replies[-1:], *own[::-1], *replies[::-1]]))[:most]

@@ -27,7 +27,7 @@ def relevance(view: SearchView, query: Query, visible: Mask, profile: Profile) -
     """Return each row's relevance as log-odds: minus infinity if it is hidden or under the floor."""
     keywords = Keywords.match(view, query)
     found = features(view, query, keywords, visible)
-    scores = _weighted(found, speaker_of(view))
+    scores = _weighted(found, view.derived("speaker", lambda: speaker_of(view)))
     passes = over_floor(view, query, keywords, visible, profile)
     if "named_date" in found and len(query.terms) <= 4:  # "What did I say yesterday?"
         passes |= visible & (found["named_date"] == 1) & ~view.has(traits.SLIGHT | traits.KNEW_NOTHING)

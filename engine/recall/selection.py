@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.passages import text_at
-from langgraph_souvenir.core.records import Hit, Record, digest
+from langgraph_souvenir.core.records import KEY_LENGTH, Hit, Record
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.core.text.terms import terms
@@ -92,7 +92,7 @@ def _representatives(view: SearchView, rows: list[int], visible: Mask) -> list[R
 
     def representative(record: Record) -> Record:
         episode = record
-        if is_excerpt(record) and record.sources:
+        if record.kind == "semantic" and is_excerpt(record) and record.sources:
             row = view.row_of(record.sources[-1])
             episode = (view.records([row])[0] if row is not None and visible[row] else None) or record
         own = facts.get((episode.id,), [])
@@ -105,8 +105,8 @@ def _representatives(view: SearchView, rows: list[int], visible: Mask) -> list[R
 
 def _replies(view: SearchView, scores: Vector, rows: list[int], count: int) -> list[int]:
     """Return the best piece of the assistant's answer to each of the best of the user's messages."""
-    found = []
-    for request in [row for row in rows if view.has(traits.BY_USER)[row]][:count]:
+    found, by_user = [], view.has(traits.BY_USER)
+    for request in [row for row in rows if by_user[row]][:count]:
         pieces = (view.columns["first"] == view.after[request]) & view.has(traits.BY_ASSISTANT)
         found += (pieces & (scores > -np.inf) & ~view.has(traits.SLIGHT)).nonzero()[0][:1].tolist()
     return found
@@ -140,8 +140,10 @@ def first_places(hits: list[Hit], contenders: list[Contender], k: int) -> list[H
 
     These two push out the least relevant of the others.
     """
-    relevance = {each.record.id: each.relevance for each in contenders}
     replies = {each.record.id for each in contenders if each.is_reply}
+    if not replies and not any("later" in hit.parts for hit in hits):
+        return hits
+    relevance = {each.record.id: each.relevance for each in contenders}
     own_rank = [hit for hit in hits if "later" not in hit.parts or hit.record.id in relevance][:k]
     wanted = {hit.record.id for hit in own_rank} | replies | {h.record.id for h in hits if "later" in h.parts}
     chosen = [hit for hit in hits if hit.record.id in wanted]
@@ -165,6 +167,8 @@ def with_later(
 
     A statement that is no hit by itself takes a place from one, so only a few are let in.
     """
+    if not found:
+        return hits
     k = search.k
     ranked = {_message(hit.record): hit for hit in reversed(hits[:k])}
     room = max(1, round(k * (_NEWCOMERS_FOR_MODEL if search.for_model else _NEWCOMERS)))
@@ -194,8 +198,8 @@ def with_later(
 
 def _message(record: Record) -> str:
     """Name the message that a record is a piece or an excerpt of."""
-    is_cut = is_excerpt(record) and record.sources
-    return (record.sources[-1] if is_cut else record.id)[: len(digest())]
+    sources = record.sources if record.kind == "semantic" and is_excerpt(record) else ()
+    return (sources[-1] if sources else record.id)[:KEY_LENGTH]
 
 
 def _lifted(hit: Hit, score: float) -> Hit:

@@ -3,9 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,26 +49,54 @@ class SearchView:
                 self._merged_columns(),
             )
         self.size = len(self.similarity)
-        self._masks: dict[int, Mask] = {}
+        self._derived = parts[0].index.derived if len(parts) == 1 else {}
+
+    def derived(self, key: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """Return an array that does not depend on the query. It is shared, so do not change it."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
 
     def has(self, trait: int) -> Mask:
-        """Mark the rows with any of these traits. The mask is shared, so do not change it."""
-        if trait not in self._masks:
-            self._masks[trait] = (self.columns["traits"] & trait).astype(bool)
-        return self._masks[trait]
+        """Mark the rows with any of these traits."""
+        return self.derived(trait, lambda: (self.columns["traits"] & trait).astype(bool))
 
-    @cached_property
+    @property
+    def is_first(self) -> Mask:
+        """Marks the first piece of each message, and the records that belong to none in view."""
+        return self.derived("is first", lambda: self.columns["first"] == np.arange(self.size))
+
+    @property
     def before(self) -> Rows:
         """For each row, the first row of the message before its own; `size` if there is none."""
         first = self.columns["first"]
-        return np.append(first, self.size)[self.columns["previous"][first]]  # type: ignore[no-any-return]
+        return self.derived("before", lambda: np.append(first, self.size)[self.columns["previous"][first]])
 
-    @cached_property
+    @property
     def after(self) -> Rows:
         """For each row, the first row of the message after its own; `size` if there is none."""
-        first, following = self.columns["first"], np.full(self.size + 1, self.size)
-        following[self.before] = first
-        return following[first]  # type: ignore[no-any-return]
+
+        def compute() -> Rows:
+            first, following = self.columns["first"], np.full(self.size + 1, self.size)
+            following[self.before] = first
+            return following[first]  # type: ignore[no-any-return]
+
+        return self.derived("after", compute)
+
+    def beside(self, side: Literal["before", "after"], trait: int) -> Mask:
+        """Mark the rows whose neighbouring message has all of these traits."""
+        held = self.columns["traits"]
+        return self.derived(
+            (side, trait), lambda: np.append(held & trait == trait, False)[getattr(self, side)]
+        )
+
+    @property
+    def two_back(self) -> Rows:
+        return self.derived("two back", lambda: np.append(self.before, self.size)[self.before])
+
+    @property
+    def two_on(self) -> Rows:
+        return self.derived("two on", lambda: np.append(self.after, self.size)[self.after])
 
     def best_by_message(self, values: Vector, least: float = 0.0) -> Vector:
         """Return each message's best value, at its first row. A last cell stands for no message."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG, metadata_terms
-from langgraph_souvenir.core.records import FILTER_FIELDS, Record, Scalar, digest
+from langgraph_souvenir.core.records import FILTER_FIELDS, KEY_LENGTH, Record, Scalar
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.postings import Postings, Rows
@@ -41,8 +41,8 @@ _COLUMNS = {
     "expires": np.float64,
 }
 _BYTES_PER_ROW = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
-_KEY_LENGTH = len(digest())
-_BYTES_PER_ID = 140
+_BYTES_PER_ID = 190  # with what is `derived`
+_SMALL = 2_500  # rows
 _CHUNK = 96  # rows widened to floats at a time: few enough to stay in the CPU's cache
 _PAUSE = 24 * 3600  # turns further apart than this do not answer each other
 
@@ -65,9 +65,10 @@ class Index:
         self.speakers: Names = like.speakers if like else Names()
         self.last_position = 0
         self.top_level = 0  # no summary here is higher
+        self.derived: dict[object, NDArray[Any]] = {}  # what ranking has worked out since the last change
         self._filled: Columns | None = None
         self._last_turn: dict[int, int] = {}
-        self._vectors = np.zeros((capacity, dimensions), np.int8)
+        self._vectors = np.zeros((capacity, dimensions), np.int8 if like else _vector_type(capacity))
         self._columns: Columns = {name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()}
 
     @property
@@ -87,6 +88,7 @@ class Index:
 
     def put(self, record: Record, vector: Vector | None = None) -> None:
         """Adds a record, or notes the changes to one. The words of a record never change."""
+        self.derived.clear()
         row, tags = self.rows.get(record.id), _field_tags(record)
         if row is not None and self._columns["fields"][row] != hash(tags):  # postings cannot be taken back
             vector, row = self.vectors([row])[0] if vector is None else vector, None
@@ -114,6 +116,7 @@ class Index:
 
     def link_turns(self) -> None:
         """Tells each episode its neighbours, whatever order they were added in."""
+        self.derived.clear()
         columns = self.columns
         rows = self.having(EPISODE)
         rows = rows[np.lexsort([columns[name][rows] for name in ("position", "said", "thread")])]
@@ -144,6 +147,7 @@ class Index:
         return rows[self._columns["position"][rows].argsort()]
 
     def remove(self, ids: Iterable[str]) -> None:
+        self.derived.clear()
         for record_id in ids:
             if (row := self.rows.pop(record_id, None)) is not None:
                 self._columns["traits"][row] = 0
@@ -154,6 +158,8 @@ class Index:
     def cosines(self, vector: Vector) -> Vector:
         """Return each row's cosine to a vector, or a column of them for each column of a matrix."""
         vectors = self._vectors[: len(self.ids)]
+        if vectors.dtype == np.float32:
+            return (vectors.dot(vector).T * self.columns["scale"]).T  # type: ignore[no-any-return]
         products = np.empty((len(vectors), *vector.shape[1:]), np.float32)
         for start in range(0, len(vectors), _CHUNK):
             vectors[start : start + _CHUNK].astype(np.float32).dot(vector, products[start : start + _CHUNK])
@@ -218,6 +224,7 @@ class Index:
                 self.speakers.setdefault(term.removeprefix(SPEAKER_TAG), len(self.speakers))
 
     def _join(self, first: Rows, second: Rows) -> None:
+        self.derived.clear()
         columns = self._columns
         joined = columns["thread"][first] == columns["thread"][second]
         joined &= abs(columns["said"][second] - columns["said"][first]) < _PAUSE
@@ -240,8 +247,13 @@ class Index:
             np.take(array, rows, axis=0, out=new[: len(rows)], mode="clip")
             return new
 
-        self._vectors = resized(self._vectors)
+        self._vectors = resized(self._vectors.astype(_vector_type(capacity), copy=False))
         self._columns = {name: resized(column) for name, column in self._columns.items()}
+
+
+def _vector_type(capacity: int) -> type:
+    """A small index keeps its rounded vectors as floats: four times the memory, and half the time."""
+    return np.float32 if capacity <= _SMALL else np.int8
 
 
 def message_hash(thread_id: str | None, message_id: str) -> int:
@@ -279,7 +291,7 @@ def thread_name(thread_id: str | None, scope: str | None) -> str | None:
 
 
 def _message_key(episode_id: str) -> int:
-    return hash(episode_id[:_KEY_LENGTH])
+    return hash(episode_id[:KEY_LENGTH])
 
 
 def _field_tags(record: Record) -> tuple[str, ...]:
