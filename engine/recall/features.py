@@ -12,6 +12,7 @@ from langgraph_souvenir.stores.index import traits
 
 Features = dict[str, Vector | Mask]
 _DATE_FADES = 7 * 86_400  # people tell of a thing in the days after it
+_CHANCE = 0.18  # an `own_match` up to this means nothing
 _BLURRED = 0.3  # the mean similarity from which a weak match means nothing
 
 
@@ -50,6 +51,11 @@ def features(view: SearchView, query: Query, keywords: Keywords, visible: Mask) 
     return found
 
 
+def own_match(view: SearchView, keywords: Keywords) -> Vector:
+    """Return how well each row matches by its own words and vector alone."""
+    return 0.4 * keywords.bm25 + 0.9 * view.similarity
+
+
 def _is_blurred(view: SearchView, query: Query) -> bool:
     """Tell whether nearly everything seems near because the embedder does not know the query's language."""
     return view.size >= 10 and view.similarity.mean() > _BLURRED and is_french(query.text)
@@ -68,7 +74,7 @@ def nearness_to_periods(began: NDArray[np.float64], ended: NDArray[np.float64], 
 def _of_context(view: SearchView, keywords: Keywords, visible: Mask) -> Features:
     """Work out how well the messages around each row match: they often hold the words that it leaves out."""
     first, thread = view.columns["first"], view.columns["thread"]
-    match = np.maximum(0, 0.4 * keywords.bm25 + 0.9 * view.similarity - 0.18)
+    match = np.maximum(0, own_match(view, keywords) - _CHANCE)
     best = view.best_by_message(match)
     in_thread = np.zeros(thread[thread.argmax()] + 1, np.float32)
     np.maximum.at(in_thread, thread, match * visible)

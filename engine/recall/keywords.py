@@ -78,7 +78,7 @@ def _first_mention(view: SearchView, query: Query, shares: list[float]) -> Vecto
     is_earliest = places == earliest[terms]
     homes[terms[is_earliest]] = rows[is_earliest]
     worths = np.bincount(homes, shares, view.size + 1)
-    return worths.astype(np.float32)[view.columns["first"]]  # type: ignore[no-any-return]
+    return worths.astype(np.float32)[view.columns["first"]]
 
 
 def idf(holders: int, size: int) -> float:

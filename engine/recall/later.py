@@ -103,7 +103,7 @@ def _candidates(view: SearchView, visible: Mask) -> Mask:
     facts = visible & view.has(traits.FACT) & ~view.has(traits.LESSON)
     said = visible & view.has(traits.BY_USER) & view.has(traits.EPISODE)
     said &= ~view.has(traits.MERE_QUESTION | traits.SLIGHT)
-    return said | (facts & ~said[view.columns["first"]])  # type: ignore[no-any-return]
+    return said | (facts & ~said[view.columns["first"]])
 
 
 def _shared_words(view: SearchView, statements: Iterable[Record]) -> Vector:

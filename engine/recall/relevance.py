@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from langgraph_souvenir.engine.recall.features import Features, features
+from langgraph_souvenir.engine.recall.features import Features, features, own_match
 from langgraph_souvenir.engine.recall.floor import over_floor
 from langgraph_souvenir.engine.recall.keywords import Keywords
 from langgraph_souvenir.engine.recall.query import Query
@@ -37,7 +37,18 @@ def relevance(view: SearchView, query: Query, visible: Mask, profile: Profile) -
     if query.intent.asks_advice:
         is_noise &= ~view.has(traits.PREFERENCE)
     scores[is_noise] = -np.inf
-    return scores
+    return _by_best_piece(view, scores, own_match(view, keywords), visible)
+
+
+def _by_best_piece(view: SearchView, scores: Vector, match: Vector, visible: Mask) -> Vector:
+    """Move each long message's score to the piece that matches best, since only that piece is shown."""
+    first, pieces = view.columns["first"], visible & view.has(traits.EPISODE)
+    if not (pieces & ~view.is_first).any():
+        return scores
+    match = np.where(pieces, match, -np.inf)
+    is_best = pieces & (match == view.best_by_message(match, least=-np.inf)[first])
+    of_message = view.best_by_message(np.where(pieces, scores, -np.inf), least=-np.inf)[first]
+    return np.where(is_best, of_message, np.where(pieces, -np.inf, scores))
 
 
 def speaker_of(view: SearchView) -> NDArray[np.intp]:

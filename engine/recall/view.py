@@ -79,7 +79,7 @@ class SearchView:
         def compute() -> Rows:
             first, following = self.columns["first"], np.full(self.size + 1, self.size)
             following[self.before] = first
-            return following[first]  # type: ignore[no-any-return]
+            return following[first]
 
         return self.derived("after", compute)
 
@@ -108,7 +108,7 @@ class SearchView:
         """Mark every row of the messages that have a marked row. A fact counts as a row of its message."""
         first, marked = self.columns["first"], np.zeros(self.size, bool)
         marked[first[mask]] = True
-        return marked[first]  # type: ignore[no-any-return]
+        return marked[first]
 
     def spoken_by(self, *speakers: str | None) -> Mask:
         def of_index(index: Index) -> Mask:

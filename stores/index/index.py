@@ -68,7 +68,9 @@ class Index:
         self.derived: dict[object, NDArray[Any]] = {}  # what ranking has worked out since the last change
         self._filled: Columns | None = None
         self._last_turn: dict[int, int] = {}
-        self._vectors = np.zeros((capacity, dimensions), np.int8 if like else _vector_type(capacity))
+        self._vectors: NDArray[Any] = np.zeros(
+            (capacity, dimensions), np.int8 if like else _vector_type(capacity)
+        )
         self._columns: Columns = {name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()}
 
     @property

@@ -299,3 +299,10 @@ def test_a_general_question_recalls_nothing(memory, chat):
         "git undo last commit keep changes",
     ):
         assert found(memory, question) == []
+
+
+def test_a_long_reply_is_shown_by_the_piece_that_matches(memory, chat):
+    tips = [f"Tip {n}: water the seedlings in the morning, and keep the soil loose." for n in range(40)]
+    tips[30] = "Against aphids, release ladybirds at dusk."
+    chat("How should I look after my greenhouse?", " ".join(tips))
+    assert any("ladybirds" in text for text in found(memory, "What did you say about aphids?"))
