@@ -112,6 +112,12 @@ def narrate(action: Action) -> str:
     return clipped(f"{opening}: " + "\n".join(lines), _LIMIT) if lines else f"{opening}."
 
 
+def successful_call(narration: str) -> str:
+    """Return the start of a `narrate`d run that names its call, or "" if the run failed."""
+    opening, succeeded, _ = narration.partition("`, which succeeded")
+    return opening if succeeded and "`, which failed" not in opening else ""
+
+
 def error_line(action: Action) -> str:
     """The one line that best says what went wrong."""
     lines, _ = _read(action.output)

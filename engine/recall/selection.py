@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from langgraph_souvenir.core.extraction.actions import successful_call
 from langgraph_souvenir.core.passages import text_at
 from langgraph_souvenir.core.records import KEY_LENGTH, Hit, Record
 from langgraph_souvenir.core.scoring import tokens
@@ -77,6 +78,7 @@ def pool(view: SearchView, scores: Vector, visible: Mask, k: int, query: Query) 
         for row, value, record in zip(rows, values, _representatives(view, rows, visible), strict=True)
         if record
     ]
+    found = _newest_runs(found)
     return found if query.intent.asks_assistant else _without_echoes(found)
 
 
@@ -110,6 +112,21 @@ def _replies(view: SearchView, scores: Vector, rows: list[int], count: int) -> l
         pieces = (view.columns["first"] == view.after[request]) & view.has(traits.BY_ASSISTANT)
         found += (pieces & (scores > -np.inf) & ~view.has(traits.SLIGHT)).nonzero()[0][:1].tolist()
     return found
+
+
+def _newest_runs(contenders: list[Contender]) -> list[Contender]:
+    """Of the successful runs of one tool call, keep only the newest, in the place of the best."""
+    runs = defaultdict(list)
+    for each in contenders:
+        if each.record.category == "action" and (call := successful_call(each.record.text)):
+            runs[each.record.owner, call].append(each)
+    stale = set()
+    for best, *others in runs.values():
+        best.record = max(
+            (each.record for each in (best, *others)), key=lambda r: (r.last_said_at, r.position)
+        )
+        stale.update(map(id, others))
+    return [each for each in contenders if id(each) not in stale]
 
 
 def _without_echoes(contenders: list[Contender]) -> list[Contender]:

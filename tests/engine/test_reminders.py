@@ -306,3 +306,15 @@ def test_a_long_reply_is_shown_by_the_piece_that_matches(memory, chat):
     tips[30] = "Against aphids, release ladybirds at dusk."
     chat("How should I look after my greenhouse?", " ".join(tips))
     assert any("ladybirds" in text for text in found(memory, "What did you say about aphids?"))
+
+
+def test_only_the_newest_result_of_a_call_is_shown(memory, chat):
+    for status in ("being packed", "delivered"):
+        call = calling("get_order", order="A-88412")
+        chat(
+            "Check on it.",
+            call,
+            ToolMessage(json.dumps({"status": status}), tool_call_id=call.tool_calls[0]["id"]),
+        )
+    shown = str(found(memory, "Is A-88412 still being packed?"))
+    assert "delivered" in shown and "being packed" not in shown
