@@ -21,11 +21,14 @@ WEIGHTS: dict[str, list[float]] = TABLE["fitted"] | TABLE["chosen"]
 # A lesson comes with the requests that led to it: those that match best, within a few steps of it.
 _TASKS, _TASK_BEHIND, _TASK_STEPS, _LESSON_BEHIND = 20, 2.0, 20, 0.5
 _BEHIND, _SURELY = 7.0, 0.35  # a row this far behind the best is noise, unless it is this similar
+_BY_WORDS = 0.5
 
 
 def relevance(view: SearchView, query: Query, visible: Mask, profile: Profile) -> Vector:
     """Return each row's relevance as log-odds: minus infinity if it is hidden or under the floor."""
     keywords = Keywords.match(view, query)
+    # A row whose vector is still to come is taken to be as similar as its words suggest.
+    np.copyto(view.similarity, _BY_WORDS * np.sqrt(keywords.rare), where=view.columns["scale"] == 0)
     found = features(view, query, keywords, visible)
     scores = _weighted(found, view.derived("speaker", lambda: speaker_of(view)))
     passes = over_floor(view, query, keywords, visible, profile)

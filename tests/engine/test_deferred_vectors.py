@@ -84,6 +84,7 @@ def test_a_reply_is_found_by_its_words_at_once_and_then_by_its_meaning(folder, g
     with Memory(folder, embeddings=gated) as memory:
         turn(memory, way=way)
         assert finds(memory, BY_WORDS)
+        assert finds(memory, "Remind me what you recommended regarding Brightwater, I need it for my plan.")
         assert not finds(memory, BY_MEANING)
         gated.open.set()
         eventually(lambda: finds(memory, BY_MEANING))
