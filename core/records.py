@@ -1,4 +1,4 @@
-"""What a memory is made of."""
+"""`Record`, its parts, and `Hit`: the immutable data that every layer shares."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ _MAX_EVENTS = 12
 
 
 def digest(*parts: object) -> str:
-    """A stable id, so that doing the same work twice writes the same record."""
+    """Hash the parts to a stable id, so that doing the same work twice writes the same record."""
     return blake2b(ascii(parts).encode(), digest_size=KEY_LENGTH // 2).hexdigest()
 
 
@@ -89,34 +89,71 @@ class Schedule:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """One memory: an episode, a fact, a summary, a rule or a lesson."""
+    """One memory: an episode, a fact, a summary, a rule or a lesson. Immutable, and made only by Souvenir.
+
+    Attributes:
+        id: Names the record among its owner's.
+        text: Its words, redacted.
+        kind: "episodic" (what was said or done), "semantic" (a fact or a summary) or "procedural" (a rule
+            or a lesson).
+        origin: Whose words they are: "user", "tool", "agent" or "inferred".
+        occurred_at: When the thing happened, or will.
+        said_at: When it was first said. A fact is valid from then.
+        last_said_at: When it was last said.
+        valid_until: When it stopped being true, if it has.
+        status: "active", "archived" (by compaction), "superseded" or "quarantined" (awaiting approval).
+        category: A finer label, such as "message", "action", "summary", "rule", "lesson" or "health".
+        importance: From 0 to 1.
+        user_id: The owner. In a space, the user for whom it was written.
+        space: The shared space that owns it, if any.
+        speaker: The person or agent who said or wrote it, if named.
+        thread_id: The thread that it came from.
+        message_ids: The messages that it came from. For a fact, those of its evidence.
+        themes: The topics that it is about.
+        entities: The names in it.
+        links: Its links to other records, each with `type`, `target`, `weight` and `suggested`.
+        trace: What happened to it: at most 12 events with `at`, `action`, `actor` and `reason`.
+        level: 1 for a summary of episodes, 2 for a summary of those, and so on. Otherwise 0.
+        pinned: Whether `Memory.pin` keeps it from being archived.
+        mentions: How often it was said.
+        uses: How often it was recalled.
+        last_used_at: When it was last recalled.
+        scope: The only scope in which it is recalled. None means everywhere.
+        expires_at: From this time on, it is not recalled.
+        metadata: The labels that it was stored with, redacted and read-only.
+
+    Example:
+        >>> record = memory.remember("I live in Lyon.", user_id="ann", scope="travel")
+        >>> record.kind, record.origin, record.status, record.scope
+        ('semantic', 'user', 'active', 'travel')
+    """
 
     id: str
     text: str
     kind: Kind
     origin: Origin
-    occurred_at: datetime  # when the thing happened, or will
-    said_at: datetime  # when it was first said; a fact is valid from then
+    occurred_at: datetime
+    said_at: datetime
     last_said_at: datetime
     valid_until: datetime | None = None
     status: Status = "active"
-    category: str = ""  # "message", "action", "summary", "rule", "lesson", "plan", "health", ...
+    category: str = ""
     importance: float = 0.5
-    user_id: str | None = None  # the owner; in a space, the user for whom it was written
+    user_id: str | None = None
     space: str | None = None
-    speaker: str | None = None  # the person or agent who said or wrote it
+    speaker: str | None = None
     thread_id: str | None = None
     message_ids: tuple[str, ...] = ()
     themes: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
     trace: tuple[Event, ...] = ()
-    level: int = 0  # 1 for a summary of episodes, 2 for a summary of those, and so on
+    level: int = 0
     pinned: bool = False
     mentions: int = 1
     uses: int = 0
     last_used_at: datetime | None = None
-    scope: str | None = None  # None: recalled in every scope
+    scope: str | None = None
     expires_at: datetime | None = None
     metadata: Mapping[str, Scalar] = field(default_factory=Metadata, hash=False)
 
@@ -133,6 +170,7 @@ class Record:
 
     @property
     def owner(self) -> "Owner":
+        """The space that owns it, or else the user."""
         return Owner.of(self.user_id, self.space)
 
     @property
@@ -141,16 +179,18 @@ class Record:
         return self.kind != "episodic" and not self.level
 
     def is_visible_in(self, scope: str | None) -> bool:
+        """Tell whether a run in this scope may see the record. None is a run without a scope."""
         return self.scope in (None, scope)
 
     def matches(self, where: Mapping[str, Scalar]) -> bool:
-        """Whether each of these fields, or else keys of the metadata, has the value given."""
+        """Tell whether each of these fields, or else keys of the metadata, has the value given."""
         return all(
             (getattr(self, key) if key in FILTER_FIELDS else self.metadata.get(key)) == value
             for key, value in where.items()
         )
 
     def is_expired(self, now: datetime) -> bool:
+        """Tell whether its `expires_at` has come."""
         return self.expires_at is not None and self.expires_at <= now
 
     @property
@@ -160,16 +200,17 @@ class Record:
 
 
 def in_order(records: Iterable[Record]) -> list[Record]:
-    """Oldest first, as they were said."""
+    """Sort records as they were said, oldest first."""
     return sorted(records, key=lambda record: (record.said_at, record.position, record.id))
 
 
 def citing(sources: Iterable[str]) -> tuple[Link, ...]:
+    """Build the links from a record to those that it was made from."""
     return tuple(Link("derived_from", source) for source in sources)
 
 
 def revised(record: Record, event: Event, **changes: Any) -> Record:
-    """A changed copy that says why. The trace keeps its first event, a correction, and the latest ones."""
+    """Return a changed copy, with the event in its trace. A long trace keeps its start and a correction."""
     trace = (*record.trace, event)
     if len(trace) > _MAX_EVENTS:
         corrected = [each for each in trace[1 : 2 - _MAX_EVENTS] if each.action == "corrected"][:1]
@@ -179,14 +220,35 @@ def revised(record: Record, event: Event, **changes: Any) -> Record:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A recalled record. `parts` are the weighted terms of `score`, and add up to it."""
+    """A recalled record with its score. Immutable.
+
+    Attributes:
+        record: The record. Its text may be shorter than the stored one: outdated sentences are left out,
+            and a long text is cut to the budget.
+        score: What the hits are ordered by. It compares only hits of one recall.
+        parts: The terms that add up to `score`: "relevance", "recency", "frequency" and "importance".
+            There may also be "later" (it follows up another hit), "repetition" (it repeats a better hit)
+            and "affect".
+
+    Example:
+        >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+        >>> [hit] = memory.recall("Where do I live?", user_id="ann")
+        >>> list(hit.parts)
+        ['relevance', 'recency', 'frequency', 'importance']
+    """
 
     record: Record
     score: float
     parts: Mapping[str, float]
 
     def explain(self) -> str:
-        """The score as a sum, for people to read."""
+        """Return the score as a sum, for people to read.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann", importance=0.5)
+            >>> memory.recall("Where do I live?", user_id="ann")[0].explain()
+            '0.70 = relevance 0.40 + recency 0.20 + frequency 0.00 + importance 0.10'
+        """
         terms = " + ".join(f"{name} {value:.2f}" for name, value in self.parts.items())
         return f"{self.score:.2f} = {terms}"
 
@@ -199,7 +261,7 @@ class Owner(NamedTuple):
 
     @classmethod
     def of(cls, user_id: str | None = None, space: str | None = None) -> "Owner":
-        """The space if one is named, else the user."""
+        """Return the space if one is named, else the user. Raise ValueError for a bad name, or for none."""
         for argument, name in (("user_id", user_id), ("space", space)):
             if name is not None and not (isinstance(name, str) and name.strip()):
                 raise ValueError(f"{argument} must be a string that is not blank, not {name!r}.")
@@ -213,5 +275,5 @@ class Owner(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Stands for the owner wherever the name itself must not be kept."""
+        """A digest that stands for the owner wherever the name itself must not be kept."""
         return digest(self.type, self.name)

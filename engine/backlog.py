@@ -6,9 +6,10 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -18,6 +19,9 @@ from langchain_core.messages import BaseMessage, message_to_dict, messages_from_
 from langgraph_souvenir.core.errors import RedactionError, cause_of
 from langgraph_souvenir.core.messages import text_of
 from langgraph_souvenir.core.privacy import OPT_OUT
+from langgraph_souvenir.core.records import Owner
+from langgraph_souvenir.engine.common import threads
+from langgraph_souvenir.engine.common.engine import Engine
 
 logger = logging.getLogger("langgraph_souvenir")
 MAX_BYTES = 64 * 2**20
@@ -232,3 +236,32 @@ class Backlog:
             except (ValueError, TypeError):
                 logger.warning("%s is not a waiting turn, and was skipped.", path)
         return turns
+
+
+def store_turn(engine: Engine, observe: Callable[..., object], turn: WaitingTurn) -> None:
+    """Pass a waiting turn to `observe`, unless some worker has erased its user, thread or scope since."""
+    thread_id = turn.thread_id
+    user_id = turn.user_id or threads.only_user_of(engine, thread_id)
+    if threads.was_erased_since(engine, turn.queued_at, user_id, turn.parts):
+        return
+    if thread_id is not None:
+        threads.register(engine, thread_id, user_id, None)
+    at = datetime.fromisoformat(turn.at)
+    observe(turn.read_messages(), user_id=user_id, thread_id=thread_id, at=at, scope=turn.scope)
+
+
+@contextmanager
+def erasing_turns(
+    engine: Engine, backlog: Backlog, user_id: str | None, space: str | None, part: str, expect: str | None
+) -> Iterator[None]:
+    """Extend the erasure in the block to the waiting turns that have `part` among their `parts`."""
+    if user_id is None or space is not None:  # turns go to users' own memories only
+        yield
+    elif expect is None:
+        backlog.discard(Owner.of(user_id).name, part)
+        threads.note_erasure(engine, user_id, part)
+        yield
+    else:  # the erasure may be refused, and then nothing must be lost
+        backlog.store_turns_of(user_id)
+        yield
+        threads.note_erasure(engine, user_id, part)

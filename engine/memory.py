@@ -1,11 +1,7 @@
-"""`Memory`: checks its arguments, and hands each job to the part that does it."""
+"""`Memory`, the public front. Each method checks its arguments and calls the module that does the work."""
 
-import atexit
-import logging
-import os
 import ssl
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import wraps
@@ -28,13 +24,13 @@ from langgraph_souvenir.core.redaction import Redactor
 from langgraph_souvenir.core.scoring import Weights
 from langgraph_souvenir.engine import privacy, review
 from langgraph_souvenir.engine.background import Background
-from langgraph_souvenir.engine.backlog import Backlog, WaitingTurn
-from langgraph_souvenir.engine.common import threads
+from langgraph_souvenir.engine.backlog import Backlog, erasing_turns, store_turn
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.offload import offload
 from langgraph_souvenir.engine.common.tracing import traced
 from langgraph_souvenir.engine.erasure import erase
 from langgraph_souvenir.engine.erasure.preview import ErasurePreview
+from langgraph_souvenir.engine.lifecycle import Lifecycle
 from langgraph_souvenir.engine.recall import search, standing
 from langgraph_souvenir.engine.recall.options import token_budget
 from langgraph_souvenir.engine.write import curate, extraction_batch, observe, rule_files
@@ -43,37 +39,44 @@ from langgraph_souvenir.stores.embedding.embedder import Embedder
 from langgraph_souvenir.stores.repository import Access, Location, Repository
 from langgraph_souvenir.stores.usage import UsageCounter
 
-logger = logging.getLogger("langgraph_souvenir")
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _twin(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+def _async_form(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
     """Return the async form of a method. Chroma and the embedder block, so it runs in a thread."""
 
     @wraps(method)
-    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+    async def run(*args: P.args, **kwargs: P.kwargs) -> T:
         key = (method, id(args[0]), str(kwargs.get("space") or kwargs.get("user_id")))
         return await offload(key, method, *args, **kwargs)
 
-    return twin
+    return run
 
 
 class Memory:
-    """Long-term memory for many users, in Chroma. Thread-safe, and a context manager.
+    """Long-term memory for many users, in Chroma. Thread-safe, and a context manager, sync or async.
+
+    Each record has one owner: a user (`user_id`) or a shared space (`space`). A write with both goes to the
+    space, on behalf of that user. A datetime without a zone is taken as UTC. Most methods have an async form
+    whose name starts with "a", such as `arecall`.
+
+    Besides the errors that it lists, any method raises ValueError or TypeError for a bad argument, and
+    StoreError if the store fails. One that takes text raises RedactionError if the text cannot be scanned.
 
     Args:
         location: A folder, the URL of a Chroma server, or a Chroma client.
-        model: A LangChain chat model or its "provider:name". It extracts facts and writes summaries,
-            in the background. Without one, English and French rules do.
-        embeddings: A LangChain `Embeddings` or its "provider:name". The default is a small local model.
+        model: A LangChain chat model or its "provider:name". It writes summaries, and extracts more facts
+            in the background. The built-in rules for English and French run with or without it.
+        embeddings: "local" (English), "multilingual", or a LangChain `Embeddings` or its "provider:name".
+            By default, the built-in embedder that made the store, or "local" for a new store.
         redactor: What removes secrets before anything is embedded, sent or stored.
-        weights: Changes to the weights of relevance, recency, frequency and importance.
-        clock: Returns the present, as an aware datetime.
+        weights: New values for any of the weights "relevance", "recency", "frequency" and "importance".
+        clock: A function that returns the present time.
         instructions: Added to the model's instructions for extraction.
         extractor: Your own extraction, in place of the model's: it takes episodes and returns facts.
         affect: Let successes, failures, praise and frustration set a mode that shifts recall.
-        profile_tokens: The budget of the profile. What safety depends on may exceed it; 0 turns it all off.
+        profile_tokens: The budget of the profile. Facts on health may exceed it. 0 turns the profile off.
         private_tools: Names of tools whose calls and results are never stored.
         approve_rules: Make the rules that users state in conversation wait for `approve`.
         backlog: A folder for the turns that wait while the store is down, so that they outlive the process.
@@ -84,7 +87,17 @@ class Memory:
         verify: Which certificates to trust: a file of them, an `ssl.SSLContext`, or `False` for any.
         timeout: The seconds to wait for a server, when connecting and for each answer.
 
-    Wherever a method takes `user_id`, `space` names a shared space instead.
+    Raises:
+        ValueError: An option has a bad value.
+        TypeError: An option has the wrong type.
+        StoreError: The store cannot be opened.
+
+    Example:
+        >>> with Memory("./memory") as memory:
+        ...     stored = memory.observe("I live in Lyon.", user_id="ann")
+        ...     hits = memory.recall("Where do I live?", user_id="ann")
+        >>> hits[0].record.text
+        'I live in Lyon.'
     """
 
     def __init__(
@@ -120,10 +133,10 @@ class Memory:
         redactor = redactor or Redactor()
         by_model = ModelExtractor(chat, instructions) if chat else None
         extract = extraction_batch.adapted(extractor) if extractor else by_model
-        # Nothing may raise after this line: a store that is never closed is never scrubbed.
         private = frozenset(limits.check_names("private_tools", private_tools))
-        self._backlog = Backlog(self._store_waiting, None if backlog is None else Path(backlog).expanduser())
-        self._timeout = timeout
+        folder = None if backlog is None else Path(backlog).expanduser()
+        self._backlog = Backlog(lambda turn: store_turn(self._engine, self.observe, turn), folder)
+        # Nothing may raise once the store is open: a store that is never closed is never scrubbed.
         repository = Repository(location, access, redactor, embedder, cache_mb)
         self._engine = Engine(
             repository=repository,
@@ -141,9 +154,7 @@ class Memory:
         )
         self._background = Background(self._engine, extract)
         self._deferral: observe.Deferral = "facts" if extractor else "more facts" if chat else "nothing"
-        self._process: int | None = os.getpid()
-        atexit.register(self._close_at_exit)
-        self._backlog.retry()
+        self._lifecycle = Lifecycle(self._engine, self._backlog, self._background, timeout)
 
     @traced("observe")
     def observe(
@@ -156,7 +167,33 @@ class Memory:
         at: datetime | None = None,
         scope: str | None = None,
     ) -> list[Record]:
-        """Stores what is new in these messages, durably, and returns the records that it wrote."""
+        """Store what is new in a conversation: its messages as episodes, and the facts and rules in them.
+
+        The text is redacted first, and is in the store when the call returns. Messages that are already
+        stored are skipped, so you can pass the whole thread each time. System prompts and what the user
+        asked to keep private are left out. A `model` or an `extractor` adds its facts later: see `flush`.
+
+        Args:
+            messages: One message or a list: LangChain messages, dicts, (role, text) pairs or strings. A
+                string is the user's. A message's `name` is its speaker, and a datetime in its
+                `additional_kwargs["at"]` dates it.
+            user_id: The user whose conversation it is.
+            space: A shared space to store it in.
+            thread_id: The conversation's id.
+            at: When it was said. The default is now. Its time zone decides which day "tomorrow" means.
+            scope: A project or agent within the owner's memory. The records are recalled only there.
+
+        Returns:
+            The records that it wrote.
+
+        Raises:
+            ValueError: A message cannot be read, or is past a limit.
+
+        Example:
+            >>> chat = [("user", "I live in Lyon."), ("assistant", "Lyon is a fine city for food.")]
+            >>> sorted({record.kind for record in memory.observe(chat, user_id="ann", thread_id="1")})
+            ['episodic', 'semantic']
+        """
         Owner.of(user_id, space)
         setting = Setting(
             user_id=user_id,
@@ -188,9 +225,30 @@ class Memory:
         expires_at: datetime | None = None,
         metadata: Mapping[str, Scalar] | None = None,
     ) -> Record:
-        """Stores one fact, or with `kind="procedural"` one rule. Saying it again reinforces it.
+        """Store one fact or rule in the words given, redacted. Saying it again reinforces it.
 
-        With `agent`, the record is marked as that agent's, and a rule waits for approval.
+        Args:
+            text: What to remember, in at most 10,000 characters.
+            user_id: The user whom it is for.
+            space: A shared space to store it in.
+            kind: "semantic" for a fact, "procedural" for a standing rule, "episodic" for an event.
+            importance: From 0 to 1. By default it is judged from the text.
+            at: When it was said. The default is now.
+            agent: The name of the agent that wrote it. An agent's rule waits for `approve`.
+            scope: A project or agent within the owner's memory. The record is recalled only there.
+            expires_at: From this time on, the record is not recalled. It is not erased.
+            metadata: Your own labels, for `where`: at most 64 keys with strings, numbers or booleans.
+
+        Returns:
+            The new record, or the one that it reinforced.
+
+        Raises:
+            ValueError: The text is empty or too long.
+
+        Example:
+            >>> fact = memory.remember("Invoices are due in 30 days.", space="billing", metadata={"v": 2})
+            >>> fact.kind, fact.metadata
+            ('semantic', {'v': 2})
         """
         owner = Owner.of(user_id, space)
         limits.check_choice("kind", kind, get_args(Kind))
@@ -222,10 +280,32 @@ class Memory:
         scope: str | None = None,
         where: Mapping[str, Scalar] | None = None,
     ) -> list[Hit]:
-        """At most `k` relevant memories, best first, from the user's own and from `spaces`.
+        """Find the memories that bear on a query. No chat model is called.
 
-        `as_of` answers for a past date. `max_tokens` defaults to 200 a hit. `unfold=False` leaves
-        summaries closed, `spread=True` follows links, and `track=False` looks without counting as a use.
+        A hit may bring along what the user said later on its subject; see "later" in `Hit.parts`.
+
+        Args:
+            query: A question, or the user's message as it is.
+            user_id: The user whose memory to search.
+            space: A shared space to search. With `user_id`, both are searched.
+            spaces: More shared spaces to search.
+            k: The most hits to return, up to 1,000.
+            as_of: Answer with what was known and true at this past time.
+            max_tokens: The budget for the hits' text. The default is 200 times `k`.
+            unfold: False returns summaries as they are, and does not search the episodes under them.
+            spread: True also follows links from the best matches, and 2 follows them for two steps.
+            track: False does not count the hits as used, so it leaves later scores as they were.
+            scope: Search this scope too. What has no scope is always searched.
+            where: Values that a record must have, for "kind", "category", "origin", "speaker", "thread_id"
+                or keys of its metadata. It is applied before the best `k` are chosen.
+
+        Returns:
+            At most `k` hits, best first. The list is empty for small talk, or if nothing is relevant.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> [hit.record.text for hit in memory.recall("Where do I live?", user_id="ann")]
+            ['I live in Lyon.']
         """
         owners = [Owner.of(user_id, space)]
         owners += [Owner.of(user_id)] if user_id and space else []
@@ -256,14 +336,10 @@ class Memory:
             scope: Also include what was stored in this scope.
 
         Returns:
-            Active records, within the memory's `profile_tokens`.
-
-        Raises:
-            ValueError: If `user_id` or `scope` is blank.
-            StoreError: If the store cannot be read.
+            Active records, within the memory's `profile_tokens`. What safety depends on may exceed that.
 
         Example:
-            >>> memory.observe("I am allergic to peanuts.", user_id="ann")
+            >>> stored = memory.observe("I am allergic to peanuts.", user_id="ann")
             >>> [record.text for record in memory.profile(user_id="ann")]
             ['I am allergic to peanuts.']
         """
@@ -279,7 +355,24 @@ class Memory:
         scope: str | None = None,
         where: Mapping[str, Scalar] | None = None,
     ) -> list[Record]:
-        """Every record that matches, oldest first. `status=None` means any."""
+        """List an owner's records, without ranking them or counting a use.
+
+        Args:
+            user_id: The user who owns them.
+            space: The shared space that owns them, in place of a user.
+            kind: Only "episodic", "semantic" or "procedural" records.
+            status: Only "active", "archived", "superseded" or "quarantined" records. None means any.
+            scope: Only the records written in this scope. By default, those of every scope and of none.
+            where: Values that a record must have, as for `recall`.
+
+        Returns:
+            Every record that matches, oldest first. Expired records are among them.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann", metadata={"source": "crm"})
+            >>> [record.text for record in memory.records(user_id="ann", where={"source": "crm"})]
+            ['I live in Lyon.']
+        """
         if kind is not None:
             limits.check_choice("kind", kind, get_args(Kind))
         if status is not None:
@@ -293,26 +386,81 @@ class Memory:
             ]
 
     def get(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record | None:
-        """One record of this owner, whatever its status."""
+        """Read one record, whatever its status.
+
+        Args:
+            record_id: The record's id.
+            user_id: The user who owns it.
+            space: The shared space that owns it, in place of a user.
+
+        Returns:
+            The record, or None if this owner has none with that id.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.get(fact.id, user_id="ann").text
+            'I live in Lyon.'
+        """
         with self._engine.repository.read(Owner.of(user_id, space), with_uses=True) as stored:
             record = stored.get([record_id]).get(record_id)
             return record and self._engine.usage.current(record)
 
     def expand(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> list[Record]:
-        """The original episodes behind a fact or a summary of any level."""
+        """Read the original episodes behind a fact, or behind a summary of any level.
+
+        Args:
+            record_id: The id of the fact or summary.
+            user_id: The user who owns it.
+            space: The shared space that owns it, in place of a user.
+
+        Returns:
+            The episodes, oldest first.
+
+        Raises:
+            LookupError: This owner has no such record.
+
+        Example:
+            >>> stored = memory.observe("I live in Lyon. The move took all week.", user_id="ann")
+            >>> fact = memory.records(user_id="ann", kind="semantic")[0]
+            >>> [episode.text for episode in memory.expand(fact.id, user_id="ann")]
+            ['I live in Lyon. The move took all week.']
+        """
         return curate.expand(self._engine, Owner.of(user_id, space), record_id)
 
     def users(self) -> list[str]:
+        """Return the ids of the store's users.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.users()
+            ['ann']
+        """
         return [owner.name for owner in self._engine.repository.owners() if owner.type == "user"]
 
     def spaces(self) -> list[str]:
+        """Return the names of the store's shared spaces.
+
+        Example:
+            >>> fact = memory.remember("Invoices are due in 30 days.", space="billing")
+            >>> memory.spaces()
+            ['billing']
+        """
         return [owner.name for owner in self._engine.repository.owners() if owner.type == "space"]
 
     def usage(self) -> dict[str, int]:
-        """Return the store's running counts: the model's calls and tokens, fallbacks, redactions.
+        """Read the store's running counts: the model's calls and tokens, fallbacks, and redactions.
 
-        "turns:waiting" and "turns:dropped" count this process's backlog. While the store is down, they come
-        alone.
+        Returns:
+            Each count by its name. "turns:waiting" and "turns:dropped" count this process's backlog, and
+            are all that is returned while the store is down.
+
+        Raises:
+            StoreError: The store is down, and the backlog has nothing to report.
+
+        Example:
+            >>> fact = memory.remember("My PIN is 4821.", user_id="ann")
+            >>> memory.usage()["redacted:PIN"]
+            1
         """
         try:
             return self._engine.usage.tallies() | self._backlog.counts()
@@ -324,17 +472,75 @@ class Memory:
     def correct(
         self, record_id: str, text: str, *, user_id: str | None = None, space: str | None = None
     ) -> Record:
-        """Supersedes a record with new words, and returns the new record. `forget` erases instead."""
+        """Replace a record with new words. The old one is kept as history; `forget` erases instead.
+
+        The new record keeps the old one's scope, metadata and expiry. Correcting an episode or a summary
+        also updates the facts that came from it.
+
+        Args:
+            record_id: The record to replace.
+            text: The right words.
+            user_id: The user who owns it.
+            space: The shared space that owns it, in place of a user.
+
+        Returns:
+            The new record, or the old one if the words are the same.
+
+        Raises:
+            LookupError: This owner has no such record.
+            ValueError: The record has already been replaced or ended, or the text is empty or too long.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.correct(fact.id, "I live in Lille.", user_id="ann").text
+            'I live in Lille.'
+        """
         return curate.correct(self._engine, Owner.of(user_id, space), record_id, text)
 
     def approve(self, record_id: str, *, user_id: str | None = None, space: str | None = None) -> Record:
-        """Lets a quarantined fact or rule be recalled."""
+        """Make a quarantined fact or rule active, so that it can be recalled.
+
+        Args:
+            record_id: The quarantined record.
+            user_id: The user who owns it.
+            space: The shared space that owns it, in place of a user.
+
+        Returns:
+            The active record. If it repeats one that was already active, that one is returned.
+
+        Raises:
+            LookupError: This owner has no such record.
+            ValueError: The record is not quarantined.
+
+        Example:
+            >>> rule = memory.remember("Answer briefly.", user_id="ann", kind="procedural", agent="coach")
+            >>> rule.status, memory.approve(rule.id, user_id="ann").status
+            ('quarantined', 'active')
+        """
         return curate.approve(self._engine, Owner.of(user_id, space), record_id)
 
     def pin(
         self, record_id: str, *, user_id: str | None = None, space: str | None = None, pinned: bool = True
     ) -> Record:
-        """Keeps a record from ever being archived."""
+        """Keep a record from being archived, and put it in the profile. An archived one becomes active.
+
+        Args:
+            record_id: The record. A pinned rule is not in the profile, but ranks first among the rules.
+            user_id: The user who owns it.
+            space: The shared space that owns it, in place of a user.
+            pinned: False removes the pin.
+
+        Returns:
+            The changed record.
+
+        Raises:
+            LookupError: This owner has no such record.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.pin(fact.id, user_id="ann").pinned
+            True
+        """
         action = "pinned" if pinned else "unpinned"
         return curate.change(self._engine, Owner.of(user_id, space), record_id, action, pinned=bool(pinned))
 
@@ -348,7 +554,29 @@ class Memory:
         type: LinkType = "related",
         weight: float = 1.0,
     ) -> Record:
-        """Joins two records as `related`, or as `contradicts`."""
+        """Link two records of one owner, both ways. `recall(spread=True)` follows such links.
+
+        Args:
+            record_id: One record.
+            other_id: The other.
+            user_id: The user who owns them.
+            space: The shared space that owns them, in place of a user.
+            type: "related" or "contradicts". It replaces a link of that type between the two.
+            weight: The link's strength, from 0 to 1.
+
+        Returns:
+            The first record, with its new link.
+
+        Raises:
+            LookupError: This owner lacks one of the records.
+            ValueError: The two ids are the same.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> other = memory.remember("I cycle to work.", user_id="ann")
+            >>> memory.link(fact.id, other.id, user_id="ann").links[-1].target == other.id
+            True
+        """
         limits.check_choice("type", type, ("related", "contradicts"))
         weight = limits.check_share("weight", weight)
         return curate.link(self._engine, Owner.of(user_id, space), (record_id, other_id), type, weight)
@@ -380,7 +608,9 @@ class Memory:
             ValueError: It is not text.
 
         Example:
-            memory.load_rules("AGENTS.md", user_id="ann", scope="shop")
+            >>> size = Path("AGENTS.md").write_text("- Always run the tests before a commit.")
+            >>> [rule.text for rule in memory.load_rules("AGENTS.md", user_id="ann", scope="shop")]
+            ['Always run the tests before a commit.']
         """
         scope = limits.check_scope(scope)
         return rule_files.load_rules(self._engine, Path(path), user_id=user_id, space=space, scope=scope)
@@ -399,7 +629,9 @@ class Memory:
             A Markdown list, oldest rule first.
 
         Example:
-            Path("AGENTS.md").write_text(memory.export_rules(user_id="ann", scope="shop"))
+            >>> rule = memory.remember("Answer briefly.", user_id="ann", kind="procedural")
+            >>> "- Answer briefly." in memory.export_rules(user_id="ann")
+            True
         """
         rules = standing.standing_rules(self._engine, Owner.of(user_id, space), limits.check_scope(scope))
         return format_rules([rule.text for rule in rules])
@@ -407,13 +639,48 @@ class Memory:
     def due_reviews(
         self, *, user_id: str | None = None, space: str | None = None, limit: int = 20
     ) -> list[Card]:
-        """The cards to review now: overdue ones first, then new ones by importance."""
+        """List the cards that are due for spaced review. A card is a question on a fact or a summary.
+
+        Args:
+            user_id: The user who owns the records.
+            space: The shared space that owns the records, in place of a user.
+            limit: The most cards to return.
+
+        Returns:
+            Overdue cards first, then new ones by importance. Each has `id`, `record_id`, `question`,
+            `answer` and `due_at`.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.due_reviews(user_id="ann")[0].record_id == fact.id
+            True
+        """
         return review.due_cards(self._engine, Owner.of(user_id, space), limit)
 
     def review(
         self, card_id: str, grade: int, *, user_id: str | None = None, space: str | None = None
     ) -> Card:
-        """Grades a card from 0 (forgotten) to 5 (perfect). If its fact is wrong, `correct` or `forget` it."""
+        """Grade a card, which sets when it is next due. If its fact is wrong, `correct` or `forget` that.
+
+        Args:
+            card_id: The `id` of a card from `due_reviews`.
+            grade: From 0 (forgotten) to 5 (perfect).
+            user_id: The user who owns its record.
+            space: The shared space that owns its record, in place of a user.
+
+        Returns:
+            The card, with its next `due_at`.
+
+        Raises:
+            LookupError: There is no such card. Its record may have changed or gone.
+            ValueError: The grade is out of range, or the card was graded less than a day ago.
+
+        Example:
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> card = memory.due_reviews(user_id="ann")[0]
+            >>> memory.review(card.id, 5, user_id="ann").due_at > card.due_at
+            True
+        """
         return review.grade(self._engine, Owner.of(user_id, space), card_id, grade)
 
     def preview_forget(
@@ -429,6 +696,8 @@ class Memory:
 
         Args:
             ids: Preview `forget` of these records.
+            user_id: The user who owns the records.
+            space: The shared space that owns the records, in place of a user.
             thread_id: Preview `forget_thread`. With neither this nor `ids`, it is `forget_all`.
             scope: Preview `forget_all` of this scope.
 
@@ -439,8 +708,12 @@ class Memory:
             ValueError: More than one of `ids`, `thread_id` and `scope` is given.
 
         Example:
-            >>> preview = memory.preview_forget([fact.id], user_id="ann")
-            >>> memory.forget([fact.id], user_id="ann", expect=preview.token)
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> preview = memory.preview_forget(fact.id, user_id="ann")
+            >>> [record.text for record in preview.erased]
+            ['I live in Lyon.']
+            >>> memory.forget(fact.id, user_id="ann", expect=preview.token)
+            1
         """
         if sum(each is not None for each in (ids, thread_id, scope)) > 1:
             raise ValueError("Pass only one of ids, thread_id and scope.")
@@ -464,7 +737,9 @@ class Memory:
         """Erase records for good, with the words that they came from and the copies of those words.
 
         Args:
-            ids: The records. An id that this owner does not have is ignored.
+            ids: One record's id, or several. An id that this owner does not have is ignored.
+            user_id: The user who owns them.
+            space: The shared space that owns them, in place of a user.
             expect: The `token` of a `preview_forget`, to erase exactly what it showed.
 
         Returns:
@@ -474,7 +749,9 @@ class Memory:
             StalePreviewError: The erasure would differ from the preview. Nothing was erased.
 
         Example:
-            >>> memory.forget([fact.id], user_id="ann")
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.forget(fact.id, user_id="ann")
+            1
         """
         owner, wanted = Owner.of(user_id, space), set(limits.check_names("ids", ids))
         if user_id is not None:  # a waiting turn may repeat what is erased
@@ -494,16 +771,25 @@ class Memory:
         """Erase what was learnt in a thread. A fact that another thread also supports stays.
 
         Args:
+            thread_id: The thread.
             user_id: The user, in their own memory and in every space. With `space`, in that space alone.
             space: The space. Without `user_id`, every user's records of the thread go.
             checkpointer: Also delete the thread from this LangGraph checkpointer.
-            expect: As for `forget`, whose result and errors it shares.
+            expect: The `token` of a `preview_forget`, to erase exactly what it showed.
+
+        Returns:
+            How many records went whole.
+
+        Raises:
+            StalePreviewError: The erasure would differ from the preview. Nothing was erased.
 
         Example:
-            >>> memory.forget_thread("42", user_id="ann", checkpointer=checkpointer)
+            >>> stored = memory.observe("I live in Lyon.", user_id="ann", thread_id="42")
+            >>> memory.forget_thread("42", user_id="ann")  # the episode and its fact
+            2
         """
         owner = Owner.of(user_id, space)
-        with self._erasing_waiting(user_id, space, f"thread {thread_id}", expect):
+        with erasing_turns(self._engine, self._backlog, user_id, space, f"thread {thread_id}", expect):
             return erase.forget_thread(
                 self._engine, owner, thread_id, checkpointer, user_id=user_id, expect=expect
             )
@@ -521,15 +807,27 @@ class Memory:
         """Erase a space, or a user with all that was written for them in spaces.
 
         Args:
+            user_id: The user to erase.
+            space: The space to erase, in place of a user.
             scope: Erase only what was written in this scope.
             checkpointer: Also delete the user's threads (with `scope`, those that wrote in it).
-            expect: As for `forget`, whose result and errors it shares.
+            expect: The `token` of a `preview_forget`, to erase exactly what it showed.
+
+        Returns:
+            How many records went whole.
+
+        Raises:
+            ValueError: Both `user_id` and `space` are given.
+            StalePreviewError: The erasure would differ from the preview. Nothing was erased.
 
         Example:
-            >>> memory.forget_all(user_id="ann", checkpointer=checkpointer)
+            >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+            >>> memory.forget_all(user_id="ann")
+            1
         """
         scope = limits.check_scope(scope)
-        with self._erasing_waiting(user_id, space, "all" if scope is None else f"scope {scope}", expect):
+        part = "all" if scope is None else f"scope {scope}"
+        with erasing_turns(self._engine, self._backlog, user_id, space, part, expect):
             return erase.forget_all(self._engine, user_id, space, scope, checkpointer, expect)
 
     def flush(self) -> int:
@@ -537,18 +835,24 @@ class Memory:
 
         Returns:
             How many turns still wait, once `timeout` seconds have passed with none stored. Normally 0.
+
+        Example:
+            >>> stored = memory.observe("I live in Lyon.", user_id="ann")
+            >>> memory.flush()
+            0
         """
-        if waiting := self._backlog.flush(self._timeout):
-            logger.warning("%d turns are not stored yet, and will be tried again.", waiting)
-        else:
-            self._engine.vectors.find()
-            self._engine.vectors.finish()
-            self._background.flush()
-        return waiting
+        return self._lifecycle.flush()
 
     def close(self) -> None:
-        """Finishes background work, scrubs erased text from a folder, and lets go of it."""
-        self._close(outbox=self._background.extractor is not None, timeout=None)
+        """Finish background work and release the store. Closing twice does nothing.
+
+        The last to close a folder scrubs erased text from its files. A memory that is still open when the
+        process exits is closed then, and its extraction waits for the next start.
+
+        Example:
+            >>> memory.close()
+        """
+        self._lifecycle.close()
 
     def __enter__(self) -> Self:
         return self
@@ -562,81 +866,29 @@ class Memory:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    aobserve = _twin(observe)
-    aremember = _twin(remember)
-    arecall = _twin(recall)
-    aprofile = _twin(profile)
-    arecords = _twin(records)
-    aget = _twin(get)
-    aexpand = _twin(expand)
-    acorrect = _twin(correct)
-    aapprove = _twin(approve)
-    apin = _twin(pin)
-    alink = _twin(link)
-    adue_reviews = _twin(due_reviews)
-    areview = _twin(review)
-    apreview_forget = _twin(preview_forget)
-    aforget = _twin(forget)
-    aforget_thread = _twin(forget_thread)
-    aforget_all = _twin(forget_all)
-    aflush = _twin(flush)
-    aclose = _twin(close)
-
-    def _store_waiting(self, turn: WaitingTurn) -> None:
-        """Store a turn from the backlog, unless some worker has erased its user or its thread since."""
-        user_id, thread_id = (
-            turn.user_id or threads.only_user_of(self._engine, turn.thread_id),
-            turn.thread_id,
-        )
-        if not threads.was_erased_since(self._engine, turn.queued_at, user_id, turn.parts):
-            if thread_id is not None:
-                threads.register(self._engine, thread_id, user_id, None)
-            at = datetime.fromisoformat(turn.at)
-            self.observe(turn.read_messages(), user_id=user_id, thread_id=thread_id, at=at, scope=turn.scope)
-
-    @contextmanager
-    def _erasing_waiting(
-        self, user_id: str | None, space: str | None, part: str, expect: str | None
-    ) -> Iterator[None]:
-        """Extend the erasure in the block to the waiting turns that have `part` among their `parts`."""
-        if user_id is None or space is not None:  # turns go to users' own memories only
-            yield
-        elif expect is None:
-            self._backlog.discard(Owner.of(user_id).name, part)
-            threads.note_erasure(self._engine, user_id, part)
-            yield
-        else:  # the erasure may be refused, and then nothing must be lost
-            self._backlog.store_turns_of(user_id)
-            yield
-            threads.note_erasure(self._engine, user_id, part)
-
-    def _close_at_exit(self) -> None:
-        """A model may take minutes to answer, so the outbox waits for the next start."""
-        try:
-            self._close(outbox=False, timeout=2.0)
-        except StoreError as error:
-            logger.warning("The store was not closed cleanly: %s", error)
-
-    def _close(self, *, outbox: bool, timeout: float | None) -> None:
-        process, self._process = self._process, None
-        if process != os.getpid():
-            return
-        atexit.unregister(self._close_at_exit)
-        try:
-            self._backlog.close(self._timeout)
-            self._background.stop(timeout)
-            self._engine.vectors.close(timeout)
-            self._background.flush(outbox=outbox)
-        except StoreError as error:
-            logger.warning(
-                "The latest use counts are lost, and extraction waits for the next start: %s", error
-            )
-        finally:
-            self._engine.repository.close()
+    aobserve = _async_form(observe)
+    aremember = _async_form(remember)
+    arecall = _async_form(recall)
+    aprofile = _async_form(profile)
+    arecords = _async_form(records)
+    aget = _async_form(get)
+    aexpand = _async_form(expand)
+    acorrect = _async_form(correct)
+    aapprove = _async_form(approve)
+    apin = _async_form(pin)
+    alink = _async_form(link)
+    adue_reviews = _async_form(due_reviews)
+    areview = _async_form(review)
+    apreview_forget = _async_form(preview_forget)
+    aforget = _async_form(forget)
+    aforget_thread = _async_form(forget_thread)
+    aforget_all = _async_form(forget_all)
+    aflush = _async_form(flush)
+    aclose = _async_form(close)
 
 
 def engine_of(memory: Memory) -> Engine:
-    """For the rest of the package, which builds on the same parts."""
+    """Return a memory's engine, for the rest of the package. Raise TypeError for anything but a `Memory`."""
     if not isinstance(memory, Memory):
         raise TypeError(f'Expected a Memory, such as Memory("./memory"), not {type(memory).__name__}.')
     return memory._engine

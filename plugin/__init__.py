@@ -1,4 +1,9 @@
-"""Long-term memory for LangGraph agents: redact, extract, recall, compact."""
+"""Long-term memory for LangGraph agents: redact, extract, recall, compact.
+
+Open a `Memory`. Then give it to `MemoryMiddleware` for a `create_agent` agent, or to `RedactNode`,
+`RecallNode` and `ExtractNode` for a graph of your own. The names in `__all__` are public, and every
+module below this one is private.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -25,7 +30,7 @@ if TYPE_CHECKING:
     from langgraph_souvenir.tools import memory_tools
 
 # Each name is imported on first use, so that importing the package costs nothing.
-_HOMES = {
+_MODULES = {
     "ChromaStore": "stores.chroma_store",
     "CompactionScheduler": "scheduler",
     "ErasurePreview": "engine.erasure.preview",
@@ -44,9 +49,9 @@ _HOMES = {
     "StoreError": "core.errors",
     "abackfill": "backfilling",
     "backfill": "backfilling",
+    "compaction_graph": "nodes.compaction",
     "export_file": "files",
     "import_file": "files",
-    "compaction_graph": "nodes.compaction",
     "memory_tools": "tools",
     "serve_inspector": "inspector",
     "without_memories": "nodes.state",
@@ -82,9 +87,9 @@ if not TYPE_CHECKING and find_spec("langchain") is None:  # `import *` and `help
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,3 +1,4 @@
+import doctest
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 import langgraph_souvenir
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def samples(page):
@@ -44,6 +45,21 @@ def test_the_api_page_lists_every_public_name():
     methods = [name for name in vars(langgraph_souvenir.Memory) if not name.startswith("_")]
     assert all(getattr(langgraph_souvenir, name) for name in langgraph_souvenir.__all__)
     assert [name for name in [*langgraph_souvenir.__all__, *methods] if f"`{name}" not in page] == []
+
+
+@pytest.mark.parametrize("name", ["Memory", "Record", "Hit", "ErasurePreview"])
+def test_the_examples_in_docstrings_give_what_they_show(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner, open_memory = doctest.DocTestRunner(), langgraph_souvenir.Memory
+    examples = [
+        each for each in doctest.DocTestFinder().find(getattr(langgraph_souvenir, name)) if each.examples
+    ]
+    sources = {each.docstring: each for each in examples}  # an async form shares its method's docstring
+    for number, example in enumerate(sources.values()):
+        with open_memory(tmp_path / str(number)) as memory:
+            example.globs = {"Memory": open_memory, "Path": Path, "memory": memory}
+            runner.run(example)
+    assert runner.tries and not runner.failures
 
 
 def test_importing_the_package_loads_nothing_heavy():

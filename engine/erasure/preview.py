@@ -17,11 +17,17 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ErasurePreview:
-    """The result of `Memory.preview_forget`.
+    """What an erasure would remove: the result of `Memory.preview_forget`.
 
     Attributes:
         erased: The records that would go whole, oldest first.
-        edited: The records that would lose a part, oldest first.
+        edited: The records that would lose a part, oldest first, each as `before` and `after`.
+
+    Example:
+        >>> fact = memory.remember("I live in Lyon.", user_id="ann")
+        >>> preview = memory.preview_forget(user_id="ann")
+        >>> len(preview.erased), len(preview.edited)
+        (1, 0)
     """
 
     erased: tuple[Record, ...] = ()
@@ -29,7 +35,7 @@ class ErasurePreview:
 
     @property
     def token(self) -> str:
-        """Stands for exactly these changes. Pass it to the erasure as `expect`."""
+        """A digest of exactly these changes. Pass it to the erasure as `expect`."""
         edits = ((old.id, new.text, sorted(new.metadata.items())) for old, new in self.edited)
         return digest(sorted(record.id for record in self.erased), sorted(edits))
 

@@ -99,7 +99,17 @@ async def abackfill(
     progress: Progress | None = None,
     messages_key: str = "messages",
 ) -> int:
-    """Run `backfill` off the event loop. The functions that you pass are called in a worker thread."""
+    """Run `backfill` off the event loop, with a sync or an async checkpointer.
+
+    The arguments and the result are those of `backfill`. The functions that you pass are called in a worker
+    thread.
+
+    Raises:
+        StoreError: If the store fails.
+
+    Example:
+        await abackfill(memory, saver, user_id="ann")
+    """
     saver, options = _checked(checkpointer), _Options(user_id, scope, messages_key)
     loop, stopped = asyncio.get_running_loop(), threading.Event()
 

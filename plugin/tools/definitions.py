@@ -34,7 +34,8 @@ def memory_tools(
     for approval, and what the user said is corrected or erased only on their word.
 
     Args:
-        user_id: A function of the runtime that says who the user is, in place of the usual places.
+        memory: The memory that the tools read and write.
+        user_id: A function of the runtime that returns the user, in place of `context["user_id"]`.
         spaces: A function of the runtime that names the shared spaces that the run may read and write.
         scope: A function of the runtime that names the run's scope, in place of `context["memory_scope"]`.
 
