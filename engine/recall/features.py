@@ -82,13 +82,23 @@ def _of_context(view: SearchView, keywords: Keywords, visible: Mask) -> Features
     return {
         "message_similarity": similarity,
         "opening_similarity": similarity
-        * (view.before == view.size),  # a thread's first message says its subject
+        * view.derived("opens", lambda: _opens(view)),  # a thread's first message says its subject
         "question_before": best[view.before] * view.beside("before", traits.ASKS | traits.BY_USER),
         "two_back": best[view.two_back],
         "reply": best[view.after] * view.beside("after", traits.BY_ASSISTANT),
         "thread": in_thread[thread],
         "asks_a_person": view.has(traits.ENDS_ASKING) & view.beside("after", traits.BY_USER),
     }
+
+
+def _opens(view: SearchView) -> Mask:
+    """Mark the first message of each thread, and the notes, which stand alone."""
+    columns = view.columns
+    thread, place = columns["thread"], columns["position"][columns["first"]]
+    earliest = np.full(thread.max() + 1, place.max())
+    np.minimum.at(earliest, thread, place)  # summaries count, since what is under them may not be in view
+    is_note = view.has(traits.FACT) & ~view.has(traits.EXCERPT)
+    return (view.before == view.size) & (is_note | (place == earliest[thread]))  # type: ignore[no-any-return]
 
 
 def _in_period(view: SearchView, query: Query) -> Vector:

@@ -15,7 +15,7 @@ from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import Index, key_tag
 from langgraph_souvenir.stores.index.postings import Rows
 
-_CHAINS, _BRANCHES = 16, 10  # summaries opened at the lowest level, and at each one above
+_CHAINS, _BRANCHES = 24, 10  # summaries opened at the lowest level, and at each one above
 _SIMILARITY, _WORDS, _EXACT, _SPEAKER, _DATE = 9.0, 5.0, 6.0, 2.4, 4.3
 # "What did we talk about in May?" is better answered by summaries than by a few of their turns.
 _OVERVIEW = re.compile(

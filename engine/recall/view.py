@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.engine.recall.query import Query
 from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
+from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import Columns, Index, field_tag
 from langgraph_souvenir.stores.index.postings import Matches, Rows
 from langgraph_souvenir.stores.owner_cache import OwnerCache
@@ -208,4 +209,16 @@ class SearchView:
         merged["first"] += starts
         homes = np.repeat([caches.index(part.cache) for part in self._parts], sizes)
         merged["thread"] = merged["thread"] * len(caches) + homes
+        _join_messages(merged)
         return merged
+
+
+def _join_messages(columns: Columns) -> None:
+    """Give each fact the message that it came from, and each piece its first, where they lie in two parts."""
+    starts = (
+        (columns["traits"] & traits.EPISODE > 0) & (columns["first"] == np.arange(len(columns["first"])))
+    ).nonzero()[0]
+    if len(starts):
+        starts = starts[np.lexsort((columns["position"][starts], columns["key"][starts]))]
+        found = starts[columns["key"][starts].searchsorted(columns["key"]).clip(max=len(starts) - 1)]
+        np.copyto(columns["first"], found, where=columns["key"][found] == columns["key"])
