@@ -11,7 +11,7 @@ from langgraph_souvenir.cli import terminal
 
 def demo(
     model: Annotated[
-        str | None, typer.Option(metavar="PROVIDER:NAME", help="A real chat model, in place of the stand-in.")
+        str | None, typer.Option(metavar="PROVIDER:NAME", help="A chat model to answer the questions.")
     ] = None,
     keep: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Leave the store in this new folder, to look into.")

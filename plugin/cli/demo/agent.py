@@ -1,7 +1,5 @@
-"""The demo's agent: the graph of the README, with a model that notes what it is sent."""
+"""The demo's agent: the graph of the README, which also keeps each request to its model."""
 
-import json
-from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -15,41 +13,26 @@ from langgraph_souvenir.nodes.recall import RecallNode
 from langgraph_souvenir.nodes.redact import RedactNode
 from langgraph_souvenir.stores.saver import RedactingSaver
 
-K = 3
-
-
-class StandIn:
-    """Not a language model. It repeats the first memory that it is given, so as to show that it got one."""
-
-    ACKNOWLEDGEMENT = "Noted."
-
-    def invoke(self, messages: Sequence[BaseMessage]) -> AIMessage:
-        if "?" not in text_of(messages[-1]):
-            return AIMessage(self.ACKNOWLEDGEMENT)
-        if lines := memory_lines(messages):
-            return AIMessage(f"I remember: {json.loads(lines[0][lines[0].index('] ') + 2 :])}")
-        return AIMessage("I have no memory of that.")
+_K = 3
 
 
 class Agent:
-    def __init__(self, memory: Memory, model: Any) -> None:
+    def __init__(self, memory: Memory, model: Any = None) -> None:
         self.requests: list[list[BaseMessage]] = []
         self.saver = InMemorySaver()
-
-        def call_model(state: MessagesState) -> dict[str, Any]:
-            self.requests.append(list(state["messages"]))
-            return {"messages": [model.invoke(state["messages"])]}
-
+        self._model, self._scripted = model, ""
         nodes: list[tuple[str, Any]] = [
             ("redact", RedactNode(memory)),
-            ("recall", RecallNode(memory, k=K)),
-            ("model", call_model),
+            ("recall", RecallNode(memory, k=_K)),
+            ("model", self._call_model),
             ("extract", ExtractNode(memory)),
         ]
         builder = StateGraph(MessagesState).add_sequence(nodes).add_edge(START, "redact")
         self._graph: Any = builder.compile(checkpointer=RedactingSaver(self.saver))
 
-    def reply(self, user: str, thread: str, message: str) -> str:
+    def reply(self, user: str, thread: str, message: str, scripted: str = "") -> str:
+        """Run one turn. The reply is the model's, or `scripted` if the agent has no model."""
+        self._scripted = scripted
         state = self._graph.invoke(
             {"messages": [("user", message)]},
             {"configurable": {"thread_id": thread}},
@@ -57,8 +40,22 @@ class Agent:
         )
         return text_of(state["messages"][-1])
 
+    def memories(self) -> list[str]:
+        """Return the lines of memory in the latest request."""
+        sections = (text_of(message) for message in self.requests[-1] if is_section(message))
+        return [line for section in sections for line in section.split("\n") if line.startswith("- [")]
 
-def memory_lines(messages: Sequence[BaseMessage]) -> list[str]:
-    """The lines of the section that came with the last message."""
-    section = text_of(messages[-2]) if len(messages) > 1 and is_section(messages[-2]) else ""
-    return [line for line in section.split("\n") if line.startswith("- [")]
+    def _call_model(self, state: MessagesState) -> dict[str, Any]:
+        self.requests.append(list(state["messages"]))
+        reply = self._model.invoke(state["messages"]) if self._model else AIMessage(self._scripted)
+        return {"messages": [reply]}
+
+
+def chat_model(name: str) -> Any:
+    try:
+        from langchain.chat_models import init_chat_model
+    except ImportError:
+        raise ImportError(
+            "--model needs LangChain and your provider's package, as in: pip install 'langchain[openai]'"
+        ) from None
+    return init_chat_model(name)
