@@ -27,7 +27,7 @@ _FIRST_CHAT = (
 )
 _SECOND_CHAT = (
     ("Good news: finance raised the offsite budget to 5,500 pounds.", "- Great."),
-    ("You can stop using bullet points.", "Of course."),
+    ("And you don't need to use bullet points any more.", "Of course."),
 )
 _CITY = "Which city did we pick for the offsite?"
 
@@ -158,4 +158,4 @@ def _place(lines: Sequence[str], *words: str) -> int:
 
 
 def _has_rule(lines: Sequence[str]) -> bool:
-    return _place(lines, "standing rule", "Always answer in bullet points") >= 0
+    return _place(lines, "standing rule", "bullet points") >= 0
