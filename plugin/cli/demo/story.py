@@ -27,7 +27,7 @@ _FIRST_CHAT = (
 )
 _SECOND_CHAT = (
     ("Good news: finance raised the offsite budget to 5,500 pounds.", "- Great."),
-    ("And you don't need to use bullet points any more.", "Of course."),
+    ("Oh, and forget the rule about bullet points.", "Of course."),
 )
 _CITY = "Which city did we pick for the offsite?"
 
