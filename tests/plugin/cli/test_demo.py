@@ -20,7 +20,7 @@ def test_the_demo_tells_its_story_and_leaves_nothing(souvenir, tmp_path):
 def test_its_store_can_be_kept(souvenir, tmp_path):
     [key] = re.findall(r"ghp_\w+", souvenir("demo", "--keep", "kept").out)
     assert not files_holding(tmp_path, key)
-    assert "Leeds" in souvenir("list", "--user", "ann", "--store", "kept").out
+    assert "Leeds" in souvenir("list", "--user", "ann", "--status", "any", "--store", "kept").out
     assert "empty folder" in souvenir("demo", "--keep", "kept").complaint
 
 
