@@ -17,7 +17,15 @@ Reach = Literal["turn", "previous_turn", "next_turn", "rest_of_thread", "thread"
 _SHORT_MESSAGE = 400  # characters; a longer one may be a pasted text, which must not erase anything
 _QUOTED = re.compile(r'```.*?```|`[^`\n]*`|"[^"\n]{0,300}"|“[^“”\n]{0,300}”|«[^«»\n]{0,300}»', re.DOTALL)
 _CLAUSE_END = re.compile(r"[.!?;:,()\[\]\n—–…]+| -+ | (?<!you )(?=(?:but|so|and|mais|donc|et) )")
-_SPELLINGS = {"u": "you", "ur": "your", "pls": "please", "plz": "please", "cela": "ca", "ceci": "ca"}
+_SPELLINGS = {
+    "u": "you",
+    "ur": "your",
+    "dnt": "dont",
+    "pls": "please",
+    "plz": "please",
+    "cela": "ca",
+    "ceci": "ca",
+}
 
 # The patterns match within one clause of folded words, and name these parts in braces.
 _PARTS = {
@@ -59,7 +67,7 @@ _PARTS = {
 }
 _PATTERNS = {
     "negation": r"{not}",
-    "keeping": r"{remember} (?!(?:the|a|if|to|how|wh[oye]\w*|much|exactly) )|{keep} {object}(?={end})|"
+    "keeping": r"{remember} (?!(?:the|a|ta|ton|if|to|how|wh[oye]\w*|much|exactly) )|{keep} {object}(?={end})|"
     r"(?<!file ){memory} (?=$|please |stp |you |that you |of |on |for |from |de |during |about |ok |"
     r"{later} )",
     "wish": r"^(?:\w+ )?{not}|want|rather|prefer|like|appreciate|consent|sure|please|should\w*|must\w*|need|"
@@ -72,7 +80,7 @@ _PATTERNS = {
     r"need you))|"
     r"(?<!you )(?:cant|cannot|doesnt|does not|wont|didnt) (?:even )?(?:{remember}|{keep})|my memory|"
     r"^(?:\w+ )?you (?:dont|didnt|cant|never) (?!need)|"
-    r"(?:i|you) (?:still |do )?(?:remember|recall)|not sure|cant wait|"
+    r"(?<!what )(?:i|you) (?:still |do )?(?:remember|recall)|not sure|cant wait|"
     r"(?:je|j|il|elle|on) (?:ne |n )?(?:me |m |se |s |le |l |en )*(?!veux|voudrais|prefere|souhaite|faut)\w+ "
     r"(?:pas|jamais|rien|plus)|ca (?:ne )?se",
     # A clause with a subject of its own is a request only if it also has a wish.
