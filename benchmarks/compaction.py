@@ -13,7 +13,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import Conversation, read_locomo
-from benchmarks.locomo import CachedEmbeddings, evaluate, load, recall_of, recaller
+from benchmarks.locomo import evaluate, load, recall_of, recaller
+from benchmarks.vectors import CachedEmbeddings
 from langgraph_souvenir import Memory, Record, compaction_graph
 from langgraph_souvenir.core.compaction.lines import Line
 from langgraph_souvenir.core.text.terms import terms

@@ -3,24 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from statistics import mean
 
 from langchain_core.messages import HumanMessage
 
 from benchmarks.datasets import CATEGORIES, Conversation, Question
 from langgraph_souvenir import Memory
-from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
 
 Found = Sequence[tuple[Sequence[str], str]]  # for each hit, the turns that it cites and its text
 K = 10
-
-
-class CachedEmbeddings(LocalEmbeddings):
-    """The default embedder, asked once for each text. For benchmarks that do not measure time."""
-
-    def __init__(self):
-        self.vector = cache(super().vector)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from langchain_core.messages import HumanMessage
 
 from benchmarks import locomo
 from benchmarks.datasets import Conversation, read_locomo, read_prefeval
+from benchmarks.vectors import CachedEmbeddings
 from langgraph_souvenir import Memory
 
 UNRELATED_TURNS, UNRELATED_FACTS = 300, 200
@@ -60,7 +61,7 @@ def main() -> None:
     parser.add_argument("--model", help="provider:name of a chat model that extracts the facts")
     options = parser.parse_args()
     topics, conversations = read_prefeval(options.prefeval), read_locomo(options.locomo)
-    embeddings, results = locomo.CachedEmbeddings(), defaultdict(list)
+    embeddings, results = CachedEmbeddings(), defaultdict(list)
     for user in range(max(map(len, topics.values()))):
         chatter = conversations[user % len(conversations)]
         facts = [fact for other in conversations if other is not chatter for fact in other.observations]

@@ -8,8 +8,9 @@ from statistics import mean
 
 from benchmarks import locomo
 from benchmarks.datasets import CATEGORIES, Conversation, read_locomo
-from benchmarks.locomo import CachedEmbeddings, K, Result
+from benchmarks.locomo import K, Result
 from benchmarks.peers import Bm25, LangGraphStore, Mem0
+from benchmarks.vectors import CachedEmbeddings
 from langgraph_souvenir import Memory
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import locomo
 from benchmarks.datasets import CATEGORIES, read_locomo
+from benchmarks.vectors import CachedEmbeddings
 from langgraph_souvenir import Memory
 from langgraph_souvenir.core.records import Owner
 from langgraph_souvenir.engine.compaction.link import link
@@ -37,7 +38,7 @@ def measure(conversation, embeddings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
-    conversations, embeddings = read_locomo(parser.parse_args().locomo), locomo.CachedEmbeddings()
+    conversations, embeddings = read_locomo(parser.parse_args().locomo), CachedEmbeddings()
     results = defaultdict(list)
     for number, conversation in enumerate(conversations):
         for name, found in measure(conversation, embeddings).items():

@@ -12,7 +12,8 @@ from pathlib import Path
 from statistics import mean, median
 
 from benchmarks.datasets import Conversation, read_locomo
-from benchmarks.locomo import CachedEmbeddings, evaluate, load, recall_of, recaller
+from benchmarks.locomo import evaluate, load, recall_of, recaller
+from benchmarks.vectors import CachedEmbeddings
 from langgraph_souvenir import Memory, compaction_graph
 
 START, DAYS, USER = datetime(2024, 1, 1, 12, tzinfo=UTC), 365, "year"

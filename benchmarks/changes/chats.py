@@ -8,7 +8,7 @@ from typing import Self
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langgraph.graph import START, MessagesState, StateGraph
 
-from benchmarks.locomo import CachedEmbeddings
+from benchmarks.vectors import CachedEmbeddings
 from langgraph_souvenir import Memory, RecallNode, Record
 from langgraph_souvenir.core.messages import is_section
 from langgraph_souvenir.core.text.terms import words
