@@ -83,7 +83,7 @@ class Affect:
         return replace(self, at=now, reward=reward, stability=stability, stress=stress)
 
     def after(self, outcome: Outcome, at: datetime) -> Self:
-        """An outcome from the past, as in an import, counts for what would be left of it by now."""
+        """Return the state after an outcome. A past one, as in an import, counts for what is left of it."""
         state = self.decayed(at)
         pushes = [
             push * left for push, left in zip(_EFFECTS[outcome], _left_after(state.at - at), strict=True)
@@ -93,7 +93,7 @@ class Affect:
 
 
 def outcome_of_run(action: Action) -> Outcome | None:
-    """Reading a file is no achievement."""
+    """Judge a tool run as a failure or a success. One that only reads is no success."""
     return "failure" if failed(action) else None if only_reads(action) else "success"
 
 
@@ -107,7 +107,7 @@ def outcome_of_words(text: str) -> Outcome | None:
 
 
 def shift(mode: Mode, record: Record) -> float:
-    """What the mode adds to a hit's score, and to a new record's importance."""
+    """Return what the mode adds to a hit's score, and to a new record's importance."""
     is_failure = record.category == "action" and ", which failed" in record.text
     if mode == "caution":
         return 0.15 if record.category == "lesson" else 0.1 * (is_failure or record.category == "constraint")
@@ -122,12 +122,12 @@ def shift(mode: Mode, record: Record) -> float:
 
 
 def weighed(mode: Mode, record: Record) -> Record:
-    """A new record, with the importance that it has in this mode."""
+    """Return a new record with the importance that it has in this mode."""
     return replace(record, importance=min(1.0, round(record.importance + shift(mode, record), 3)))
 
 
 def reach(mode: Mode) -> float:
-    """How far recall spreads along links: not at all in urgency, furthest in curiosity."""
+    """Return how far recall spreads along links: not at all in urgency, furthest in curiosity."""
     return _REACH[mode]
 
 
@@ -141,5 +141,5 @@ def _left_after(elapsed: timedelta) -> list[float]:
 
 
 def _pushed(signal: float, push: float) -> float:
-    """A signal nears its bound and never passes it."""
+    """Move a signal towards its bound, which it never passes."""
     return signal + push * (1 - signal if push > 0 else 1 + signal)

@@ -1,4 +1,4 @@
-"""What Souvenir accepts, checked before any work is done."""
+"""The limits on arguments, and the checks that enforce them before any work is done."""
 
 import math
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
 
 
 def check_text(name: str, text: object, most: int) -> str:
-    """The text without lone surrogates, which tokenizers and providers reject."""
+    """Check a text's type and length, and replace lone surrogates, which tokenizers and providers reject."""
     if not isinstance(text, str):
         raise TypeError(f"{name} must be a string, not {type(text).__name__}.")
     if len(text) > most:
@@ -41,7 +41,7 @@ def check_text(name: str, text: object, most: int) -> str:
 
 
 def check_names(name: str, values: object) -> list[str]:
-    """One string or several, since a lone string would otherwise be read letter by letter."""
+    """Return one string or several as a list without repeats. A lone string is not read letter by letter."""
     if isinstance(values, str):
         return [values]
     try:
@@ -79,7 +79,7 @@ def check_metadata(name: str, value: object) -> Metadata:
 
 
 def instant(name: str, value: object) -> datetime:
-    """An aware time. One without a zone is taken as UTC."""
+    """Return a date or a datetime as an aware datetime. One without a zone is taken as UTC."""
     if isinstance(value, datetime):
         return value if value.tzinfo else value.replace(tzinfo=UTC)
     if isinstance(value, date):

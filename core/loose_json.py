@@ -24,7 +24,7 @@ class JsonReply:
 
 
 def read_json(text: str) -> JsonReply | None:
-    """The JSON in a reply, or None. Objects of one shape, one after another, come as a list."""
+    """Read the JSON in a reply, or return None. Objects of one shape, one after another, come as a list."""
     found: list[JsonReply] = []
     position = false_starts = 0
     while false_starts < _MAX_FALSE_STARTS and (opener := _OPENER.search(text, position)):
@@ -43,7 +43,7 @@ def read_json(text: str) -> JsonReply | None:
 
 
 def _extent(text: str, start: int) -> tuple[int, str]:
-    """Where the value ends. If it never does: where its last whole item ends, and the brackets still open."""
+    """Find where a value ends. If it is cut short, give its last whole item's end and the open brackets."""
     still_open: list[str] = []
     whole = (start + 1, _CLOSER[text[start]])
     for token in _TOKEN.finditer(text, start):

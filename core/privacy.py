@@ -156,7 +156,7 @@ def ends_in_private(messages: Sequence[BaseMessage], private_tools: frozenset[st
 
 @cached(LRUCache(50_000), key=hash, lock=threading.Lock())
 def _opt_out(text: str) -> Reach | None:
-    """`opt_out_in`, cached by hash: each turn reads its whole thread again."""
+    """Call `opt_out_in`, with a cache, since each turn reads its whole thread again."""
     return opt_out_in(text)
 
 

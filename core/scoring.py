@@ -21,7 +21,7 @@ class Weights:
 
     @classmethod
     def of(cls, changes: Mapping[str, float] | None) -> Self:
-        """The defaults, with the named weights changed."""
+        """Return the defaults, with the named weights changed."""
         names = [field.name for field in fields(cls)]
         if changes is not None and not isinstance(changes, Mapping):
             raise TypeError('weights must be a mapping, such as {"relevance": 0.6, "recency": 0.1}.')
@@ -33,7 +33,7 @@ class Weights:
         return cls(**(changes or {}))
 
     def parts(self, record: Record, relevance: float, uses: int, now: datetime) -> dict[str, float]:
-        """The weighted terms of a record's score. Saying a thing again counts as a use of it."""
+        """Return the weighted terms of a record's score. Saying a thing again counts as a use of it."""
         # From when it was last said: counted from the last recall, recency would feed on itself.
         age = (now - record.last_said_at).total_seconds()
         return {
@@ -50,5 +50,5 @@ def frequency(uses: int) -> float:
 
 
 def tokens(text: str) -> int:
-    """An estimate that needs no tokenizer: four bytes a token, which also suits wide scripts."""
+    """Estimate a text's tokens without a tokenizer: four bytes each, which also suits wide scripts."""
     return len(text.encode(errors="replace")) // 4 + 1

@@ -36,9 +36,9 @@ def callers_settings() -> TurnSettings:
 
 def with_task_marked(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     """In a subagent, mark its task with `"origin": "agent"`. Elsewhere, change nothing."""
-    config, caller = ensure_config(), _calling_thread.get()
-    if caller is not None:
-        inherited = {message.id for message in caller}
+    config, parent_thread = ensure_config(), _calling_thread.get()
+    if parent_thread is not None:
+        inherited = {message.id for message in parent_thread}
         tasks = {n for n, each in enumerate(messages) if role_of(each) == "user" and each.id not in inherited}
     elif is_deep_subagent({**config["metadata"], **config["configurable"]}):
         tasks = {at} if (at := latest_user_message(messages)) is not None else set()

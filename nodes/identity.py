@@ -35,7 +35,7 @@ _NO_USER = (
 )
 _TWO_USERS = (
     "The run's user_id differs from the identity that the server authenticated. Leave user_id out; or, "
-    "if one credential serves many users, settle it with "
+    "if one credential serves many users, name the user with "
     "user_id=lambda runtime: ... on the nodes or the middleware."
 )
 # What a function of the context raises once the context is gone.
@@ -130,7 +130,7 @@ class IdentityResolver:
             return None
 
     def to_store(self, messages: Sequence[BaseMessage]) -> RunIdentity:
-        """Like `midway`. If the store is down and the user unknown, the backlog will look them up later."""
+        """Resolve the identity for storing. If the store is down, the backlog looks the user up later."""
         try:
             return self.midway(messages)
         except StoreError:
@@ -138,7 +138,7 @@ class IdentityResolver:
             return replace(_identity("unknown", (), settings), user_id="")
 
     def for_tool(self, messages: Sequence[BaseMessage]) -> RunIdentity:
-        """Like `midway`, for a memory tool. For a call that must store nothing, the mode is "read"."""
+        """Resolve the identity for a memory tool. For a call that must store nothing, the mode is "read"."""
         identity = self.noted(self.midway(messages))
         if identity.stores and (
             ends_in_private(messages, self.engine.private_tools)

@@ -66,7 +66,7 @@ def placed(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> 
 
 
 def joined(sections: Iterable[BaseMessage], messages: Iterable[BaseMessage]) -> list[BaseMessage]:
-    """Like `placed`, but join each section to the user's message: some models need roles to alternate."""
+    """Place each section inside the user's message that follows it: some models need roles to alternate."""
     result: list[BaseMessage] = []
     for message in reversed(placed(sections, messages)):
         if place_of(message) and result and result[-1].type == "human":
@@ -132,11 +132,11 @@ def purged(
 
 
 def _entries(message: BaseMessage, key: str) -> tuple[Entry, ...]:
-    if not (marks := message.additional_kwargs.get(key)):
+    if not (provenance := message.additional_kwargs.get(key)):
         return ()
     try:
-        owners = [_owner(kind, *spelling) for kind, spelling in marks["owners"]]
-        return tuple([(owners[number], str(record_id)) for number, record_id in marks["records"]])
+        owners = [_owner(kind, *spelling) for kind, spelling in provenance["owners"]]
+        return tuple([(owners[number], str(record_id)) for number, record_id in provenance["records"]])
     except (TypeError, ValueError, LookupError, OverflowError):  # a client can send anything back
         return ()
 

@@ -13,7 +13,7 @@ def template_names() -> list[str]:
 
 
 def copy_template(name: str, target: str | Path) -> list[Path]:
-    """Copies a template into a new or empty folder, and returns the files that it wrote."""
+    """Copy a template into a new or empty folder, and return the files written."""
     if name not in template_names():
         raise ValueError(f"There is no template {name!r}. Choose from {', '.join(template_names())}.")
     target = Path(target).expanduser()

@@ -22,7 +22,7 @@ _FEWEST_TERMS, _LONGEST = 3, 240
 _ALIKE = 0.5  # the share of their terms that two sentences must have in common
 _SUPPORT = 0.7  # the share of a fact's terms that each episode it cites must hold
 _LEAST_WORTH = 0.75  # below it lie compliments, and sentences that need their context
-_RIVALS = 40  # groups tried for each term, so that the work stays linear
+_CANDIDATES = 40  # groups tried for each term, so that the work stays linear
 _DAY = re.compile(
     r"(?i),? ?\b(?:today|tonight|yesterday|(?:this|last) (?:morning|afternoon|evening|night|week(?:end)?)"
     r"|aujourd.hui|hier(?: soir| matin)?|ce (?:matin|soir)|cette (?:nuit|semaine))\b,?"
@@ -73,7 +73,7 @@ def _echoing(earlier: Sequence[Record], new: Sequence[Saying]) -> Iterator[Recor
         for term in saying.terms:
             by_term[term].append(number)
     for episode in earlier:
-        shared = Counter(n for term in set(terms(episode.text)) for n in by_term.get(term, [])[-_RIVALS:])
+        shared = Counter(n for term in set(terms(episode.text)) for n in by_term.get(term, [])[-_CANDIDATES:])
         if any(count >= max(_FEWEST_TERMS, len(new[n].terms) / 3) for n, count in shared.items()):
             yield episode
 
@@ -94,7 +94,7 @@ def _groups(sayings: Iterable[Saying]) -> list[list[Saying]]:
     groups: list[list[Saying]] = []
     by_term: dict[str, list[int]] = defaultdict(list)
     for saying in paced(sayings):
-        shared = Counter(n for term in saying.terms for n in by_term[term][-_RIVALS:])
+        shared = Counter(n for term in saying.terms for n in by_term[term][-_CANDIDATES:])
         near = sorted(n for n, count in shared.items() if count >= _FEWEST_TERMS)
         best = max((groups[n] for n in near), key=lambda group: saying.likeness(group[0]), default=None)
         if best and saying.likeness(best[0]) >= _ALIKE:

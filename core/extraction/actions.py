@@ -73,7 +73,7 @@ class Action:
 
 
 def failed(action: Action) -> bool:
-    """Whether the call itself went wrong. What it fetched or printed may speak of errors freely."""
+    """Tell whether the call itself went wrong. What it fetched or printed may speak of errors freely."""
     if action.is_error:
         return True
     lines, verdict = _read(action.output)
@@ -95,7 +95,7 @@ def failed(action: Action) -> bool:
 
 
 def narrate(action: Action) -> str:
-    """What was tried and how it went, in at most 600 characters."""
+    """Describe what was tried and how it went, in at most 600 characters."""
     lines, _ = _read(action.output)
     if lines and lines[0].startswith(("{", "[")):
         lines = _fields(action.output) or lines
@@ -119,7 +119,7 @@ def successful_call(narration: str) -> str:
 
 
 def error_line(action: Action) -> str:
-    """The one line that best says what went wrong."""
+    """Return the one line that best says what went wrong."""
     lines, _ = _read(action.output)
     lines = [line for line in lines if not _BOILERPLATE.match(line) and not _EXIT.match(line)] or lines
     for pattern, ordered in ((_EXCEPTION, lines[::-1]), (_ERROR, lines), (_HINT, lines)):
@@ -134,7 +134,7 @@ def tests_failed(action: Action) -> bool:
 
 
 def command(action: Action) -> str:
-    """The command line, if the tool is a shell."""
+    """Return the command line, if the tool is a shell."""
     value = next((action.arguments[key] for key in _COMMAND_KEYS if key in action.arguments), "")
     if isinstance(value, list):
         value = (" && " if "commands" in action.arguments else " ").join(map(str, value))
@@ -143,7 +143,7 @@ def command(action: Action) -> str:
 
 
 def only_reads(action: Action) -> bool:
-    """Whether the call only looks at things, so that its output is someone else's text."""
+    """Tell whether the call only looks at things, so that its output is someone else's text."""
     if line := command(action):
         steps = re.split(r"&&|\|\|?|;", re.sub(r"""'[^']*'|"[^"]*"|\d?>&\d|\d?> ?/dev/null""", "", line))
         return all(_READING_COMMAND.match(step.strip()) and ">" not in step for step in steps if step.strip())
@@ -152,7 +152,7 @@ def only_reads(action: Action) -> bool:
 
 
 def call(action: Action, longest_value: int = 80) -> str:
-    """The call as one would write it, in backticks."""
+    """Format the call as one would write it, in backticks."""
     arguments = (f"{key}={clipped(repr(value), longest_value)}" for key, value in action.arguments.items())
     written = command(action) or f"{action.tool}({', '.join(arguments)})"
     return f"`{clipped(_ESCAPES.sub('', written), 200)}`"
@@ -185,14 +185,14 @@ def _worded(value: Any) -> str:
 
 
 def _refuses(action: Action, line: str) -> bool:
-    """Whether a reading tool's short output is its own complaint."""
+    """Tell whether a reading tool's short output is its own complaint."""
     if program := command(action).partition(" ")[0]:
         return line.startswith((f"{program}: ", "fatal: ", "bash: ", "sh: ", "zsh: ", "Error from server"))
     return bool(_ERROR.search(line) or _EXCEPTION.search(line))
 
 
 def _read(output: str) -> tuple[list[str], bool | None]:
-    """The output's lines, and whether a structured result says that it failed."""
+    """Split output into lines, and tell whether a structured result says that it failed."""
     verdict = None
     if output.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):

@@ -98,7 +98,7 @@ def _by_another_call(
 
 
 def _same_job(one: Action, other: Action) -> bool:
-    """Whether both run one command, with more or fewer arguments: `pytest` and `pytest tests/`."""
+    """Tell whether both run one command, with more or fewer arguments: `pytest` and `pytest tests/`."""
     short, long = sorted((_task(one), _task(other)), key=len)
     return bool(command(one)) and not only_reads(other) and long[: len(short)] == short
 
@@ -153,7 +153,7 @@ def _step(action: Action) -> str:
 
 
 def _corrects(wrong: Action, right: Action, error: str) -> bool:
-    """Whether the second call is the first one put right, rather than another task."""
+    """Tell whether the second call is the first one put right, rather than another task."""
     before, after = _task(wrong)[1:], _task(right)[1:]
     if wrong.tool != right.tool or before == after or (only_reads(right) and not only_reads(wrong)):
         return False
@@ -177,7 +177,7 @@ def _corrects(wrong: Action, right: Action, error: str) -> bool:
 
 
 def _corrects_argument(wrong: Action, right: Action, error: str) -> bool:
-    """Whether a tool refused how one argument was written. Another amount or id is another request."""
+    """Tell whether a tool refused how one argument was written. Another amount or id is a new request."""
     before, after = wrong.arguments, right.arguments
     changed = [key for key in {*before, *after} if before.get(key) != after.get(key)]
     if not _BAD_USE.search(error):
@@ -191,7 +191,7 @@ def _corrects_argument(wrong: Action, right: Action, error: str) -> bool:
 
 
 def _alike(word: str, other: str) -> bool:
-    """Whether one is the other misspelt or misplaced. Names that differ in a number are different things."""
+    """Tell whether one word is the other misspelt or misplaced. Names that differ in a number are not."""
     if sorted(words(word)) == sorted(words(other)):
         return True
     word, other = (each.rstrip("/").rpartition("/")[2].lower() for each in (word, other))

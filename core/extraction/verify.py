@@ -111,7 +111,7 @@ def _answered(question: str, answer: str) -> Clause:
 
 
 def _opens_with_name(statement: str, speakers: set[str]) -> bool:
-    """Whether the first word is a subject, where the speaker's name or "the user" would be expected."""
+    """Tell whether the first word is a subject other than the speaker's name or "the user"."""
     return not speakers.intersection(words(statement)) and bool(_SUBJECT.match(statement))
 
 
@@ -120,7 +120,7 @@ def _points_back(message: str, heard: list[Term]) -> bool:
 
 
 def _has_new_name(names: list[Term], claim: list[Term], heard: list[Term], background: list[Term]) -> bool:
-    """Whether a name comes from nowhere. It must be spelt as it was said: Indiana is not India."""
+    """Tell whether a name comes from nowhere. It must be spelt as it was said: Indiana is not India."""
 
     def is_in(name: Term, others: list[Term], around: list[Term]) -> bool:
         spelt = [word for word in others if name.text == word.text or (name.sense and name.matches(word))]
@@ -144,7 +144,7 @@ def _initials(text: list[Term]) -> str:
 def _is_about_someone_else(
     claim: list[Term], heard: list[Term], speakers: set[str], people: set[str]
 ) -> bool:
-    """Whether the speaker's news is given to a listener, or a relative's to the speaker."""
+    """Tell whether the speaker's news is given to a listener, or a relative's to the speaker."""
     shared = [word for word in heard if not (word.is_framing or word.text in people) and word.among(claim)]
     about = [word.about for word in shared]
     if claim and not claim[0].after and claim[0].text in people - speakers:
@@ -155,7 +155,7 @@ def _is_about_someone_else(
 
 
 def _changes_polarity(claimed: list[Clause], said: list[Clause]) -> bool:
-    """Whether a clause affirms what was denied, denies what was not, or turns a comparison around."""
+    """Tell whether a clause affirms what was denied, denies what was not, or reverses a comparison."""
     claim, heard = list(chain(*claimed)), list(chain(*said))
     compares = any(word.after == "than" for word in heard)
     for clause in claimed:
@@ -209,14 +209,14 @@ def _missing_words(claimed: list[Clause], said: list[Clause], embed: Embed | Non
 
 
 def _displaces(word: Term, claimed: list[Clause], said: list[Clause], left_out: list[Term]) -> bool:
-    """Whether the message has another word in this one's place: peanuts, where it says shellfish."""
+    """Tell whether the message has another word in this one's place: peanuts for shellfish."""
     ours = next(around for each, around in _neighbours(claimed) if each is word)
     for other, theirs in _neighbours(said):
         # A relative may go by any name: "my other half".
-        is_rival = other.sense or other.is_relative or not (other.is_framing or word.is_relative)
+        is_alternative = other.sense or other.is_relative or not (other.is_framing or word.is_relative)
         inflected = word.text.startswith(other.text[: max(3, len(other.text) - 1)])  # "vivo" and "vive"
         is_hedge = word.negated and other.text in LISTS["hedges"]  # "left Acme" and "no longer works there"
-        if other in left_out and is_rival and not (inflected or is_hedge):
+        if other in left_out and is_alternative and not (inflected or is_hedge):
             same = [a.matches(b) if a and b else a is b for a, b in zip(ours, theirs, strict=True)]
             if any(ours) and (all(same) or (same[0] and ours[0] and word.after == other.after)):
                 return True

@@ -23,7 +23,7 @@ def leans_on_earlier(text: str) -> bool:
 
 
 def with_subject(text: str, earlier: Sequence[str]) -> str:
-    """The text after the earlier ones (newest first), back to one that stands on its own."""
+    """Put earlier texts (given newest first) before this one, back to one that stands on its own."""
     borrowed = []
     for before in earlier:
         if not is_small_talk(before):

@@ -9,7 +9,7 @@ _ABBREVIATION = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mme|Mlle|Jr|vs|cf|e\.g
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Where each sentence or line starts and ends, without the space around it."""
+    """Return where each sentence or line starts and ends, without the space around it."""
     asked = len(text) - len(split_exchange(text)[1])  # a question and its answer are one sentence
     ends = [
         match.end()
@@ -29,7 +29,7 @@ def sentences(text: str) -> list[str]:
 
 
 def pieces(text: str, limit: int) -> list[str]:
-    """The text in runs of whole sentences, each of at most `limit` characters."""
+    """Split the text into runs of whole sentences, each of at most `limit` characters."""
     runs: list[tuple[int, int]] = []
     for start, end in sentence_spans(text):
         if runs and end - runs[-1][0] <= limit:
@@ -45,7 +45,7 @@ def pieces(text: str, limit: int) -> list[str]:
 
 
 def shortened(text: str, limit: int) -> str:
-    """The start and the end of a long text: that is where output says what ran and how it went."""
+    """Cut the middle out of a long text. Its start and end say what ran and how it went."""
     if len(text) <= limit:
         return text
     half = (limit - 3) // 2

@@ -87,7 +87,7 @@ _LONGEST = 200
 
 
 def is_small_talk(text: str) -> bool:
-    """True of greetings, thanks, acknowledgements, emoji and empty text."""
+    """Tell whether a text is only a greeting, thanks, an acknowledgement or emoji, or is empty."""
     if len(text) > _LONGEST:
         return not any(character.isalnum() for character in text)
     found = words(text)

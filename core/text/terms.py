@@ -34,7 +34,7 @@ def fold(text: str) -> str:
 
 
 def fold_in_place(text: str) -> str:
-    """`fold`, one character for one, so that a match also locates the original words."""
+    """Fold a text one character for one, so that a match also locates the original words."""
     if text.isascii():
         return text.lower()
     return "".join(each if len(each := fold(letter)) == 1 else letter for letter in text).translate(
@@ -43,7 +43,7 @@ def fold_in_place(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Folded words in order. Scripts without spaces come as character pairs."""
+    """Split a text into folded words, in order. Scripts without spaces come as character pairs."""
     folded = fold(text)
     if folded.isascii():
         return _ASCII_WORD.findall(folded)
@@ -55,19 +55,19 @@ def is_french(text: str) -> bool:
 
 
 def terms(text: str) -> list[str]:
-    """Stems of the words that carry meaning, and identifiers whole as well as split."""
+    """Return the stems of the words that carry meaning, and identifiers whole as well as split."""
     found, language, whole = _telling(text)
     return [stem(word, language) for word in found] + whole
 
 
 def spellings(text: str) -> list[tuple[str, ...]]:
-    """Each term of a query with the forms it may be stored under: a few words do not tell a language."""
+    """List each term of a query with its stem in each language, since a few words do not tell which."""
     found, _, whole = _telling(text)
     return list(dict.fromkeys([*map(_forms, found), *zip(whole)]))
 
 
 def identifiers(text: str) -> list[str]:
-    """Compounds such as ERR_QUEUE_17, src/app.ts or useEffect, whole."""
+    """Find compounds such as ERR_QUEUE_17, src/app.ts or useEffect, whole."""
     whole = [name[:_LONGEST] for name in _COMPOUND.findall(fold(text))]
     if _CAMEL.search(text):
         whole += [stem(fold(word), "english") for word in _WORD.findall(text) if _CAMEL.search(word)]
@@ -76,7 +76,7 @@ def identifiers(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str, language: str) -> str:
-    """The stem of a folded word. Cyrillic and Arabic script choose their own stemmer."""
+    """Return the stem of a folded word. Cyrillic and Arabic script choose their own stemmer."""
     if "\u0400" <= word[0] <= "\u04ff":
         language = "russian"
     elif "\u0600" <= word[0] <= "\u06ff":
@@ -86,7 +86,7 @@ def stem(word: str, language: str) -> str:
 
 
 def _telling(text: str) -> tuple[list[str], str, list[str]]:
-    """The words that are no stop words, their language, and the identifiers."""
+    """Return the words that are no stop words, their language, and the identifiers."""
     is_plain = text.isascii() and not _JOINT.search(text)
     found = words(text if is_plain else _CAMEL.sub(" ", text))
     language = _language(found)

@@ -51,7 +51,7 @@ class AffectState:
 
 
 def update_affect(engine: Engine, messages: Sequence[BaseMessage], setting: Setting) -> AffectState:
-    """Takes in the outcomes among these messages, each only once, and returns how the owner then stands."""
+    """Apply the outcomes among these messages, each only once, and return the owner's new state."""
     owner, metadata = setting.owner, engine.repository.metadata
     outcomes = list(_outcomes(messages[-_READ:], setting))
     if not outcomes:
@@ -72,7 +72,7 @@ def update_affect(engine: Engine, messages: Sequence[BaseMessage], setting: Sett
 
 
 def affect_state_of(engine: Engine, owners: Sequence[Owner]) -> AffectState:
-    """That of a run which reads these owners. A space's comes before a user's, so a team has one mode."""
+    """Return the state for a run that reads these owners. A space's comes first, so a team has one mode."""
     now, affect_state = engine.now(), None
     for owner in sorted(owners, key=lambda owner: (owner.type != "space", owner.name)):
         affect_state = _read(engine.repository.metadata.get(_TOPIC, owner=owner), now)
@@ -89,7 +89,7 @@ def _read(note: Any, now: datetime) -> AffectState:
 
 
 def _outcomes(messages: Sequence[BaseMessage], setting: Setting) -> Iterator[tuple[str, Outcome, datetime]]:
-    """Each with a key that knows its message again, made of no word of it."""
+    """Yield each outcome with its time, and a key that identifies its message without its words."""
     calls, alike = Calls(), Counter[object]()
     for message in messages:
         outcome, text = None, text_of(message)

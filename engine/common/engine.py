@@ -34,6 +34,6 @@ class Engine:
         return instant("The clock's value", self.clock())
 
     def tally_model_usage(self) -> None:
-        """Adds what the model has spent since the last time to the store's tallies."""
+        """Add what the model has spent since the last time to the store's tallies."""
         if self.model is not None:
             self.usage.tally_totals({f"model:{name}": n for name, n in asdict(self.model.usage).items()})

@@ -66,7 +66,7 @@ class Cleaning:
         text = findings.replace(record.text, found)
 
         def is_safe(label: str) -> bool:
-            """A name or a value may be only a piece of the secret."""
+            """Tell whether a label holds no secret, nor a piece of one that left the text."""
             gone = bool(found) and fold(label) in fold(record.text) and fold(label) not in fold(text)
             return not gone and clean(label) == label
 

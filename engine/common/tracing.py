@@ -15,7 +15,7 @@ _tracer = trace.get_tracer("langgraph_souvenir")
 
 
 def traced(operation: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
-    """For a function that returns a record, a list of them, or their number."""
+    """Put a function in a span. It must return a record, a list of them, or their number."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         @wraps(function)

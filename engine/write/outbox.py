@@ -69,7 +69,7 @@ def _extract(engine: Engine, extractor: Extractor | None, owner: Owner, episodes
 
 
 def _has_ended_as(stored: Record, fact: Record) -> bool:
-    """Whether `observe` stored this very fact, and it was withdrawn while the extractor worked."""
+    """Tell whether `observe` stored this very fact, and it was withdrawn while the extractor worked."""
     return stored.status != "active" and stored.text == fact.text and set(fact.sources) <= set(stored.sources)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.compaction.cards import cards_of
-from langgraph_souvenir.core.records import Owner, Record, digest
+from langgraph_souvenir.core.records import KEY_LENGTH, Owner, Record, digest
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.common.secrets import Cleaning
 from langgraph_souvenir.engine.write.reconcile import reconcile
@@ -116,8 +116,7 @@ def _need_new_ids(engine: Engine, owner: Owner, records: Sequence[Record]) -> bo
 
 def _moved_id(record_id: str, salt: str) -> str:
     """Return the id of a copy. The pieces of one message still share the start of their ids."""
-    length = len(digest())
-    return digest(salt, record_id[:length]) + record_id[length:]
+    return digest(salt, record_id[:KEY_LENGTH]) + record_id[KEY_LENGTH:]
 
 
 def _moved(record: Record, owner: Owner, salt: str) -> Record:

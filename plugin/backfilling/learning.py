@@ -1,4 +1,4 @@
-"""`backfill` and its async twin."""
+"""Stores a checkpointer's threads: `backfill` and `abackfill`."""
 
 import asyncio
 import threading

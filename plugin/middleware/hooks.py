@@ -1,4 +1,4 @@
-"""`MemoryMiddleware`. Each async hook runs the blocking steps of its twin in a thread."""
+"""`MemoryMiddleware`. Each async hook runs the sync hook's blocking steps in a thread."""
 
 import sys
 from collections.abc import Awaitable, Callable, Iterable

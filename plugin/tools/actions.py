@@ -37,7 +37,7 @@ class RefusedError(Exception):
 @dataclass(frozen=True, slots=True)
 class Answer:
     text: str
-    marks: dict[str, Any] = field(default_factory=dict)
+    additional_kwargs: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

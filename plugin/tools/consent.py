@@ -1,6 +1,6 @@
 """Checks that the user's own words stand behind what an agent asks of their memory.
 
-Every doubt counts against the agent, since a page that it read may be doing the asking.
+When unsure, it refuses, since the request may come from a page that the agent read.
 """
 
 import json
@@ -48,7 +48,7 @@ _LASTING = re.compile(
 _TAKES_IT_BACK = re.compile(
     r"\W*(?:actually\W+|en fait\W+)?(?:no|nope|non|wait|attends|stop|cancel|annule|keep|garde|don.?t)\b"
 )
-_RIVALS = 4
+_NEAREST = 4  # facts that a request is compared with
 _UNRELATED, _CLEARLY_NEARER = 0.15, 0.15  # similarities, on the default embedder's scale
 _JUDGE = """\
 The input is JSON: a message that a user sent to an assistant, and one entry of the assistant's long-term \
@@ -132,14 +132,14 @@ class UserWords:
 
 
 def _names_another(engine: Engine, subject: str, record: Record) -> bool:
-    """Tell whether a request is about something else than this record, so that it gives no leave for it."""
+    """Tell whether a request is about something other than this record, and so is no consent for it."""
     if not subject or _share_a_word(record.text, subject):
         return False
     vector = engine.embedder.query(engine.redactor.redact(subject))
     engine.vectors.finish_for(record.owner, [record.id])
     with engine.repository.read(record.owner) as stored:
-        rivals = [each.id for each in stored.nearest_facts(vector, _RIVALS, current=True)]
-        vectors = stored.vectors([record.id, *rivals])
+        nearest = [each.id for each in stored.nearest_facts(vector, _NEAREST, current=True)]
+        vectors = stored.vectors([record.id, *nearest])
     if record.id not in vectors:
         return False
     similarity = engine.repository.embedder_profile.similarity

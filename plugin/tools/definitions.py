@@ -61,7 +61,9 @@ def memory_tools(
         except StoreError as error:
             logger.warning("The tool %s failed, and the turn goes on without it: %s", name, error)
             return ToolMessage("The memory is unavailable.", tool_call_id=call_id, name=name, status="error")
-        return ToolMessage(answer.text, tool_call_id=call_id, name=name, additional_kwargs=answer.marks)
+        return ToolMessage(
+            answer.text, tool_call_id=call_id, name=name, additional_kwargs=answer.additional_kwargs
+        )
 
     @tool
     def search_memory(query: Annotated[str, "What to look for, in a few words."], runtime: Run) -> Any:

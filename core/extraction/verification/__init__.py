@@ -1,1 +1,1 @@
-"""The checks behind `verify.unsupported`."""
+"""The parts of `verify.py`: words, dates and paraphrases."""

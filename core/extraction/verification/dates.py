@@ -44,6 +44,6 @@ def _periods(record: Record) -> list[Period]:
 
 
 def _is_readable(text: str) -> bool:
-    """Whether the text looks English or French, the languages whose dates can be resolved."""
+    """Tell whether the text looks English or French, the languages whose dates can be resolved."""
     found = words(text)
     return sum(word in ENGLISH or word in FRENCH for word in found) >= max(1, len(found) / 5)

@@ -37,7 +37,7 @@ def compare_words(
 
 
 def is_paraphrase(one: str, other: str, embed: Embed | None = None) -> bool:
-    """Whether two statements differ only by synonyms, word for word and in the same tense."""
+    """Tell whether two statements differ only by synonyms, word for word and in the same tense."""
     if len(words(one)) != len(words(other)):
         return False
     changed = [pair for pair in zip(words(one), words(other), strict=True) if pair[0] != pair[1]]

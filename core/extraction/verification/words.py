@@ -67,7 +67,7 @@ class Term:
         return (self.sense or self.text.removesuffix("s")) in word_set("kin")
 
     def matches(self, other: "Term") -> bool:
-        """Whether the two are forms of one word, or listed synonyms."""
+        """Tell whether the two are forms of one word, or listed synonyms."""
         if self.stems & other.stems or (self.sense and self.sense == other.sense):
             return True
         start = max(5, len(self.text) - 3, len(other.text) - 3)  # "allergy" and "allergic"

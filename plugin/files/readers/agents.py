@@ -193,7 +193,7 @@ def _gemini_messages(entry: Fields, place: Place) -> list[Message]:
 
 
 def _gemini_project(header: Fields, entries: Iterable[object], source: Source, place: Place) -> str | None:
-    """A session names its project only by the SHA-256 of its path, so look for a path with that hash."""
+    """Find a session's project. It is named only by the SHA-256 of its path, so try the paths nearby."""
     if root := text_beside(source, "../.project_root"):
         return project_name(root.strip())
     wanted = header.name("projectHash") or ""
@@ -228,7 +228,7 @@ def _is_openclaw_message(line: Fields) -> bool:
 
 
 def _openclaw(values: Values, source: Source) -> list[Conversation]:
-    """Other people can write to an OpenClaw agent, so its conversations are grouped by sender."""
+    """Read an OpenClaw session as one conversation for each sender, since other people can write to it."""
     session, by_sender = Conversation(), dict[str | None, Conversation]()
     sender, is_strangers = None, False
     for line, place in _lines(values):

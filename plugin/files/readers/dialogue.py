@@ -99,7 +99,7 @@ def _labels(text: str) -> Iterator[_Label]:
 
 
 def _role(name: str) -> str | None:
-    """A role may be followed by a model's name or a noun: "Claude Opus 4", "GPT-4o", "Tool result"."""
+    """Return a label's role. A model's name or a noun may follow it: "Claude Opus 4", "Tool result"."""
     first, *rest = re.split(r"[ -]", name.lower())
     role = _ROLES.get(first) or role_named(first)
     is_whole = not rest or rest[-1] in ("message", "response", "result", "output", "call", "prompt", "code")
@@ -130,7 +130,7 @@ def _speakers(labels: list[_Label]) -> list[_Label]:
 
 
 def _infer_other_side(labels: list[_Label]) -> None:
-    """If only one side has a known name, the name that takes turns with it is the other side's."""
+    """Give the missing role to the name that takes turns with the one side whose name is known."""
     sides = {label.role for label in labels} & {"user", "assistant"}
     if len(sides) != 1:
         return

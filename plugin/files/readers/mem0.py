@@ -78,7 +78,7 @@ def missing_pages(pages: Sequence[Page]) -> str | None:
 
 
 def _expiry(value: object, place: Place) -> datetime | None:
-    """mem0 still returns a memory on its expiration date."""
+    """Read an expiration date as the end of that day, since mem0 still returns the memory on it."""
     at = read_time(value, place)
     return at + timedelta(days=1) if at and at.time() == time() and ":" not in str(value) else at
 

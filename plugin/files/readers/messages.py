@@ -121,7 +121,7 @@ def read_entry(entry: Fields, place: Place, clean: Callable[[str], str] = str) -
 
 
 def _serialised(value: object) -> dict[str, Any] | None:
-    """LangChain's SQL and MongoDB histories keep each message as JSON text in a column."""
+    """Parse a message that is kept as JSON text, as in LangChain's SQL and MongoDB histories."""
     with suppress(ValueError, RecursionError):
         return json.loads(value) if isinstance(value, str) and value.startswith("{") else None
     return None
