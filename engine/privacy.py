@@ -44,13 +44,21 @@ def is_private_thread(engine: Engine, owner: Owner, thread_id: str | None) -> bo
 def _carry_out(engine: Engine, request: dict[str, Any], message_id: str | None, setting: Setting) -> None:
     owner, thread_id, reach = setting.owner, setting.thread_id, request.get("reach")
     may_erase = setting.space is None  # in a space, one speaker must not erase the others
-    if reach == "previous_turn" and may_erase and not _is_flagged(engine, owner, "taken back", message_id):
-        erase.forget_ids(engine, owner, [record.id for record in _previous_turn(engine, request, setting)])
-        _flag(engine, owner, "taken back", message_id)  # a replay would otherwise erase another turn
+    if reach == "previous_turn" and may_erase:
+        if not _is_flagged(engine, owner, "taken back", message_id or _thread_end(engine, setting)):
+            erase.forget_ids(engine, owner, [each.id for each in _previous_turn(engine, request, setting)])
+            # A replay would otherwise erase another turn.
+            _flag(engine, owner, "taken back", message_id or _thread_end(engine, setting))
     if reach == "thread" and may_erase and thread_id is not None:
         erase.forget_thread(engine, owner, thread_id, None)
     if reach in ("thread", "rest_of_thread"):
         _flag(engine, owner, "private thread", thread_id)
+
+
+def _thread_end(engine: Engine, setting: Setting) -> str | None:
+    """Return the id of the thread's latest episode. It gives the place of a message that has no id."""
+    with engine.repository.read(setting.owner) as stored:
+        return next((each.id for each in stored.last_message(setting.thread_id, setting.scope)), None)
 
 
 def _flag(engine: Engine, owner: Owner, kind: str, name: str | None) -> None:

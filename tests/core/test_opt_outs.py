@@ -57,3 +57,10 @@ CASES = {
 @pytest.mark.parametrize(("text", "reach"), [(text, reach) for reach in CASES for text in CASES[reach]])
 def test_how_far_a_message_opts_out(text, reach):
     assert opt_out_in(text) == reach
+
+
+def test_a_repeated_request_without_an_id_takes_back_one_turn(memory):
+    for text in ("The boiler was serviced in May.", "My salary is 70k.", *["Don't save that."] * 2):
+        memory.observe(text, user_id="ann", thread_id="1")
+    stored = str([record.text for record in memory.records(user_id="ann")])
+    assert "boiler" in stored and "70k" not in stored
