@@ -39,7 +39,7 @@ class Gated(Embeddings):
             self.reached.set()
             if self.is_broken:
                 raise ConnectionError("No answer.")
-            assert self.open.wait(60)
+            assert self.open.wait(20)
         return [self.embed_query(text) for text in texts]
 
 
@@ -84,7 +84,7 @@ def test_a_reply_is_found_by_its_words_at_once_and_then_by_its_meaning(folder, g
     with Memory(folder, embeddings=gated) as memory:
         turn(memory, way=way)
         assert finds(memory, BY_WORDS)
-        assert finds(memory, "Remind me what you recommended regarding Brightwater, I need it for my plan.")
+        assert finds(memory, "What did you say about the lighthouse?")
         assert not finds(memory, BY_MEANING)
         gated.open.set()
         eventually(lambda: finds(memory, BY_MEANING))
