@@ -40,7 +40,7 @@ def trial(
     cited = {
         i
         for record in memory.records(user_id="user")
-        if record.kind != "episodic"
+        if record.is_fact
         for i in record.message_ids
     }
 

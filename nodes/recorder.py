@@ -76,7 +76,7 @@ class Recorder:
         except Exception as error:  # noqa: BLE001  The store, the embedder and their clients can raise anything.
             logger.warning("Storing the turn failed, and will be tried again: %s", cause_of(error))
         if latest:
-            # Earlier turns need the store to be told from resent ones, so they wait for the next turn.
+            # Leave earlier turns for next time: only the store can tell whether they are resent.
             unanswered = len(turns_of(messages[unanswered_from(messages) :]))
             self._filter(turns)
             self._defer(identity, [turn for turn in turns[-unanswered:] if not turn.is_handled])

@@ -20,7 +20,7 @@ def copy_template(name: str, target: str | Path) -> list[Path]:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise FileExistsError(f"{target} already exists and is not an empty folder. Nothing was copied.")
     target.mkdir(parents=True, exist_ok=True)
-    # Files alone: running a template in place leaves folders beside them, its memory among them.
+    # Copy files only: running a template in place leaves folders beside them, its memory among them.
     sources = (path for path in (_HOME / name).iterdir() if path.suffix in (".py", ".json", ".md", ".txt"))
     copied = [Path(shutil.copyfile(source, target / source.name)) for source in sorted(sources)]
     (ignored := target / ".gitignore").write_text(".env\n.langgraph_api/\n__pycache__/\nmemory/\n")

@@ -133,7 +133,7 @@ def _answer(sentence: str, record: Record) -> tuple[int, str]:
     names = [name for name in entities_in(text) if not (record.level and _is_addressed(name, text))]
     words = sorted((word for word in _WORD.findall(text) if terms(word)), key=len)
     for rank, candidates in enumerate([values, names, _NUMBER.findall(text), words]):
-        # A sentence tends to end on its news.
+        # Prefer the last candidate: a sentence tends to end on its news.
         for candidate in reversed(candidates):
             found = _whole(candidate).search(text) if 0 < len(candidate) <= _LONGEST_ANSWER else None
             if found and _WORD.search(_whole(candidate).sub("", text)):

@@ -80,7 +80,7 @@ def _echoing(earlier: Sequence[Record], new: Sequence[Saying]) -> Iterator[Recor
 
 def _sayings(episode: Record) -> Iterator[Saying]:
     """Yield the statements that a user makes in their own words, and that still hold."""
-    # What is to expire must not live on in a fact.
+    # Skip what will expire, or it would live on in a fact.
     if episode.origin != "user" or episode.expires_at is not None:
         return
     for sentence in own_sentences(split_exchange(text_at(episode))[1]):

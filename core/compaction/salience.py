@@ -58,7 +58,7 @@ _CUES = [
         (r"[?？]\W*$", 0.6),
         (_CODE.pattern, 0.2),
         (r":$|^\[.*\]$", 0.2),  # it only announces something, or stands for an attachment
-        # Out of its place, it would point at nothing.
+        # It refers to its context, which a summary leaves out.
         (r"^\W*" + _any_of("it its that this they these those he she ca cela c il elle ils elles"), 0.75),
         (_any_of("it them"), 0.8),
         (_any_of(_TIMES), 1.4),

@@ -60,7 +60,7 @@ def find_themes(nodes: Sequence[Node], points: Points, similarity: Similarity) -
     sample = nodes[:: max(1, len(nodes) // 5_000)]
     everywhere = Counter(word for node in paced(sample) for word in _words(node))
     shares = {word: held / len(sample) for word, held in everywhere.items()}
-    # Those who speak are addressed all the time, and are not what the talk is about.
+    # Speakers' names make no theme: they come up all the time, whatever the subject.
     speakers = {fold(name) for node in nodes for whole in node.speakers for name in [whole, *whole.split()]}
     shares |= {name[:length]: math.inf for name in speakers for length in range(3, len(name) + 1)}
     clusters = (

@@ -18,7 +18,7 @@ from langgraph_souvenir.core.text.sentences import pieces, shortened
 from langgraph_souvenir.core.text.smalltalk import is_courtesy, is_small_talk
 
 PIECE_CHARACTERS = 700
-# What these return is memory already.
+# These tools' results are not stored, since they come from the memory.
 MEMORY_TOOLS = frozenset({"search_memory", "remember", "correct_memory", "forget_memory"})
 _IMPORTANCE = {"user": 0.5, "agent": 0.3, "tool": 0.3}
 _FAILURE_IMPORTANCE = 0.5

@@ -68,5 +68,5 @@ class Watcher:
             return True
         if new <= 0 or now - seen.times[-1] < self._idle:
             return False
-        # Once as they go idle, and once when all they said is old: not at each turn that ages between.
+        # Compact them twice: as they go idle, and when all they said is old enough. Not in between.
         return bool(served_at < seen.times[-1] + self._idle or waiting == len(seen.times))

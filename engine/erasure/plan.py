@@ -169,7 +169,7 @@ class ErasurePlan:
     def _remove_words_of(self, facts: Sequence[Record]) -> None:
         """Remove the sentences that state these facts: in their evidence, in its turn, and anywhere else."""
         self.finder.get(source for fact in facts for source in fact.sources)
-        # Nobody said an ungrounded fact, and the words that it garbled are true.
+        # Leave the evidence of an unsupported fact: it never said the fact, and is itself true.
         facts = [
             f for f in facts if f.status != "quarantined" or not check_grounding(f.text, self._sources(f))
         ]
@@ -341,7 +341,7 @@ class ErasurePlan:
             for fact_id in ids:
                 near[fact_id].append(statement)
         for fact in facts:
-            # That its sentence was cut for the sake of another fact is no reason to lose this one.
+            # Keep this fact, although its sentence was cut to erase another one.
             at_stake = (
                 not self._asked.isdisjoint(fact.sources)
                 or any(Statement(fact).in_evidence(self._shown[i]) for i in fact.sources if i in self._shown)

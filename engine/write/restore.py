@@ -75,7 +75,7 @@ def restore(
             barred.add(record.id)
     advance(len(records) - len(wanted))
     added = []
-    # Level by level: compaction, too, takes a centroid of vectors as they are once stored.
+    # Store level by level, so that a summary's centroid is of stored vectors, as in compaction.
     levels = [[r for r in wanted if r.level == level] for level in sorted({r.level for r in wanted})]
     for batch in (batch for level in levels for batch in batches(level, _BATCH)):
         vectors = engine.embedder.by_text([record.text for record in batch if not record.level])
