@@ -1,38 +1,22 @@
 """The saver may be handed one message at a time, and still redacts it as a part of its thread."""
 
 import sqlite3
-from typing import Annotated, TypedDict
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
-from langgraph.channels.delta import DeltaChannel
-from langgraph.channels.transcript import TranscriptChannel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.graph import START, MessagesState, StateGraph, add_messages
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 
 from langgraph_souvenir import RedactingSaver
 from tests.support.agents import Agent
 from tests.support.basics import fake_key
 from tests.support.providers import Provider, Reply
+from tests.support.states import DeltaState, TranscriptState
 
 KEY = fake_key()
 THREAD = {"configurable": {"thread_id": "1"}}
-
-
-def add_batches(messages, batches):
-    for batch in batches:
-        messages = add_messages(messages, batch)
-    return messages
-
-
-class DeltaState(TypedDict):
-    messages: Annotated[list, DeltaChannel(add_batches)]
-
-
-class TranscriptState(TypedDict):
-    messages: Annotated[list, TranscriptChannel]
 
 
 any_state = pytest.mark.parametrize("state", [MessagesState, DeltaState, TranscriptState])

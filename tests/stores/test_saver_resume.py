@@ -3,7 +3,6 @@
 import random
 import string
 import uuid
-from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
@@ -11,15 +10,14 @@ from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
-from langgraph.channels.delta import DeltaChannel
-from langgraph.channels.transcript import TranscriptChannel
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, MessagesState, StateGraph, add_messages
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
 from langgraph_souvenir.core.errors import SouvenirError
 from langgraph_souvenir.stores.saver import RedactingSaver
+from tests.support.states import DeltaState, TranscriptState
 
 KEY = "ghp_" + "".join(random.Random(2).choices(string.ascii_letters + string.digits, k=36))
 HIDDEN = "[REDACTED:GITHUB_TOKEN]"
@@ -79,20 +77,6 @@ def assert_refused(message):
     assert message.status == "error"
     assert "'deploy' was not run" in message.content
     assert "redacted" in message.content
-
-
-def add_batches(messages, batches):
-    for batch in batches:
-        messages = add_messages(messages, batch)
-    return messages
-
-
-class DeltaState(TypedDict):
-    messages: Annotated[list, DeltaChannel(add_batches)]
-
-
-class TranscriptState(TypedDict):
-    messages: Annotated[list, TranscriptChannel]
 
 
 @pytest.mark.parametrize("state", [MessagesState, DeltaState, TranscriptState])
