@@ -37,12 +37,7 @@ def trial(
     """For each topic: whether it became a fact, was recalled, and was recalled among unrelated facts."""
     generator = random.Random(seed)
     load(memory, chatter, stated, seed)
-    cited = {
-        i
-        for record in memory.records(user_id="user")
-        if record.is_fact
-        for i in record.message_ids
-    }
+    cited = {i for record in memory.records(user_id="user") if record.is_fact for i in record.message_ids}
 
     def recalled(topic: str) -> bool:
         hits = memory.recall(stated[topic]["question"], user_id="user", k=10, track=False)

@@ -90,7 +90,8 @@ class Memory:
     Raises:
         ValueError: An option has a bad value.
         TypeError: An option has the wrong type.
-        StoreError: The store cannot be opened.
+        StoreError: The store cannot be opened, or was made with another embedder.
+        SouvenirError: The embedder cannot be downloaded or used.
 
     Example:
         >>> with Memory("./memory") as memory:

@@ -40,7 +40,7 @@ class RedactNode(BlockingNode):
 
     def _step(self, state: Any) -> Update:
         messages = messages_in(state, self._key)
-        # After a reply no model call is next, and before a user's message RecallNode checks for erasures.
+        # Skip the check for erasures if no model call is next, or if RecallNode is about to make it.
         last = role_of(messages[-1]) if messages else None
         is_checked_later = last == "agent" or (last == "user" and any(map(place_of, messages)))
         clean = self._cleaner.cleaned(messages, refresh=not is_checked_later)

@@ -77,7 +77,7 @@ def lines_of(source: Record) -> Iterator[Line]:
             notes = [f"{source.said_at:%Y-%m-%d}"] if find_periods(words, relative_to=source.said_at) else []
             is_own = own is None or any(words in each.replace("**", "") for each in own)
             notes += [] if is_own else [QUOTING]
-            # Drop the question mark, so that no later step takes it for a sentence of the user's.
+            # Drop the question mark, so that no later step takes the question for a sentence of the user's.
             asked = _clipped(_as_one(sentences(question)[-1:]), _LONGEST_RUN)
             yield Line(voice_of(source), ", ".join(notes), with_question(asked, _clipped(words, _LONGEST)))
 
