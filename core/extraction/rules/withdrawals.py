@@ -77,7 +77,10 @@ def _nearness_needed(folded: str, language: Language) -> float | None:
         return _IF_IT_INSTRUCTS
     if "?" in folded or language["once"].search(folded):
         return None
-    return _IF_IT_DIRECTS if any(language["directs"].search(phrase) for phrase in orders) else None
+    is_directed = any(
+        language["directs"].search(each) and not language["acts"].match(each) for each in orders
+    )
+    return _IF_IT_DIRECTS if is_directed else None
 
 
 def _agrees(rule: Record, folded: str, shared: int) -> bool:
