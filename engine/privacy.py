@@ -45,14 +45,20 @@ def _carry_out(engine: Engine, request: dict[str, Any], message_id: str | None, 
     owner, thread_id, reach = setting.owner, setting.thread_id, request.get("reach")
     may_erase = setting.space is None  # in a space, one speaker must not erase the others
     if reach == "previous_turn" and may_erase:
-        if not _is_flagged(engine, owner, "taken back", message_id or _thread_end(engine, setting)):
-            erase.forget_ids(engine, owner, [each.id for each in _previous_turn(engine, request, setting)])
-            # A replay would otherwise erase another turn.
-            _flag(engine, owner, "taken back", message_id or _thread_end(engine, setting))
+        _take_back(engine, request, message_id, setting)
     if reach == "thread" and may_erase and thread_id is not None:
         erase.forget_thread(engine, owner, thread_id, None)
     if reach in ("thread", "rest_of_thread"):
         _flag(engine, owner, "private thread", thread_id)
+
+
+def _take_back(engine: Engine, request: dict[str, Any], message_id: str | None, setting: Setting) -> None:
+    """Erase the turn before a request, only once: a replay would otherwise erase another turn."""
+    if not _is_flagged(engine, setting.owner, "taken back", message_id or _thread_end(engine, setting)):
+        erase.forget_ids(
+            engine, setting.owner, [each.id for each in _previous_turn(engine, request, setting)]
+        )
+        _flag(engine, setting.owner, "taken back", message_id or _thread_end(engine, setting))
 
 
 def _thread_end(engine: Engine, setting: Setting) -> str | None:
