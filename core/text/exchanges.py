@@ -15,3 +15,8 @@ def split_exchange(text: str) -> tuple[str, str]:
     """Return the assistant's question, or "" if the text holds none, and the speaker's own words."""
     found = _EXCHANGE.fullmatch(text)
     return (found[1], found[2]) if found else ("", text)
+
+
+def unmarked(text: str) -> str:
+    """Return the text without the word "Asked", which would make all short answers resemble each other."""
+    return " ".join(split_exchange(text)) if text.startswith("(Asked: ") else text

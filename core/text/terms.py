@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
+from langgraph_souvenir.core.text.exchanges import unmarked
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH, MEANINGFUL_IN_ENGLISH
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -87,6 +88,7 @@ def stem(word: str, language: str) -> str:
 
 def _telling(text: str) -> tuple[list[str], str, list[str]]:
     """Return the words that are no stop words, their language, and the identifiers."""
+    text = unmarked(text)
     is_plain = text.isascii() and not _JOINT.search(text)
     found = words(text if is_plain else _CAMEL.sub(" ", text))
     language = _language(found)

@@ -9,6 +9,7 @@ from langgraph_souvenir.stores.index import traits
 from langgraph_souvenir.stores.index.index import key_tag
 from langgraph_souvenir.stores.index.postings import Rows
 
+_FEW_TERMS = 6
 _EMPTY = traits.SLIGHT | traits.KNEW_NOTHING
 
 
@@ -17,7 +18,10 @@ def overview(view: SearchView, query: Query, visible: Mask, thread_id: str | Non
     about = query.intent.about
     if about == "the user":
         return _main_facts(view, visible)[:most].tolist()  # type: ignore[no-any-return]
-    said = visible & view.has(traits.EPISODE | traits.SUMMARY) & ~view.has(_EMPTY)
+    is_pleasantry = view.has(traits.SLIGHT) & (view.columns["length"] < _FEW_TERMS)
+    said = (
+        visible & view.has(traits.EPISODE | traits.SUMMARY) & ~view.has(traits.KNEW_NOTHING) & ~is_pleasantry
+    )
     if query.intent.subject:
         said &= ~view.has(traits.MERE_QUESTION)
     if thread_id is not None:
@@ -29,7 +33,13 @@ def overview(view: SearchView, query: Query, visible: Mask, thread_id: str | Non
         on_subject &= ~view.in_thread(None)
         is_named = (on_subject & view.has(traits.NAMES | traits.SUMMARY)).any() or on_subject.sum() > 1
         return _latest_thread(view, said, on_subject, most // 2) if is_named else []
-    return _latest_thread(view, said, on_subject if on_subject.any() else said, most)
+    if query.intent.subject and on_subject.any():
+        return _latest_thread(view, said, on_subject, most)
+    rows = _latest_thread(view, said, said, most)
+    if len(rows) == 1 and view.has(traits.MERE_QUESTION)[rows[0]]:  # a lone question is hardly a conversation
+        earlier = said & (view.columns["thread"] != view.columns["thread"][rows[0]])
+        rows += _latest_thread(view, earlier, earlier, most - 1)
+    return rows
 
 
 def _main_facts(view: SearchView, visible: Mask) -> Rows:

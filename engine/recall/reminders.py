@@ -61,6 +61,9 @@ def _with_later_words(engine: Engine, items: Sequence[Item], search: Search) -> 
     ids = {item.record.id for item in items}
     cited = {source for item in items for source in item.record.sources}
     for item in items:
+        if item.group == "rules" and engine.approve_rules:  # later words would be a rule that nobody approved
+            yield item
+            continue
         doubts = [link.target for link in item.record.links if link.type == "contradicts"]
         linked = (each for each in _stored(engine, item.record.owner, doubts, search) if not each.valid_until)
         for new in [

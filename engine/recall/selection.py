@@ -20,6 +20,7 @@ from langgraph_souvenir.engine.recall.query import MOST_TERMS, Query
 from langgraph_souvenir.engine.recall.view import Mask, SearchView
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.index.index import call_tag
 from langgraph_souvenir.stores.index.postings import Rows
 from langgraph_souvenir.stores.index.traits import is_excerpt
 
@@ -78,7 +79,6 @@ def pool(view: SearchView, scores: Vector, visible: Mask, k: int, query: Query) 
         for row, value, record in zip(rows, values, _representatives(view, rows, visible), strict=True)
         if record
     ]
-    found = _newest_runs(found)
     return found if query.intent.asks_assistant else _without_echoes(found)
 
 
@@ -100,7 +100,7 @@ def _representatives(view: SearchView, rows: list[int], visible: Mask) -> list[R
         own = facts.get((episode.id,), [])
         if len(own) == 1 and not _evidence_says_more(own[0], episode):
             return own[0]
-        return record if episode.outdated else episode
+        return record if episode.outdated else _newest_run(view, episode, visible)
 
     return [record and representative(record) for record in map(records.get, rows)]
 
@@ -114,19 +114,13 @@ def _replies(view: SearchView, scores: Vector, rows: list[int], count: int) -> l
     return found
 
 
-def _newest_runs(contenders: list[Contender]) -> list[Contender]:
-    """Of the successful runs of one tool call, keep only the newest, in the place of the best."""
-    runs = defaultdict(list)
-    for each in contenders:
-        if each.record.category == "action" and (call := successful_call(each.record.text)):
-            runs[each.record.owner, call].append(each)
-    stale = set()
-    for best, *others in runs.values():
-        best.record = max(
-            (each.record for each in (best, *others)), key=lambda r: (r.last_said_at, r.position)
-        )
-        stale.update(map(id, others))
-    return [each for each in contenders if id(each) not in stale]
+def _newest_run(view: SearchView, record: Record, visible: Mask) -> Record:
+    """Return the newest successful run of the same tool call: the result of an earlier one is stale."""
+    if record.category != "action" or not (call := successful_call(record.text)):
+        return record
+    runs = (view.holding(call_tag(call)) & visible).nonzero()[0]
+    newest = runs[np.lexsort((view.columns["position"][runs], view.columns["said"][runs]))[-1:]]
+    return next(filter(None, view.records(newest.tolist())), record)
 
 
 def _without_echoes(contenders: list[Contender]) -> list[Contender]:
@@ -199,7 +193,7 @@ def with_later(
             each.record
             for each in later
             if each.lead >= LIKELY
-            or (each is best and each.lead >= doubt)
+            or (each is best and each.lead >= (doubt if each.tells_change else max(doubt, POSSIBLE)))
             or (doubt < LIKELY and each.tells_change and _message(each.record) in ranked)
         ]
         for number, record in enumerate(reversed(updates), 1):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from langgraph_souvenir.core.errors import SouvenirError
 from langgraph_souvenir.core.records import digest
+from langgraph_souvenir.core.text.exchanges import unmarked
 from langgraph_souvenir.stores.embedding.local import BUILT_IN, LocalEmbeddings, MultilingualEmbeddings
 
 Vector = NDArray[np.float32]
@@ -98,6 +99,7 @@ class Embedder:
 
     def documents(self, texts: Sequence[str]) -> list[Vector]:
         """Embed texts for storing. A recent query's vector is reused, if the model would give the same."""
+        texts = list(map(unmarked, texts))
         keys = {text: _key(text) for text in texts}
         with self._queries_lock:
             known = {text: self._queries[key].copy() for text, key in keys.items() if key in self._queries}

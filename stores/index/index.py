@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG, metadata_terms
+from langgraph_souvenir.core.extraction.actions import successful_call
 from langgraph_souvenir.core.records import FILTER_FIELDS, KEY_LENGTH, Record, Scalar
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.stores.embedding.embedder import Vector
@@ -193,6 +194,8 @@ class Index:
         self.last_position = max(self.last_position, record.position)
         words = terms(record.text)
         tags = [attribute_tag(record.claim.attribute)] if record.claim else []
+        if record.category == "action" and (call := successful_call(record.text)):
+            tags.append(call_tag(call))
         self.postings.add(row, [*words, *tags])
         if record.level:
             self._note_summary(record, row)
@@ -264,6 +267,10 @@ def message_hash(thread_id: str | None, message_id: str) -> int:
 
 def name_hash(name: str | None) -> int:
     return 0 if name is None else hash(name) or 1
+
+
+def call_tag(call: str) -> str:
+    return f"\0run of {call}"
 
 
 def link_tag(record_id: str) -> str:
