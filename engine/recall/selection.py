@@ -1,7 +1,7 @@
 """From the relevance of every row to the few hits that are worth a place."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -14,7 +14,7 @@ from langgraph_souvenir.core.records import KEY_LENGTH, Hit, Record
 from langgraph_souvenir.core.scoring import tokens
 from langgraph_souvenir.core.text.sentences import shortened
 from langgraph_souvenir.core.text.terms import terms
-from langgraph_souvenir.engine.recall.later import LIKELY, POSSIBLE, Later
+from langgraph_souvenir.engine.recall.later import LIKELY, POSSIBLE, SURE, Later
 from langgraph_souvenir.engine.recall.options import Search
 from langgraph_souvenir.engine.recall.query import MOST_TERMS, Query
 from langgraph_souvenir.engine.recall.view import Mask, SearchView
@@ -186,16 +186,8 @@ def with_later(
     newcomers: list[str] = []
     for rank, message in enumerate(list(reversed(ranked))):
         hit = ranked[message]
-        doubt = _DOUBT[rank] if search.for_model and rank < len(_DOUBT) else LIKELY
-        later = found.get(hit.record.id, [])
-        best = max(later, key=lambda each: each.lead, default=None)
-        updates = [
-            each.record
-            for each in later
-            if each.lead >= LIKELY
-            or (each is best and each.lead >= (doubt if each.tells_change else max(doubt, POSSIBLE)))
-            or (doubt < LIKELY and each.tells_change and _message(each.record) in ranked)
-        ]
+        doubt = _DOUBT[rank] if search.for_model and rank < len(_DOUBT) else None
+        updates = _worth_lifting(found.get(hit.record.id, []), ranked, doubt)
         for number, record in enumerate(reversed(updates), 1):
             if (update := ranked.get(key := _message(record))) is None and len(newcomers) < room:
                 update = scored(Contender(record, 0.0))
@@ -205,6 +197,20 @@ def with_later(
                 ranked[key] = _lifted(update, score if may_lead else min(score, hits[0].score - _STEP))
     spare = [hit for hit in hits[k:] if _message(hit.record) not in ranked]
     return sorted(ranked.values(), key=lambda hit: -hit.score) + spare
+
+
+def _worth_lifting(later: list[Later], ranked: Container[str], doubt: float | None) -> list[Record]:
+    """Choose the likely updates. With `doubt`, add the best if it leads by that, and those among hits."""
+    best = max(later, key=lambda each: each.lead, default=None)
+
+    def is_worth_it(each: Later) -> bool:
+        if doubt is None or each.lead >= SURE:
+            return each.lead >= (LIKELY if each.tells_change else SURE)
+        if each.tells_change:
+            return each.lead >= (doubt if each is best else LIKELY) or _message(each.record) in ranked
+        return each is best and each.lead >= POSSIBLE
+
+    return [each.record for each in later if is_worth_it(each)]
 
 
 def _message(record: Record) -> str:

@@ -31,7 +31,7 @@ _PROBES = (
 UNRELATED, _RELATED = 0.04, 0.54
 # The same two points for the multilingual model, from benchmarks/paraphrases/calibration.py. Measured
 # on the probes alone, its similarities come out too high, and general questions pass recall's floors.
-CALIBRATED = {MultilingualEmbeddings.source.name: (0.04, 0.52)}
+CALIBRATED = {MultilingualEmbeddings.source.name: (0.04, 0.46)}
 _APART = 0.25  # a cosine of 0.97: another CPU or a quantised copy stays closer, another model does not
 _SAME = 0.999  # a cosine; hosted models vary a little from call to call
 _RECENT_QUERIES = 256
