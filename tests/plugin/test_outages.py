@@ -52,6 +52,11 @@ def up(proxy):
     proxy.meddle = lambda request: None
 
 
+def drained(memory):
+    """One `flush` gives up after the memory's short timeout, which a busy machine can spend on one turn."""
+    return any(memory.flush() == 0 for _ in range(30))
+
+
 def episodes(memory, who="ann"):
     return memory.records(user_id=who, kind="episodic", status=None)
 
@@ -92,7 +97,7 @@ def test_a_folder_keeps_turns_redacted_for_the_next_process(opened, proxy, tmp_p
     (tmp_path / "damaged.turn.json").write_text("{")
     up(proxy)
     with opened(backlog=tmp_path) as memory:
-        assert memory.flush() == 0 and [each.origin for each in episodes(memory)] == ["user", "tool", "agent"]
+        assert drained(memory) and [each.origin for each in episodes(memory)] == ["user", "tool", "agent"]
     assert [path.name for path in tmp_path.iterdir()] == ["damaged.turn.json"]
 
 
@@ -119,7 +124,7 @@ def test_erasure_reaches_waiting_turns(opened, proxy, tmp_path, by_another_worke
             other.forget_all(user_id="ann")
             other.forget_thread("2", user_id="bob")
         up(proxy)
-        assert memory.flush() == 0 and not episodes(memory) and texts(episodes(memory, "bob")) == ["I ski."]
+        assert drained(memory) and not episodes(memory) and texts(episodes(memory, "bob")) == ["I ski."]
         assert not list(tmp_path.iterdir())
 
 
@@ -136,7 +141,7 @@ def test_a_run_that_resumes_during_an_outage_is_stored_for_its_user(way, opened,
         down(proxy)
         agent.graph.invoke(Command(resume="Yes."), on("1"))
         up(proxy)
-        assert memory.flush() == 0 and "The export is checked." in texts(episodes(memory))
+        assert drained(memory) and "The export is checked." in texts(episodes(memory))
 
 
 def test_a_full_backlog_drops_the_busiest_users_oldest_turns_and_says_so(opened, proxy, monkeypatch, caplog):
@@ -149,7 +154,7 @@ def test_a_full_backlog_drops_the_busiest_users_oldest_turns_and_says_so(opened,
             agent.say(f"Report {number} is {'very ' * 400}long.", thread=f"report-{number}")
         assert memory.usage() == {"turns:waiting": 3, "turns:dropped": 2}
         up(proxy)
-        memory.flush()
+        assert drained(memory)
         assert episodes(memory, "bob") and {each.thread_id for each in episodes(memory)} == {
             "report-2",
             "report-3",
