@@ -34,7 +34,7 @@ class Statement:
         self._others = _OTHERS.difference(words(fact.text))
 
     def concerns(self, record: Record) -> bool:
-        """Whether the record may be repeating this fact. Another person's "I" is not the same "I"."""
+        """Tell whether the record may be repeating this fact. Another person's "I" is not the same "I"."""
         fact = self.fact
         if None not in (fact.user_id, record.user_id) and fact.user_id != record.user_id:
             return False
@@ -58,7 +58,7 @@ class Statement:
         ]
 
     def in_reply(self, text: str, rest: str) -> list[Span]:
-        """Like `in_context`, plus the sentences with a word of its value that the message's `rest` lacks."""
+        """Find what `in_context` does, and sentences with a word of its value that the `rest` lacks."""
         innocent = set(terms(rest))
         telling = [forms for forms in self.value if len(forms[0]) > 1 and innocent.isdisjoint(forms)]
         hinting = [span for span, _, found in _sentences(text) if _share(telling, found)]
@@ -74,17 +74,17 @@ class Statement:
         ]
 
     def is_restated_by(self, fact: Record) -> bool:
-        """Whether another fact says all of this one, and little else."""
+        """Tell whether another fact says all of this one, and little else."""
         found = set(terms(fact.text))
         return _share(self.words, found) == 1 and len(found) <= 2 * len(self.words) + 1
 
     def _is_of_another(self, sentence: str) -> bool:
-        """Whether the sentence is about someone else: "My brother lives in Lyon"."""
+        """Tell whether the sentence is about someone else: "My brother lives in Lyon"."""
         said = words(_LABEL.sub("", sentence))
         return self._self.isdisjoint(said) and not self._others.isdisjoint(self._lead_in(said))
 
     def _reads_as_it(self, sentence: str) -> bool:
-        """Whether a short fact's words are in order: "the Acme printer works" is not "I work at Acme"."""
+        """Tell whether a short fact's words are in order: "the Acme app works" is not "I work at Acme"."""
         if len(self.words) == 1:  # "you are diabetic"
             return not self._self.isdisjoint(self._lead_in(words(sentence))[-2:])
         if len(self.words) == 2:
@@ -99,14 +99,14 @@ class Statement:
 
 
 def cut(record: Record, spans: Iterable[Span]) -> tuple[str, tuple[Outdated, ...]]:
-    """A record's text without these stretches, and where its outdated sentences then are."""
+    """Remove these stretches from a record's text. Return the rest, and where its outdated parts now are."""
     text = without(record.text, spans)
     moved = ((text.find(record.text[old.start : old.end]), old) for old in record.outdated)
     return text, tuple(Outdated(at, at + old.end - old.start, old.since) for at, old in moved if at >= 0)
 
 
 def without(text: str, spans: Iterable[Span]) -> str:
-    """The text with a mark in place of each stretch; empty if nothing else is left."""
+    """Replace each stretch of the text with a mark. Return "" if nothing else is left."""
     if not (stretches := sorted(spans)):
         return text
     kept, end, last = "", 0, 0
@@ -122,7 +122,7 @@ def without(text: str, spans: Iterable[Span]) -> str:
 
 
 def text_at(record: Record, when: datetime | None = None) -> str:
-    """What of a record still held at that time; by default, what holds now."""
+    """Return the part of a record's text that still held at that time; by default, now."""
     spans = [(old.start, old.end) for old in record.outdated if when is None or old.since <= when]
     return without(record.text, spans)
 

@@ -97,7 +97,7 @@ class Repository:
 
     @contextmanager
     def transaction(self, owner: Owner) -> Iterator[Transaction]:
-        """Like `write`, for a caller that already holds the `write_lease`."""
+        """Open a transaction as `write` does, for a caller that already holds the `write_lease`."""
         with self.database.at_rest(owner) as replica:
             transaction = Transaction(self.database, replica, self._redactor, self._embedder)
             try:

@@ -39,7 +39,7 @@ class Chats:
             key = f"{thread}.{number}"
             turn = [HumanMessage(text, id=key), AIMessage(reply, id=f"{key} reply")]
             stored += self.memory.observe(turn, user_id=user, thread_id=thread)
-        return [record for record in stored if record.kind != "episodic"]
+        return [record for record in stored if record.is_fact]
 
     def chatter(self, user: str, exchanges: int) -> None:
         for exchange in islice(self._filler, exchanges):

@@ -28,7 +28,7 @@ class Candidate:
 
 
 def likeliest_source(text: str, episodes: Sequence[Record]) -> Record:
-    """For a fact that cites nothing: the episode that shares the most words with it, its speaker included."""
+    """Pick the episode that shares most words with a fact that cites none. Its speaker's name counts."""
     if len(episodes) == 1:
         return episodes[0]
     wanted = set(terms(text))

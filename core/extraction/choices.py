@@ -47,7 +47,7 @@ class Choice:
 
 
 def find_choices(text: str) -> list[Choice]:
-    """The choices in the order they are made. A sentence that only tells something makes none."""
+    """List a request's choices in order. A sentence that only tells something makes none."""
     text = _QUOTED.sub(".", text[:20_000]).replace("’", "'")
     if len(text) > 400:  # a request stands before or after what is pasted
         text = f"{text[:250]}.{text[-150:]}"
@@ -121,7 +121,7 @@ def _is_content(token: str) -> bool:
 
 
 def _stands_out(tokens: list[str], index: int) -> bool:
-    """A medium named as an aside (", TypeScript please") or as the thing wanted ("give me a table of")."""
+    """Tell whether a format is an aside (", TypeScript please") or what is wanted ("give me a table")."""
     before = tokens[index - 1] if index else ","
     after = tokens[index + 1] if index + 1 < len(tokens) else ","
     if tokens[index] in ("table", "tableau", "bullet", "checklist"):
@@ -131,7 +131,7 @@ def _stands_out(tokens: list[str], index: int) -> bool:
 
 
 def _is_manner(lead: str, before: list[str], word: str, making: bool) -> bool:
-    """Whether an unknown word after `lead` is a tool or an ingredient, rather than a place or a person."""
+    """Tell whether an unknown word after `lead` is a tool or an ingredient, not a place or a person."""
     if word[0].isdigit() or (word.endswith("ing") and word.islower()) or word.lower() in _NO_CHOICE:
         return False
     if lead in ("in", "into", "en"):

@@ -104,7 +104,7 @@ def _by_values(old: _Fact, one: Claim, new: _Fact, other: Claim) -> Verdict:
 
 
 def _is_new_value(old: _Fact, one: Claim, new: _Fact, other: Claim) -> bool:
-    """Whether a second value of a one-valued thing is of the same type, and cannot hold beside the first."""
+    """Tell whether a one-valued thing's second value is of the same type, and rules out the first."""
     if any(map(str.isdigit, one.value)) != any(map(str.isdigit, other.value)) and one.attribute not in _OWNED:
         return False
     if found_in("change", fold(new.text)):
@@ -129,7 +129,7 @@ def _by_denial(old: _Fact, claim: Claim, denial: Claim) -> Verdict:
 
 
 def _by_death(claim: Claim, death: Claim) -> Verdict:
-    """The value of a death says who died: "cat Miso"."""
+    """Judge a claim in the light of a death, whose value says who died: "cat Miso"."""
     kin, *name = _value(death)
     told = _stems(claim.subject or {"has": claim.value, kin: f"{kin} {claim.value}"}.get(claim.attribute, ""))
     others = set(told[told.index(kin) + 1 :]) if kin in told else set()
@@ -140,7 +140,7 @@ def _by_death(claim: Claim, death: Claim) -> Verdict:
 
 
 def _displaces(text: str, old: Claim, new: Claim) -> bool:
-    """Whether the text names the old value as what it replaces: "spaces instead of tabs"."""
+    """Tell whether the text names the old value as what it replaces: "spaces instead of tabs"."""
     if old.negated or old.attribute not in (new.attribute, *_DENIES.get(new.attribute, ()), *_OWNED, *_TOOLS):
         return False
     matches = (language["displaced"].search(text) for language in LANGUAGES)
@@ -158,14 +158,14 @@ def _by_words(old: _Fact, new: _Fact) -> Verdict:
 
 
 def _is_passing(fact: _Fact) -> bool:
-    """Whether it holds for a while only. A rule's "until" is a limit only if it has an end."""
+    """Tell whether a fact holds for a while only. A rule's "until" counts only if it has an end date."""
     return fact.expires_at is not None or (
         fact.kind != "procedural" and found_in("temporary", fold(fact.text))
     )
 
 
 def _on_other_days(old: _Fact, new: _Fact) -> bool:
-    """Whether "I flew to Rome yesterday", said twice, tells of two flights."""
+    """Tell whether "I flew to Rome yesterday", said twice, tells of two flights."""
     if not (old.occurred_at and new.occurred_at and {old.category, new.category} <= {"event", "plan"}):
         return False
     dated = all(isinstance(fact, Candidate) or fact.occurred_at != fact.said_at for fact in (old, new))
@@ -177,14 +177,14 @@ def _speaker(fact: _Fact) -> str:
 
 
 def _normalised(claim: Claim, speakers: set[str]) -> Claim:
-    """When Ann speaks, "Ann" is "I", and "Ann's sister" is "my sister"."""
+    """Rewrite a claim from its speaker's side: when Ann speaks, "Ann's sister" is "my sister"."""
     first, _, rest = claim.subject.partition(" ")
     subject = rest if first in {speaker.partition(" ")[0] for speaker in speakers} else claim.subject
     return replace(claim, subject=subject, attribute=_FORMAT_1_NAMES.get(claim.attribute, claim.attribute))
 
 
 def _stems(text: str) -> list[str]:
-    """The telling words. Far more than the index's terms: "before" or "without" make another fact."""
+    """Return the stems that tell facts apart. Unlike the index's terms, they keep "before" and "without"."""
     kept: list[str] = []
     for number, token in enumerate(_ELISION.sub(" ", text).translate(_SYMBOLS).split()):
         initial = token.strip(".,") == "A" and number > 0  # vitamin A
@@ -199,7 +199,7 @@ def _value(claim: Claim) -> list[str]:
 
 
 def _details(fact: _Fact, claim: Claim) -> set[str]:
-    """What the fact says beyond its claim: numbers, names, and whatever follows the value."""
+    """Return what the fact says beyond its claim: numbers, names, and whatever follows the value."""
     if fact.kind == "procedural":
         return {"limited"} if fact.expires_at else set()  # a rule's claim holds all the rest
     text = fold(fact.text)

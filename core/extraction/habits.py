@@ -18,12 +18,12 @@ _EMPTY = ENGLISH | FRENCH | FILLER | _PADDING | (VERBS - {"test", "tests", "plot
 
 
 def choices(text: str) -> frozenset[str]:
-    """The choices that a request makes, such as "strict typescript" or "no gluten"."""
+    """Return the choices that a request makes, such as "strict typescript" or "no gluten"."""
     return frozenset(_name(choice) for choice in find_choices(text))
 
 
 def infer_preferences(episode: Record, earlier: Sequence[Record]) -> list[Candidate]:
-    """A preference for each choice of `episode` that its speaker has made in three threads or more."""
+    """Propose a preference for each choice of `episode` that its speaker has made in three threads."""
     # In a long message, a word such as "simple" describes the task more often than it chooses anything.
     own = {e.id: e for e in (*earlier, episode) if e.origin == "user" and len(e.text) <= _LONGEST_REQUEST}
     made = [(each, find_choices(each.text)) for each in own.values() if each.speaker == episode.speaker]
@@ -61,7 +61,7 @@ def _preference(choice: Choice, evidence: list[Record]) -> Candidate:
 
 
 def _context(choice: Choice, evidence: list[Record]) -> list[str]:
-    """The words that most of these requests share, beside the choice."""
+    """Return the words that most of these requests share, beside the choice."""
     counts: Counter[str] = Counter()
     spelling: dict[str, str] = {}
     for record in evidence:

@@ -41,7 +41,7 @@ class Prototypes:
         return list(found.values())
 
     def noise(self, language: Language) -> float:
-        """How much nearer unrelated sentences are in this language than in English.
+        """Measure how much nearer unrelated sentences are in this language than in English.
 
         An embedder that barely knows a language finds all of its sentences alike.
         """
@@ -55,7 +55,7 @@ class Prototypes:
         return float(np.quantile(self.scale(cosines), 0.9))
 
     def _with_real_home(self, fact: Candidate) -> Candidate:
-        """One moves to Protonmail as well as to Leeds."""
+        """Keep a move as a change of home only if it names a place: Leeds, but not Protonmail."""
         if fact.rule != "move" or not fact.claim or fact.claim.subject:
             return fact
         [vector] = self.embed([fact.claim.value])

@@ -37,13 +37,13 @@ class Language:
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     def __getitem__(self, name: str) -> re.Pattern[str]:
-        """A word list or a pattern, as a regular expression that matches whole words only."""
+        """Return a word list or a pattern, as a regular expression that matches whole words only."""
         if name not in self._compiled:
             self._compiled[name] = self._compile(f"{{{name}}}")
         return self._compiled[name]
 
     def words(self, name: str) -> list[str]:
-        """The entries of a word list, with those of the lists that it includes."""
+        """Return the entries of a word list, with those of the lists that it includes."""
         found: list[str] = []
         for entry in self._data["words"][name].split():
             included = _REFERENCE.fullmatch(entry)
@@ -97,17 +97,17 @@ ENGLISH, FRENCH = LANGUAGES = Language("english"), Language("french")
 
 
 def language_of(text: str) -> Language:
-    """The language whose common words the text has most of. In any other, the rules find nothing."""
+    """Return the language whose common words the text has most of. In others, the rules find nothing."""
     folded = fold(text)
     return max(LANGUAGES, key=lambda language: len(language["common"].findall(folded)))
 
 
 @cache
 def word_set(name: str) -> frozenset[str]:
-    """A list of plain words, in all languages together. `word_set("kin")` is the one list of relatives."""
+    """Return a list of plain words, in all languages together. "kin" is the one list of relatives."""
     return frozenset(word for language in LANGUAGES for word in language.words(name))
 
 
 def found_in(name: str, folded: str) -> bool:
-    """Whether a word list or pattern of any language occurs in a folded text."""
+    """Tell whether a word list or pattern of any language occurs in a folded text."""
     return any(language[name].search(folded) for language in LANGUAGES)

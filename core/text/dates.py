@@ -88,7 +88,7 @@ _YEAR_LEAD = re.compile(r"\b(?:in|since|of|during|until|before|after|en|depuis|a
 
 
 def find_periods(text: str, *, relative_to: datetime, ahead: bool = False) -> list[Period]:
-    """The periods in the order they are named. "In June" is the latest June, or with `ahead` the next."""
+    """List the periods that a text names, in order. "In June" is the latest, or with `ahead` the next."""
     plain = fold_in_place(text)
     if _CUES.isdisjoint(_TOKEN.findall(plain)):
         return []
@@ -162,7 +162,7 @@ def _in_year(parts: _Parts, year: int) -> _Days:
 
 
 def _named(match: re.Match[str], parts: _Parts, context: _Context) -> _Days | None:
-    """A date, or the nearest time that bears this name on the side that the words point to."""
+    """Resolve a date, or the nearest time of this name on the side that the words point to."""
     if "year" in parts:
         return _in_year(parts, int(parts["year"]))
     today, side = context.today, parts.get("side", "")

@@ -92,7 +92,7 @@ def keep(
     vectors: Mapping[str, Vector] | None = None,
     replaces: Sequence[str] = (),
 ) -> Record:
-    """Redacts, embeds and reconciles one fact."""
+    """Redact, embed and reconcile one fact."""
     text = engine.redactor.redact(fact.text)
     vector = vectors[text] if vectors and text in vectors else engine.embedder.documents([text])[0]
     if engine.approve_rules and fact.category == "rule":
@@ -101,7 +101,7 @@ def keep(
 
 
 def store_habits(engine: Engine, transaction: Transaction, episodes: Sequence[Record]) -> list[Record]:
-    """A choice that these requests make, and that earlier threads made too, becomes a preference."""
+    """Store as a preference each choice that these requests make, and that earlier threads made too."""
     stored = []
     for episode in episodes:
         if episode.origin != "user" or not (made := choices(episode.text)):
@@ -118,7 +118,7 @@ def store_habits(engine: Engine, transaction: Transaction, episodes: Sequence[Re
 
 
 def of_kind(candidate: Candidate, kind: Kind) -> Candidate:
-    """The candidate as the kind that its author asked for, whatever it reads like."""
+    """Give a candidate the kind that its author asked for, whatever it reads like."""
     if kind == candidate.kind:
         return candidate
     if kind == "procedural":
@@ -127,7 +127,7 @@ def of_kind(candidate: Candidate, kind: Kind) -> Candidate:
 
 
 def _requests_with(transaction: Transaction, made: frozenset[str]) -> list[Record]:
-    """The user's episodes that share the most words with these choices, archived ones included."""
+    """Return the user's episodes that share the most words with these choices, archived ones included."""
     wanted = [form for forms in spellings(" ".join(sorted(made))) for form in forms]
     shared = transaction.user_episodes_like(wanted)
     return list(transaction.get(record_id for record_id, _ in shared.most_common(_EARLIER_REQUESTS)).values())
@@ -152,7 +152,7 @@ def _health_guesses(utterance: Utterance) -> list[Candidate]:
 
 
 def _earlier_messages(transaction: Transaction, episode: Record) -> list[Record]:
-    """The user's latest messages before this one in its thread, oldest first."""
+    """Return the user's latest messages before this one in its thread, oldest first."""
 
     def walk(at: str | None) -> Iterator[str]:
         while at and (at := transaction.neighbour(at, "previous")):

@@ -18,7 +18,7 @@ _INFERENCES_READ = 16
 
 
 def supersede(transaction: Transaction, old: Record, new: Record, since: datetime, event: Event) -> Record:
-    """Ends `old`, which must be stored. Returns `new` with a link to it, for the caller to store."""
+    """End `old`, which must be stored. Return `new` with a link to it, for the caller to store."""
     transaction.update(revised(old, event, status="superseded", valid_until=since))
     statement = Statement(old)
     evidence = transaction.get(source for source in old.sources if source not in new.sources).values()
@@ -35,7 +35,7 @@ def supersede(transaction: Transaction, old: Record, new: Record, since: datetim
 
 
 def retire(transaction: Transaction, episode: Record, since: datetime, event: Event) -> None:
-    """Ends a whole episode, because its message was edited."""
+    """End a whole episode, because its message was edited."""
     transaction.update(_outdated(episode, [(0, len(episode.text))], since, event))
     for sentence in sentences(episode.text) if episode.parent else ():
         statement = Statement(replace(episode, text=sentence))
@@ -55,7 +55,7 @@ def _mark(
     since: datetime,
     event: Event,
 ) -> None:
-    """Marks the sentences that make the statement, in a record and in each summary above it."""
+    """Mark the sentences that make the statement, in a record and in each summary above it."""
     while record_id and (record := transaction.get([record_id]).get(record_id)):
         spans = [span for span in find(record.text) if not is_anothers_line(record, span, statement.fact)]
         if record.said_at <= since and spans:
@@ -112,7 +112,7 @@ def _outdated(record: Record, spans: list[Span], since: datetime, event: Event) 
 
 
 def _replies(transaction: Transaction, episodes: list[Record]) -> list[Record]:
-    """The assistant's answers to these episodes, which tend to repeat them."""
+    """Return the assistant's answers to these episodes, which tend to repeat them."""
     replies = []
     for episode in episodes:
         if following := transaction.neighbour(episode.id, "next"):

@@ -60,7 +60,7 @@ def stated(candidate: Candidate, origin: Origin, at: datetime, event: Event) -> 
 
 
 def reconcile(transaction: Transaction, fact: Record, vector: Vector, replaces: Sequence[str] = ()) -> Record:
-    """Stores the fact, or reinforces the one that it repeats. Returns whichever now stands for it.
+    """Store the fact, or reinforce the one that it repeats. Return whichever now stands for it.
 
     Order goes by when things were said, so the result does not depend on when they were stored.
     """
@@ -107,17 +107,17 @@ def _candidates(transaction: Transaction, fact: Record, vector: Vector, named: S
     words = terms(claim.value if claim else fact.text)[:12]
     nearest = transaction.nearest_facts(vector, _NEAREST, peers_of=fact, attributes=attributes, words=words)
     found = {record.id: record for record in nearest} | transaction.get(filter(transaction.is_hot, named))
-    settled = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
+    excluded = {fact.id, *(link.target for link in fact.links if link.type == "supersedes")}
     own = (
         r
         for r in found.values()
-        if r.id not in settled and (r.user_id, r.scope) == (fact.user_id, fact.scope) and same_voice(r, fact)
+        if r.id not in excluded and (r.user_id, r.scope) == (fact.user_id, fact.scope) and same_voice(r, fact)
     )
     return in_order(own)[::-1]
 
 
 def same_voice(one: Record, other: Record) -> bool:
-    """Whether one person may have said both. A record without a speaker counts as anyone's."""
+    """Tell whether one person may have said both. A record without a speaker counts as anyone's."""
     return one.speaker == other.speaker or None in (one.speaker, other.speaker) or one.origin != other.origin
 
 
@@ -136,7 +136,7 @@ def _verdict(candidate: Record, fact: Record, replaces: Sequence[str]) -> str:
 
 
 def _could_replace(old: Record, new: Record) -> bool:
-    """Whether to believe a model that says `new` changes `old`: yes, unless their claims rule it out."""
+    """Tell whether to believe a model that says `new` changes `old`: yes, unless their claims disagree."""
     if old.claim is None or new.claim is None:
         return not old.vital
     if old.claim.subject != new.claim.subject:
@@ -148,7 +148,7 @@ def _could_replace(old: Record, new: Record) -> bool:
 
 
 def _still_held(duplicate: Record, fact: Record, candidates: list[Record], verdicts: dict[str, str]) -> bool:
-    """Whether nothing replaced the statement between its two sayings. If something did, it begins anew."""
+    """Tell whether nothing replaced a statement between the two times that it was said."""
     start, end = min(duplicate.said_at, fact.said_at), max(duplicate.said_at, fact.said_at)
     if duplicate.valid_until is not None and fact.said_at >= duplicate.valid_until:
         return False
@@ -156,7 +156,7 @@ def _still_held(duplicate: Record, fact: Record, candidates: list[Record], verdi
 
 
 def _split(transaction: Transaction, fact: Record, at: datetime) -> bool:
-    """Makes two facts of one that was said before and after another value, if its evidence allows."""
+    """Split a fact that was said before and after another value in two, if its evidence allows."""
     evidence = in_order(transaction.get(fact.sources).values())
     halves = [e for e in evidence if e.said_at <= at], [e for e in evidence if e.said_at > at]
     if not all(halves):

@@ -42,9 +42,9 @@ def dump(metadata: MetadataStore, manifest: Manifest, target: Path) -> int:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(target.parent) as scratch:
-            draft = scratch / target.name
-            draft.touch(0o600)
-            with draft.open("wb") as file:
+            partial = scratch / target.name
+            partial.touch(0o600)
+            with partial.open("wb") as file:
                 with gzip.open(file, "wt", compresslevel=4) as lines:
                     print(json.dumps({"souvenir": asdict(manifest)}), file=lines)
                     for collection, row in _rows(metadata, manifest):
@@ -52,7 +52,7 @@ def dump(metadata: MetadataStore, manifest: Manifest, target: Path) -> int:
                         count += 1
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            partial.replace(target)
     except OSError as error:
         raise StoreError(f"Cannot write the backup {target}: {error.strerror}.") from error
     return count

@@ -78,9 +78,9 @@ class Folder:
     def announce(self, address: Address | None) -> None:
         if address is None:
             return (self.path / _ADDRESS).unlink(missing_ok=True)
-        draft = self.path / f"{_ADDRESS}.new"
-        draft.write_text(json.dumps(asdict(address)))
-        draft.replace(self.path / _ADDRESS)
+        partial = self.path / f"{_ADDRESS}.new"
+        partial.write_text(json.dumps(asdict(address)))
+        partial.replace(self.path / _ADDRESS)
         return None
 
     def has_clients(self) -> bool:

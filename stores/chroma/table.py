@@ -78,7 +78,7 @@ class Table:
             yield from _rows(found["ids"], found["metadatas"], found["embeddings"] if vectors else None)
 
     def rounded(self, ids: Iterable[str]) -> Iterator[Row]:
-        """Like `get` with vectors, but with the copy that each row keeps: quicker, and within 1%."""
+        """Get rows with the rounded vector that each keeps. That is quicker than Chroma's, and within 1%."""
         return (row.with_kept_vector() for row in self.get(ids))
 
     def existing(self, ids: Iterable[str]) -> set[str]:
@@ -139,7 +139,7 @@ class Table:
         self._write(self.collection.upsert, rows)
 
     def add(self, rows: Sequence[Row]) -> None:
-        """Like `upsert`, but rows that exist stay as they are."""
+        """Write the rows that do not exist yet. The others stay as they are."""
         self._write(self.collection.add, rows)
 
     def update(self, rows: Sequence[Row]) -> None:
@@ -150,7 +150,7 @@ class Table:
             )
 
     def update_vectors(self, rows: Sequence[Row]) -> None:
-        """Like `upsert`, but it never brings a deleted row back."""
+        """Write rows that exist. Unlike `upsert`, it never brings a deleted row back."""
         self._write(self.collection.update, rows)
 
     def reindex(self, rows: Sequence[Row]) -> None:

@@ -41,7 +41,7 @@ def meets(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
 
 
 def _field(value: Any, name: str) -> Any:
-    """`a.b` reaches into `a`, as in LangGraph's SQLite store, unless a key has that very name."""
+    """Return a value's field. `a.b` reaches into `a`, as in `SqliteStore`, unless a key has that name."""
     if name in value:
         return value[name]
     for step in name.split("."):
@@ -58,7 +58,7 @@ def _operator(name: str, operand: Any) -> Test:
 
 
 def _in_order(order: Callable[[Any, Any], bool], value: Any, operand: Any) -> bool:
-    """Numbers as numbers, other strings (ISO dates) as text. What has no order does not match."""
+    """Compare numbers as numbers, and other strings (ISO dates) as text. Anything else does not match."""
     if isinstance(value, int | float) and isinstance(operand, int | float):
         return order(value, operand)
     try:

@@ -67,18 +67,18 @@ class Items:
 
     def prepare(self, puts: Sequence[PutOp], default_fields: list[str]) -> list[Prepared]:
         """Check, redact and embed values. This is slow and may raise, so it comes before any lock."""
-        drafts = []
+        unembedded = []
         for put in puts:
             value = values.as_json(put.value)
             value = values.redacted(self.redactor, value) if self.redactor else value
             fields = default_fields if put.index is None else list(put.index or ())
-            drafts.append((put, fields, layout.chunks_of(value), self._passages(value, fields)))
-        vectors = self.embedder.by_text([text for *_, texts in drafts for text in texts])
+            unembedded.append((put, fields, layout.chunks_of(value), self._passages(value, fields)))
+        vectors = self.embedder.by_text([text for *_, texts in unembedded for text in texts])
         return [
             Prepared(
                 _entry(put, fields, chunks, len(texts)), chunks, [(text, vectors[text]) for text in texts]
             )
-            for put, fields, chunks, texts in drafts
+            for put, fields, chunks, texts in unembedded
         ]
 
     def write(self, prepared: Sequence[Prepared]) -> None:

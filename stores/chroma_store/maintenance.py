@@ -12,13 +12,13 @@ from langgraph_souvenir.stores.embedding.embedder import Embedder
 
 
 def all_items(database: Database, embedder: Embedder) -> Iterator[tuple[Entry, dict[str, Any]]]:
-    """Every item with its value, also those that have expired and wait for the sweep."""
+    """Yield every item with its value, also those that have expired and wait for the sweep."""
     items = Items(database, embedder, None)
     return filter(None, map(items.read, items.under(())))
 
 
 def redact_again(database: Database, embedder: Embedder, redactor: Redactor, *, dry_run: bool) -> list[Entry]:
-    """The items in which this redactor finds something. Unless `dry_run`, they are rewritten without it."""
+    """Return the items in which this redactor finds something. Unless `dry_run`, rewrite them without it."""
     items, found = Items(database, embedder, redactor), []
     for entry, value in all_items(database, embedder):
         if values.redacted(redactor, value) is not value:

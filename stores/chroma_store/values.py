@@ -30,7 +30,7 @@ def as_json(value: object) -> dict[str, Any]:
 
 
 def redacted(redactor: Redactor, value: dict[str, Any]) -> dict[str, Any]:
-    """The value itself if it holds nothing to redact. Unlike in a message, no field is exempt."""
+    """Redact a value, or return it itself if it is clean. Unlike in a message, no field is exempt."""
     return Rewriter(redactor.redact).visit(value, plain=True)  # type: ignore[no-any-return]
 
 

@@ -110,6 +110,6 @@ def _opens_clause(joint: re.Match[str], language: Language) -> bool:
 
 
 def _with_inline_lead(clause: Clause, folded: str) -> Clause:
-    """A time needs no comma to be a setting: "Last week I moved"."""
+    """Start the clause's body after a leading time that has no comma: "Last week I moved"."""
     lead = clause.language["inline_lead"].match(folded, clause.body)
     return replace(clause, body=lead.end()) if lead else clause

@@ -188,7 +188,7 @@ def _is_other_fact(clause: Clause, said_at: datetime) -> bool:
 
 
 def _is_relatives_allergy(clause: Clause, previous: str) -> bool:
-    """As in "I have a son. He's allergic to eggs": it bears on every meal that the user plans."""
+    """Tell whether a clause gives a relative's allergy: "I have a son. He's allergic to eggs"."""
     before = fold_in_place(f"{previous} {clause.sentence[: clause.start]}")
     return bool(
         clause.language["their_allergy"].match(clause.folded) and clause.language["kin"].search(before)
@@ -196,14 +196,14 @@ def _is_relatives_allergy(clause: Clause, previous: str) -> bool:
 
 
 def _explains(reason: Clause, facts: list[Candidate]) -> bool:
-    """Whether a clause after "because" or "so" belongs to the taste or limit before it."""
+    """Tell whether a clause after "because" or "so" belongs to the taste or limit before it."""
     language, folded = reason.language, reason.folded
     is_apart = language["request"].match(folded) or language["listener"].search(folded)
     return not is_apart and all(fact.category in ("preference", "constraint", "habit") for fact in facts)
 
 
 def _conjuncts(clause: Clause, said_at: datetime) -> list[Candidate]:
-    """A clause's fact; or two, where the second half of "I'm 34 and live in Lyon" can change on its own."""
+    """Return a clause's fact, or two if each half can change alone: "I'm 34 and live in Lyon"."""
     subject = clause.language.words("speaker")[0] + " "
     for joint in _AND.finditer(clause.sentence, clause.body, clause.end):
         rest = replace(clause, start=joint.end(), body=joint.end())

@@ -17,7 +17,7 @@ _PASSING = ("habit", "possession", "home", "work", "identity", "relation")
 def is_lasting(
     clause: Clause, predicate: Predicate, rule: Rule, date: datetime | None, now: datetime
 ) -> bool:
-    """Whether the clause stands alone, is not about this moment only, and holds what its rule `needs`."""
+    """Tell whether a clause stands alone, outlasts this moment, and holds what its rule `needs`."""
     language, folded = clause.language, clause.folded
     if points_outside(folded, language) or folded.endswith(":"):
         return False
@@ -50,14 +50,14 @@ def is_lasting(
 
 
 def detail_words(folded: str) -> list[str]:
-    """The words that could not be said of just anything."""
+    """Return the words that could not be said of just anything."""
     vague = word_set("vague")
     found = (word for word in _WORD.findall(folded) if word not in _STOP_WORDS)
     return [word for word in found if word not in vague and word.removesuffix("s") not in vague]
 
 
 def points_outside(folded: str, language: Language) -> bool:
-    """Whether the words speak to the listener, or use a pronoun for something that they do not name."""
+    """Tell whether the words address the listener, or use a pronoun for something they do not name."""
     pointer = language["pointer"].search(folded)
     # Its thing may stand earlier in the clause: "I dislike shirts with logos on them".
     before = folded[: pointer.start()] if pointer else ""

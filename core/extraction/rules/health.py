@@ -11,7 +11,7 @@ _LONGEST_GUESS = 25  # words
 
 
 def states_health(clause: Clause) -> bool:
-    """Whether the clause has a health word that may be about the user."""
+    """Tell whether the clause has a health word that may be about the user."""
     normal = clause.language.normalised(fold(clause.folded))
     return any(
         _is_about_user(clause, normal, word.end()) for word in clause.language["health"].finditer(normal)
@@ -19,7 +19,7 @@ def states_health(clause: Clause) -> bool:
 
 
 def might_state_health(clause: Clause) -> bool:
-    """Whether a clause without a health word is a short statement about the user that stands alone."""
+    """Tell whether a clause with no health word is a short statement about the user that stands alone."""
     language, folded = clause.language, clause.folded
     normal = language.normalised(fold(folded))
     is_statement = clause.is_asserted and not language["request"].match(normal) and "?" not in folded
@@ -31,7 +31,7 @@ def might_state_health(clause: Clause) -> bool:
 
 
 def _is_about_user(clause: Clause, normal: str, end: int) -> bool:
-    """Whether the last person that the normalised clause names before `end` is the user.
+    """Tell whether the last person that the normalised clause names before `end` is the user.
 
     A fragment that names nobody, such as "coeliac here", counts too. A question or a request counts
     only through a phrase such as "with my" or "if I'm on".

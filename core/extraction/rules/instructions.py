@@ -81,7 +81,7 @@ def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_
 
 
 def _expiry(text: str, language: Language, said_at: datetime) -> datetime | None:
-    """The end of the period that follows a word such as "until". "Until the tests pass" names none."""
+    """Return the end of the period after a word such as "until". "Until the tests pass" names none."""
     folded = fold_in_place(text)
     if not (limit := language["limit"].search(folded)):
         return None
@@ -94,7 +94,7 @@ def _expiry(text: str, language: Language, said_at: datetime) -> datetime | None
 
 
 def _claim(text: str, language: Language) -> Claim:
-    """What is asked for, in a form that tells a repeat from a reversal."""
+    """Return what is asked for, in a form that tells a repeat from a reversal."""
     folded = fold_in_place(text)
     negated = bool(
         language["forbids"].search(" ".join(language["standing_lead"].sub("", folded).split()[:6]))

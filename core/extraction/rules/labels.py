@@ -44,7 +44,7 @@ def labelled(text: str, category: str, claim: Claim | None, rule: str) -> Candid
 
 
 def entities_in(text: str) -> tuple[str, ...]:
-    """Names of people, places and products, and identifiers, in the order they first appear."""
+    """List the names of people, places and products, and identifiers, in order of first appearance."""
     found: dict[str, None] = {}
     for match in _NAME.finditer(text, 0, _READ):
         words = match[0].split()

@@ -48,7 +48,7 @@ def own_sentences(text: str) -> list[str]:
 
 
 def is_make_believe(messages: Iterable[str]) -> bool:
-    """Whether a user's messages, oldest first, leave a role-play or a draft for someone else under way."""
+    """Tell whether a user's messages, oldest first, leave a role-play or a ghost-written text under way."""
     playing = False
     for message in messages:
         folded = fold_in_place(without_quotes(message[:_LONGEST_SENTENCE]))

@@ -65,7 +65,7 @@ def find_withdrawals(
 
 
 def _nearness_needed(folded: str, language: Language) -> float | None:
-    """How near a rule these words must be to end it: the plainer their sign, the less."""
+    """Return how near a rule these words must be to end it. The plainer they withdraw it, the less."""
     if len(folded.split()) > _SHORT_WORDS:
         return None
     phrases = [phrase for phrase in _PHRASE_END.split(folded) if not language["question"].match(phrase)]
@@ -84,7 +84,7 @@ def _nearness_needed(folded: str, language: Language) -> float | None:
 
 
 def _agrees(rule: Record, folded: str, shared: int) -> bool:
-    """Whether the words ask for what the rule does: "no emojis" after "never use emojis"."""
+    """Tell whether the words ask for what the rule does: "no emojis" after "never use emojis"."""
     language = language_of(folded)
     if language["permits"].search(folded) or language["cancels"].search(folded):
         return False
@@ -95,7 +95,7 @@ def _agrees(rule: Record, folded: str, shared: int) -> bool:
 
 
 def _subject(text: str) -> set[str]:
-    """The terms that say what an instruction is about, and the choices that it touches, such as "units"."""
+    """Return the terms that say what an instruction is about, and the choices it touches, such as "units"."""
     language = language_of(text)
     folded = language["condition_tail"].sub("", fold(text))
     choices = {name for name in (*CHOICES, "spoken", "form_of_address") if language[name].search(folded)}

@@ -162,7 +162,7 @@ def _check_links(counts: NDArray[Any], links: NDArray[Any], origins: NDArray[Any
 
 
 def _check_upper_levels(folder: Path, header: _Header) -> None:
-    """For each element the file has a length in bytes, then a list of links for each level above the base."""
+    """Check the links above the base level. Each element has a length in bytes, then a list a level."""
     words, width = np.fromfile(folder / "link_lists.bin", "<u4").tolist(), header.upper_links + 1
     levels, lists, at = np.zeros(header.size, int), [], 0
     for element in range(header.size):
