@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 
-from langgraph_souvenir.core.errors import cause_of
+from langgraph_souvenir.core.errors import StoreError, cause_of
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write.extraction_batch import Extractor
 from langgraph_souvenir.engine.write.outbox import drain
@@ -20,7 +21,6 @@ class Background:
         self._engine = engine
         self._drain_at = 0.0  # at once, for what an earlier process left
         self._sweep_at = time.monotonic() + _SWEEP
-        self._vectors_at = 0.0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="souvenir", daemon=True)
         self._thread.start()
@@ -39,6 +39,8 @@ class Background:
         self._thread.join(timeout)
 
     def _run(self) -> None:
+        with suppress(StoreError):  # each sweep looks again
+            self._engine.vectors.find()
         failures = 0
         while not self._stopping.wait(min(_TICK * 2**failures, _SWEEP / 2)):
             try:
@@ -55,10 +57,8 @@ class Background:
         self._engine.repository.remove_late_writes()
         if now >= self._sweep_at:
             self._engine.repository.sweep()
-            self._sweep_at = now + _SWEEP
-        if now >= self._vectors_at:
             self._engine.vectors.find()
-            self._vectors_at = now + _SWEEP
+            self._sweep_at = now + _SWEEP
         if self.extractor and now >= self._drain_at:
             self._drain_at = now + _SWEEP
             drain(self._engine, self.extractor, wait=False, stopping=self._stopping.is_set)
