@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict
 import typer
 
 from langgraph_souvenir.cli import terminal
-from langgraph_souvenir.core.records import Owner, Record, Scalar, digest
+from langgraph_souvenir.core.records import KEY_LENGTH, Owner, Record, Scalar
 
 if TYPE_CHECKING:
     from langgraph_souvenir.engine.memory import Memory
@@ -45,7 +45,7 @@ def is_known(memory: "Memory", who: Whose) -> bool:
 
 def short_id(record_id: str) -> str:
     """Shorten an id, but keep the suffix that numbers the pieces of a long message."""
-    piece = record_id[len(digest()) :]
+    piece = record_id[KEY_LENGTH:]
     return record_id[:_SHORT] + (f".{piece}" if piece not in ("", "0") else "")
 
 
