@@ -79,7 +79,7 @@ def _with_attributes(terms: list[tuple[str, ...]], said: list[str]) -> list[tupl
 
 
 def _last_question(text: str) -> str:
-    """In "Thanks for the recipe. Where do I live?", the first sentence would drown the second."""
+    """Return the question that ends a longer message, whose other sentences would drown it; or ""."""
     if "?" not in text or not _INNER_STOP.search(text):
         return ""
     asked = next((part for part in reversed(sentences(text)) if part.endswith("?")), "")
@@ -92,14 +92,14 @@ def _last_question(text: str) -> str:
 
 @lru_cache(maxsize=1_024)
 def _name(speaker: str) -> re.Pattern[str]:
-    """A speaker's whole name, or their first name."""
+    """Build a pattern for a speaker's whole name, or their first name."""
     whole = speaker.replace("_", " ").strip() or speaker
     forms = dict.fromkeys([speaker, whole, *(first for first in whole.split()[:1] if len(first) > 2)])
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, forms))})(?:['’]s)?(?!\w)", re.IGNORECASE)
 
 
 def is_identifier(term: str) -> bool:
-    """PAY-2217, src/app.ts or 88412; not "well-known", a day or a year."""
+    """Tell whether a term is like PAY-2217, src/app.ts or 88412, and not "well-known", a day or a year."""
     if term.isalpha():
         return False
     if term.isdigit():

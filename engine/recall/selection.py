@@ -225,7 +225,7 @@ def _lifted(hit: Hit, score: float) -> Hit:
 
 
 def _sifted(view: SearchView, scores: Vector, size: int) -> tuple[list[int], list[int]]:
-    """The best rows that each say something new, and the best of those that repeat them."""
+    """Return the best rows that each say something new, and the best of those that repeat them."""
     shapes = view.columns["shape"]
     repeats: list[int] = []
     reserve: Rows | None = None
@@ -253,7 +253,7 @@ def _sifted(view: SearchView, scores: Vector, size: int) -> tuple[list[int], lis
 
 
 def _adds_a_term(view: SearchView, rows: Rows) -> NDArray[np.bool_]:
-    """For each pair of rows, whether the second holds a term of the query that the first lacks."""
+    """Tell, for each pair of rows, whether the second holds a term of the query that the first lacks."""
     places = np.zeros(view.size, np.uint16)  # from 1, and 0 for every other row
     places[rows] = np.arange(1, len(rows) + 1)
     holds = np.zeros((MOST_TERMS, len(rows) + 1), bool)
@@ -283,7 +283,7 @@ def within_budget(hits: list[Hit], k: int, max_tokens: int, as_of: datetime | No
 
 
 def _merged(hits: list[Hit]) -> Iterator[Hit]:
-    """A fact and its evidence take the better score of the two, and the more telling words."""
+    """Merge each fact with its evidence: keep the better score, and the words that say more."""
     records = {hit.record.id: hit.record for hit in hits}
     stands_for: dict[str, Record] = {}
     for record in records.values():
@@ -305,7 +305,7 @@ def _merged(hits: list[Hit]) -> Iterator[Hit]:
 
 
 def _evidence_says_more(fact: Record, episode: Record) -> bool:
-    """True when the fact is a mere excerpt. One that concludes or marks a change is not."""
+    """Tell whether a fact is a mere excerpt of its episode. One that concludes or marks a change is not."""
     tells_change = any(link.type == "supersedes" for link in fact.links)
     if not is_excerpt(fact) or tells_change or episode.outdated:
         return False

@@ -14,7 +14,7 @@ _BEHIND_SEED = 0.01
 
 
 def spread(view: SearchView, scores: Vector, reach: float, visible: NDArray[np.bool_] | None = None) -> None:
-    """Raises linked rows in place, never above the row that they hang on.
+    """Raise linked rows in place, never above the row that they hang on.
 
     A reach of 1 is one step. What it has beyond 1 weighs a second step, and the suggested links.
     A row at minus infinity stays there, unless `visible` shows that it only missed the floor.
@@ -45,7 +45,7 @@ def _best(scores: Vector) -> list[int]:
 
 
 def _linked(view: SearchView, row: int, of_suggestions: float) -> list[tuple[int, float]]:
-    """Sources and superseded records are not associations: recall has its own ways with those."""
+    """List a row's related and contradicting rows with their weights. Other links are not followed."""
 
     def weight(link: Link) -> float:
         return link.weight * (of_suggestions if link.suggested else 1.0)

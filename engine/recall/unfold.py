@@ -27,7 +27,7 @@ Filter = Callable[[Index], Mask]  # marks the summaries of an index that may be 
 
 
 def unfolded(hot: list[Part], query: Query, vector: Vector, profile: Profile, may_open: Filter) -> list[Part]:
-    """From the highest level down, the sources of each level's best summaries.
+    """Open the best summaries of each level, from the highest down, and return their sources.
 
     A summary competes only with those of its level, since a higher one holds nearly every word.
     """
@@ -71,7 +71,7 @@ def _best(parts: Sequence[Part], level: int, query: Query, may_open: Filter) -> 
 
 
 def _from_key_terms(parts: Sequence[Part], rows: Rows, query: Query) -> Vector:
-    """What the words and speakers under each of these summaries are worth, by their rarity among them."""
+    """Score each summary by the query's words and speakers under it. Rarer ones count more."""
     wanted = [*query.terms, tuple(SPEAKER_TAG + name for name in query.speakers)]
     tags = [list(map(key_tag, forms)) for forms in wanted]
     holds, start = np.zeros((len(wanted), sum(len(part.similarity) for part in parts)), np.float32), 0

@@ -149,12 +149,12 @@ class SearchView:
         return held
 
     def place(self, row: int) -> tuple[OwnerCache, str]:
-        """The cache and the id of the record at a row."""
+        """Return the cache and the id of the record at a row."""
         n = bisect_right(self._starts, row) - 1
         return self._parts[n].cache, self._parts[n].index.ids[row - self._starts[n]]
 
     def records(self, rows: list[int]) -> list[Record | None]:
-        """None for a record that another worker has just erased."""
+        """Return the record at each row, or None if another worker has just erased it."""
         if len(self._parts) == 1:
             ids = [self._parts[0].index.ids[row] for row in rows]
             return list(map(self._parts[0].cache.get(ids).get, ids))
@@ -165,7 +165,7 @@ class SearchView:
         return [found.get(record_id) for _, record_id in places]
 
     def unfolded_rows(self) -> list[int]:
-        """The summaries whose sources are all in view."""
+        """Return the summaries whose sources are all in view."""
         if len(self._parts) == 1:
             return []
         ids = {part.replaces for part in self._parts if part.replaces}

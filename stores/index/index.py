@@ -90,7 +90,7 @@ class Index:
         return self._filled
 
     def put(self, record: Record, vector: Vector | None = None) -> None:
-        """Adds a record, or notes the changes to one. The words of a record never change."""
+        """Add a record, or note the changes to one. The words of a record never change."""
         self.derived.clear()
         row, tags = self.rows.get(record.id), _field_tags(record)
         if row is not None and self._columns["fields"][row] != hash(tags):  # postings cannot be taken back
@@ -118,7 +118,7 @@ class Index:
         columns["expires"][row] = record.expires_at.timestamp() if record.expires_at else math.inf
 
     def link_turns(self) -> None:
-        """Tells each episode its neighbours, whatever order they were added in."""
+        """Link each episode to its neighbours, whatever order they were added in."""
         self.derived.clear()
         columns = self.columns
         rows = self.having(EPISODE)
@@ -133,7 +133,7 @@ class Index:
         self._last_turn = dict(zip(columns["thread"][rows].tolist(), rows.tolist(), strict=True))
 
     def link_turn(self, record: Record) -> None:
-        """The same for one new episode, at a cost that does not grow with its thread."""
+        """Link one new episode to its neighbour, at a cost that does not grow with its thread."""
         row, thread = self.rows[record.id], self.threads[thread_name(record.thread_id, record.scope)]
         if (last := self._last_turn.get(thread)) is not None:
             self._join(np.array([last]), np.array([row]))
@@ -172,13 +172,13 @@ class Index:
         return self._vectors.take(rows, 0).astype(np.float32) * self._columns["scale"][rows][:, None]
 
     def having(self, trait: int, rows: Rows | None = None) -> Rows:
-        """The live rows with any of these traits: of all rows, or of those given."""
+        """Return the live rows with any of these traits: of all rows, or of those given."""
         if rows is None:
             return np.flatnonzero(self._columns["traits"][: len(self.ids)] & trait)
         return rows[self._columns["traits"][rows] & trait > 0]
 
     def tagged(self, tag: str, trait: int = ANY) -> list[str]:
-        """The ids of the records that hold a term."""
+        """Return the ids of the records that hold a term."""
         return self.ids_at(np.unique(self.having(trait, self.postings.rows(tag))))
 
     def ids_at(self, rows: Rows) -> list[str]:
@@ -257,7 +257,7 @@ class Index:
 
 
 def _vector_type(capacity: int) -> type:
-    """A small index keeps its rounded vectors as floats: four times the memory, and half the time."""
+    """Choose the vectors' type. A small index uses floats: four times the memory, and half the time."""
     return np.float32 if capacity <= _SMALL else np.int8
 
 
@@ -286,7 +286,7 @@ def message_tag(message_id: str) -> str:
 
 
 def field_tag(name: str, value: Scalar | None) -> str:
-    """The term under which `where` finds a value. As in Python, 1 equals 1.0."""
+    """Return the term under which `where` finds a value. As in Python, 1 equals 1.0."""
     return f"\0{name} is {int(value) if isinstance(value, float) and value.is_integer() else value!r}"
 
 

@@ -39,14 +39,14 @@ class Postings:
             self.settle()
 
     def rows(self, term: str) -> Rows:
-        """A row comes once for each time that it holds the term."""
+        """Return the rows that hold a term, each once for each time that it does."""
         return self.match([(term,)]).rows
 
     def find(self, terms: Sequence[str]) -> list[Rows]:
         return [self.rows(term) for term in terms]
 
     def match(self, terms: Sequence[Sequence[str]]) -> Matches:
-        """Each place where a row holds one of these terms, each of which may have several forms."""
+        """Find each place where a row holds one of these terms, each of which may have several forms."""
         self.settle()
         numbers: list[int] = []
         edges: list[int] = []
@@ -86,7 +86,7 @@ class Postings:
         return Matches(terms[is_new], places[is_new] & _ROW_MASK)
 
     def renumber(self, new_rows: Rows) -> None:
-        """Moves each row to its new number, and drops those whose new number is negative."""
+        """Move each row to its new number, and drop those whose new number is negative."""
         self.settle()
         for n, run in enumerate(self._runs):
             rows = new_rows[run & _ROW_MASK]
