@@ -27,7 +27,7 @@ PEER_PIECES = 400  # what a peer is asked for, so that enough distinct messages 
 
 
 @dataclass(frozen=True)
-class Result:
+class BeamResult:
     """How one question went."""
 
     category: str
@@ -54,14 +54,14 @@ def load(memory: Memory, chat: Conversation) -> None:
     memory.flush()
 
 
-def evaluate(chat: Conversation, search: Callable[[str], Found]) -> list[Result]:
+def evaluate(chat: Conversation, search: Callable[[str], Found]) -> list[BeamResult]:
     return [score(chat, question, search(question.text)) for question in chat.questions]
 
 
-def score(chat: Conversation, question: Question, found: Found) -> Result:
+def score(chat: Conversation, question: Question, found: Found) -> BeamResult:
     turns = {turn.id: turn for turn in chat.turns}
     shown = {turn_id for cited, text in found for turn_id in earned(chat, cited, text)}
-    return Result(
+    return BeamResult(
         question.category,
         mean(float(turn_id in shown) for turn_id in question.evidence),
         sum(len(text) for _, text in found),
@@ -87,16 +87,16 @@ def earned(chat: Conversation, cited: Sequence[str], text: str) -> set[str]:
     return found
 
 
-def recall_of(results: Iterable[Result], category: str | None = None) -> float:
+def recall_of(results: Iterable[BeamResult], category: str | None = None) -> float:
     return _mean(result.recall for result in results if category in (None, result.category))
 
 
-def assistant_recall_of(results: Iterable[Result]) -> float:
+def assistant_recall_of(results: Iterable[BeamResult]) -> float:
     """Return the share found of the evidence that the assistant wrote."""
     return _mean(found for result in results for found in result.assistant)
 
 
-def of_souvenir(chat: Conversation, embeddings: Embeddings, *, compact: bool) -> dict[str, list[Result]]:
+def of_souvenir(chat: Conversation, embeddings: Embeddings, *, compact: bool) -> dict[str, list[BeamResult]]:
     """Score Souvenir with default settings and, if asked, again before and after a later compaction."""
     now = asked_at(chat)
     with (
@@ -115,7 +115,7 @@ def of_souvenir(chat: Conversation, embeddings: Embeddings, *, compact: bool) ->
     return results
 
 
-def of_peer(peer, chat: Conversation, ours: list[Result]) -> tuple[list[Result], list[Result]]:
+def of_peer(peer, chat: Conversation, ours: list[BeamResult]) -> tuple[list[BeamResult], list[BeamResult]]:
     """Score a peer at ten hits, and at as many as reach the characters that Souvenir returned.
 
     The peer gets the pieces that Souvenir cuts a message into. A message takes one place, with its
@@ -136,7 +136,7 @@ def of_peer(peer, chat: Conversation, ours: list[Result]) -> tuple[list[Result],
     return at_ten, at_equal_size
 
 
-def row(name: str, results: list[Result], at_equal_size: list[Result]) -> str:
+def row(name: str, results: list[BeamResult], at_equal_size: list[BeamResult]) -> str:
     overall = (recall_of(results), recall_of(at_equal_size), assistant_recall_of(results))
     by_kind = (recall_of(results, category) for category in BEAM_KINDS.values())
     characters = f"{mean(result.characters for result in results):,.0f}"

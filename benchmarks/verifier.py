@@ -32,7 +32,7 @@ CALENDAR = re.compile(r"\w+day|January|February|March|April|May|June|July|August
 
 
 @dataclass(frozen=True)
-class Fact:
+class ObservedFact:
     text: str
     speaker: str
     listener: str
@@ -40,7 +40,7 @@ class Fact:
     evidence: list[Record]
 
 
-def facts_of(sample: dict[str, Any]) -> list[Fact]:
+def facts_of(sample: dict[str, Any]) -> list[ObservedFact]:
     conversation, turns = sample["conversation"], {}
     for session, lines in conversation.items():
         for line in lines if isinstance(lines, list) else ():
@@ -54,7 +54,7 @@ def facts_of(sample: dict[str, Any]) -> list[Fact]:
             )  # fmt: skip
     pair = conversation["speaker_a"], conversation["speaker_b"]
     return [
-        Fact(text, speaker, pair[speaker == pair[0]], session, evidence)
+        ObservedFact(text, speaker, pair[speaker == pair[0]], session, evidence)
         for session, by_speaker in sample["observation"].items()
         for speaker, observations in by_speaker.items()
         for text, cited in observations
@@ -62,7 +62,7 @@ def facts_of(sample: dict[str, Any]) -> list[Fact]:
     ]
 
 
-def altered(fact: Fact, rng: random.Random) -> Iterator[tuple[str, str]]:
+def altered(fact: ObservedFact, rng: random.Random) -> Iterator[tuple[str, str]]:
     text, speaker = fact.text, fact.speaker
 
     def swapped(match: re.Match[str], word: str) -> str:

@@ -16,15 +16,15 @@ from langgraph_souvenir.examples.stand_in import model_or_stand_in
 PROMPT = SystemMessage("You are a personal assistant. Pick up where the user left off, and be brief.")
 
 
-class Context(TypedDict, total=False):
+class AssistantContext(TypedDict, total=False):
     user_id: str
 
 
-def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, Context, Any, Any]:
+def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, AssistantContext, Any, Any]:
     def call_model(state: MessagesState) -> MessagesState:
         return {"messages": [model.invoke([PROMPT, *state["messages"]])]}
 
-    builder = StateGraph(MessagesState, Context)
+    builder = StateGraph(MessagesState, AssistantContext)
     builder.add_node("redact", RedactNode(memory)).add_edge(START, "redact")
     builder.add_node("recall", RecallNode(memory)).add_edge("redact", "recall")
     builder.add_node("model", call_model).add_edge("recall", "model")

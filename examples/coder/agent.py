@@ -25,12 +25,12 @@ PROMPT = (
 PROJECT = Path(__file__).resolve().parent
 
 
-class Context(TypedDict, total=False):
+class CoderContext(TypedDict, total=False):
     user_id: str
     repository: str  # the full path of its folder; this one by default
 
 
-def repository_name(runtime: Runtime[Context]) -> str:
+def repository_name(runtime: Runtime[CoderContext]) -> str:
     """Name the scope: what is learnt in one repository is not recalled in another."""
     return Path(runtime.context.get("repository", PROJECT)).name
 
@@ -47,13 +47,13 @@ def run_command(command: str) -> str:
     return f"{run.stdout}{run.stderr}exit code: {run.returncode}"
 
 
-def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, Context, Any, Any]:
+def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, CoderContext, Any, Any]:
     return create_agent(
         model,
         [run_command, *memory_tools(memory)],
         system_prompt=PROMPT,
         middleware=[MemoryMiddleware(memory, scope=repository_name)],
-        context_schema=Context,
+        context_schema=CoderContext,
         name="coder",
     )
 
@@ -87,7 +87,7 @@ def demo() -> None:
                 print(f"  $ {tool_call['args'].get('command', tool_call['name'])}")
             print(f"  Coder: {messages[-1].text}")
         question = "Which database does the job queue use?"
-        elsewhere = Context(user_id="ann", repository=str(Path(folder, "blog")))
+        elsewhere = CoderContext(user_id="ann", repository=str(Path(folder, "blog")))
         reply = coder.invoke({"messages": [HumanMessage(question)]}, context=elsewhere)["messages"][-1]
         print(f"Ann, in another repository: {question}\n  Coder: {reply.text}")
 

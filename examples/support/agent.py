@@ -15,13 +15,13 @@ from langgraph_souvenir.examples.stand_in import model_or_stand_in
 PROMPT = "You are a support agent. Use what you recall of this customer, so that they need not repeat it."
 
 
-class Context(TypedDict, total=False):
+class SupportContext(TypedDict, total=False):
     user_id: str  # Behind auth.py the server says who the user is, and another id here is refused.
 
 
-def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, Context, Any, Any]:
+def build(memory: Memory, model: BaseChatModel) -> CompiledStateGraph[Any, SupportContext, Any, Any]:
     middleware = [MemoryMiddleware(memory)]
-    return create_agent(model, system_prompt=PROMPT, middleware=middleware, context_schema=Context)
+    return create_agent(model, system_prompt=PROMPT, middleware=middleware, context_schema=SupportContext)
 
 
 def demo() -> None:

@@ -17,14 +17,14 @@ PROJECT = "atlas"
 NOTES = f'Leave findings, hypotheses and decisions for the team with remember(space="{PROJECT}").'
 
 
-class Context(TypedDict, total=False):
+class TeamContext(TypedDict, total=False):
     user_id: str
 
 
-Agent = CompiledStateGraph[Any, Context, Any, Any]
+Agent = CompiledStateGraph[Any, TeamContext, Any, Any]
 
 
-def spaces(runtime: Runtime[Context]) -> list[str]:
+def spaces(runtime: Runtime[TeamContext]) -> list[str]:
     """Here everyone is on the project. Look membership up in your own records, never in the request."""
     return [PROJECT]
 
@@ -35,7 +35,7 @@ def member(memory: Memory, name: str, prompt: str, script: Script, *tools: BaseT
         [*tools, *memory_tools(memory, spaces=spaces)],
         system_prompt=f"{prompt} {NOTES}",
         middleware=[MemoryMiddleware(memory, spaces=spaces)],
-        context_schema=Context,
+        context_schema=TeamContext,
         name=name,  # signs the agent's notes
     )
 

@@ -14,7 +14,7 @@ from langgraph_souvenir.core.records import Event, Owner, Record, citing, digest
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.memory import Memory, engine_of
 from langgraph_souvenir.engine.write import curate, restore
-from langgraph_souvenir.files.readers.found import Conversation, Fact, FileError, Message
+from langgraph_souvenir.files.readers.found import ChatLog, Fact, FileError, Message
 from langgraph_souvenir.files.reading import Contents
 
 # One write is small, so that the turns of live conversations wait only a moment.
@@ -61,7 +61,7 @@ def store(
 ) -> Imported:
     """Store the contents in batches. `advance` is told how many more of `contents.size` are done."""
     engine, erased = engine_of(memory), 0
-    found: list[Conversation | Fact] = [*contents.conversations, *contents.facts]
+    found: list[ChatLog | Fact] = [*contents.conversations, *contents.facts]
     for each in found:
         each.scope = scope or each.scope
     scopes = {each.scope for each in found}
@@ -98,7 +98,7 @@ def _write(memory: Memory, contents: Contents, user_id: str | None, space: str |
     engine, owner = engine_of(memory), Owner.of(user_id, space)
     now = engine.now()
 
-    def start(conversation: Conversation) -> datetime:
+    def start(conversation: ChatLog) -> datetime:
         return next((message.at for message in conversation.messages if message.at), now)
 
     for chat in sorted(contents.conversations, key=start):

@@ -14,7 +14,7 @@ from langgraph_souvenir.files.archive import Archive, is_archive, read_archive
 from langgraph_souvenir.files.readers import notes, tables
 from langgraph_souvenir.files.readers.agents import Reader, transcript_reader
 from langgraph_souvenir.files.readers.found import (
-    Conversation,
+    ChatLog,
     Fact,
     Fields,
     FileError,
@@ -40,7 +40,7 @@ _FIRST_VALUES = 30  # lines that tell which agent wrote a transcript
 class Contents:
     """What an import found."""
 
-    conversations: list[Conversation] = field(default_factory=list)
+    conversations: list[ChatLog] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     pages: list[Page] = field(default_factory=list)
     archive: Archive | None = None
@@ -57,7 +57,7 @@ class Contents:
 
     def add(self, found: Found) -> None:
         for each in found:
-            if isinstance(each, Conversation):
+            if isinstance(each, ChatLog):
                 self.conversations += [each] if each.messages else []
             elif isinstance(each, Fact):
                 self.facts += [each] if each.text else []
@@ -212,7 +212,7 @@ def _name_local_sender(contents: Contents) -> None:
 
 def _keep_one_group(contents: Contents, place: Place, owner: str | None, pick: str | None) -> None:
     """Keep one person's history, since several must never be pooled in one memory by accident."""
-    found: list[Conversation | Fact] = [*contents.conversations, *contents.facts]
+    found: list[ChatLog | Fact] = [*contents.conversations, *contents.facts]
     keys = {each.key for each in contents.conversations if each.key is not None and each.group is None}
     if (pick or owner) in keys:  # so the keys name people, not threads
         for conversation in contents.conversations:
@@ -238,7 +238,7 @@ def _keep_one_group(contents: Contents, place: Place, owner: str | None, pick: s
     contents.others = size - contents.size
 
 
-def _date_messages(conversation: Conversation) -> None:
+def _date_messages(conversation: ChatLog) -> None:
     """Give a message without a time that of the one before it, or of its conversation."""
     at = conversation.at or next((message.at for message in conversation.messages if message.at), None)
     for message in conversation.messages:
@@ -246,7 +246,7 @@ def _date_messages(conversation: Conversation) -> None:
             at = message.at = message.at or at
 
 
-def _thread_id(conversation: Conversation, redact: Callable[[str], str]) -> str:
+def _thread_id(conversation: ChatLog, redact: Callable[[str], str]) -> str:
     """Name a thread by how it opens, so that a renamed, re-encoded or longer copy is the same thread."""
     said = (message for message in conversation.messages if role_of(message.to_langchain()) == "user")
     opening = next((message for message in said if not is_small_talk(message.text)), None)
@@ -256,7 +256,7 @@ def _thread_id(conversation: Conversation, redact: Callable[[str], str]) -> str:
     return f"import-{name[:12]}"
 
 
-def _tell_messages_apart(conversation: Conversation) -> None:
+def _tell_messages_apart(conversation: ChatLog) -> None:
     """Mend ids for `observe`: to it, an id used again is an edit, and words said again are a replay."""
     texts: dict[str, str] = {}
     first_said: dict[tuple[str, str], object] = {}

@@ -14,7 +14,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from langgraph_souvenir.files.readers.found import (
-    Conversation,
+    ChatLog,
     Fields,
     FileError,
     Message,
@@ -27,7 +27,7 @@ from langgraph_souvenir.files.readers.messages import read_entry
 from langgraph_souvenir.files.readers.sources import Source, text_beside
 from langgraph_souvenir.files.readers.times import time_in
 
-Reader = Callable[[Values, Source], list[Conversation]]
+Reader = Callable[[Values, Source], list[ChatLog]]
 _Lines = Iterator[tuple[Fields, Place]]
 
 _EVENTS = "log lines that are not messages"
@@ -69,8 +69,8 @@ def project_name(folder: str | None) -> str | None:
     return path.name.strip() or None
 
 
-def _claude_code(values: Values, source: Source) -> list[Conversation]:
-    sessions: dict[str | None, Conversation] = {}
+def _claude_code(values: Values, source: Source) -> list[ChatLog]:
+    sessions: dict[str | None, ChatLog] = {}
     for line, place in _lines(values):
         entry, marks = line.inner("message"), [line]
         if (queued := line.inner("attachment")).name("type") == "queued_command":  # typed during a turn
@@ -83,7 +83,7 @@ def _claude_code(values: Values, source: Source) -> list[Conversation]:
             place.skip(_HARNESS)
         else:
             if (thread := line.name("sessionId")) not in sessions:  # later lines follow the agent's `cd`
-                sessions[thread] = Conversation(thread_id=thread, scope=project_name(line.name("cwd")))
+                sessions[thread] = ChatLog(thread_id=thread, scope=project_name(line.name("cwd")))
             role = entry.get("role") or line.get("type")
             sessions[thread].messages += _read(place, line, role=role, content=entry.get("content"))
     return list(sessions.values())
@@ -98,9 +98,9 @@ def _is_injected(line: Fields) -> bool:
     )
 
 
-def _codex(values: Values, source: Source) -> list[Conversation]:
+def _codex(values: Values, source: Source) -> list[ChatLog]:
     """Codex logs a turn twice: as an event of its screen, and as the model's input, with context added."""
-    session = Conversation()
+    session = ChatLog()
     found: list[tuple[bool, Message, Place]] = []  # with whether it is from an event
     on_screen: set[str] = set()  # the roles whose turns are logged as events
     folder, is_subagent = None, False
@@ -142,7 +142,7 @@ def _text_in(item: Fields) -> str:
     return " ".join(str(Fields(block).get("text")) for block in item.items("content"))
 
 
-def _gemini(values: Values, source: Source) -> list[Conversation]:
+def _gemini(values: Values, source: Source) -> list[ChatLog]:
     """Gemini CLI writes one object, or a log of changes to it in which a message may be written again."""
     header, entries = Fields(None), dict[object, tuple[dict[str, Any], Place]]()
     for line, place in _lines(values):
@@ -157,7 +157,7 @@ def _gemini(values: Values, source: Source) -> list[Conversation]:
             if change.name("type") or change.name("id") in entries:
                 key = change.name("id") or len(entries)
                 entries[key] = (_patched(entries[key][0] if key in entries else {}, change), place)
-    session = Conversation(thread_id=header.name("sessionId"))
+    session = ChatLog(thread_id=header.name("sessionId"))
     for raw, place in entries.values():
         if header.name("kind") == "subagent":
             place.skip(_SUBAGENTS)
@@ -227,14 +227,14 @@ def _is_openclaw_message(line: Fields) -> bool:
     return "parentId" in line.raw and line.inner("message").has("role")
 
 
-def _openclaw(values: Values, source: Source) -> list[Conversation]:
+def _openclaw(values: Values, source: Source) -> list[ChatLog]:
     """Read an OpenClaw session as one conversation for each sender, since other people can write to it."""
-    session, by_sender = Conversation(), dict[str | None, Conversation]()
+    session, by_sender = ChatLog(), dict[str | None, ChatLog]()
     sender, is_strangers = None, False
     for line, place in _lines(values):
         entry = line.inner("message")
         if line.name("type") == "session":
-            session = Conversation(thread_id=line.name("id"), scope=project_name(line.name("cwd")))
+            session = ChatLog(thread_id=line.name("id"), scope=project_name(line.name("cwd")))
         if line.name("type") != "message" or entry.name("role") not in ("user", "assistant", "toolResult"):
             place.skip(_EVENTS)
             continue

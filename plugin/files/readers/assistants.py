@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS
 from langgraph_souvenir.core.text.sentences import pieces
-from langgraph_souvenir.files.readers.found import Conversation, Fact, Fields, Place, tidied
+from langgraph_souvenir.files.readers.found import ChatLog, Fact, Fields, Place, tidied
 from langgraph_souvenir.files.readers.messages import read_entry
 from langgraph_souvenir.files.readers.notes import split_notes
 from langgraph_souvenir.files.readers.times import read_time, time_in
@@ -24,15 +24,15 @@ _UNDONE = "messages that were edited or undone"
 _LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
 
 
-def read_chatgpt(chat: Fields, place: Place) -> Conversation:
+def read_chatgpt(chat: Fields, place: Place) -> ChatLog:
     """Read the messages that were shown, on the branch that the user ended on."""
     if chat.get("is_do_not_remember") is True:
         place.skip("conversations marked as not to be remembered")
-        return Conversation()
+        return ChatLog()
     nodes = {name: Fields(node) for name, node in chat.inner("mapping").raw.items()}
     parents = {name: node.name("parent") for name, node in nodes.items()}
     entries = {name: node.inner("message") for name, node in nodes.items()}
-    conversation = Conversation(thread_id=chat.name("conversation_id", "id"), at=time_in(chat, place))
+    conversation = ChatLog(thread_id=chat.name("conversation_id", "id"), at=time_in(chat, place))
     branch = _branch(parents, entries, chat.name("current_node"), place)
     place.skip(_UNDONE, len(entries) - len(branch))
     for number, name in enumerate(branch, 1):
@@ -46,7 +46,7 @@ def read_chatgpt(chat: Fields, place: Place) -> Conversation:
     return conversation
 
 
-def read_claude(chat: Fields, place: Place) -> Conversation:
+def read_claude(chat: Fields, place: Place) -> ChatLog:
     """Read the current branch of a conversation, without its artifacts and attachments."""
     listed = chat.get("chat_messages") or []
     if not isinstance(listed, list):
@@ -57,7 +57,7 @@ def read_claude(chat: Fields, place: Place) -> Conversation:
     if any(parent in entries for parent in parents.values()):  # older exports have no tree
         names = _branch(parents, entries, chat.name("current_leaf_message_uuid"), place)
     place.skip(_UNDONE, len(entries) - len(names))
-    conversation = Conversation(thread_id=chat.name("uuid"), at=time_in(chat, place))
+    conversation = ChatLog(thread_id=chat.name("uuid"), at=time_in(chat, place))
     for number, name in enumerate(names, 1):
         place.skip("attachments", len(entries[name].items("attachments")))
         for message in read_entry(entries[name], place.at(f"message {number}")):

@@ -108,7 +108,7 @@ class Message:
 
 
 @dataclass(slots=True)
-class Conversation:
+class ChatLog:
     """Messages in their order."""
 
     messages: list[Message] = field(default_factory=list)
@@ -143,7 +143,7 @@ class Page:
     has_next: bool
 
 
-Found = Iterator[Conversation | Fact | Page]
+Found = Iterator[ChatLog | Fact | Page]
 Values = Iterator[tuple[Any, Place]]
 
 

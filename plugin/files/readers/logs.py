@@ -13,7 +13,7 @@ from langgraph_souvenir.files.readers.assistants import (
     read_claude,
     read_claude_memory,
 )
-from langgraph_souvenir.files.readers.found import Conversation, Fields, Found, Place, Values
+from langgraph_souvenir.files.readers.found import ChatLog, Fields, Found, Place, Values
 from langgraph_souvenir.files.readers.messages import as_entry, as_exchange, read_entry, role_named
 from langgraph_souvenir.files.readers.times import read_time, time_in
 
@@ -27,12 +27,10 @@ _SESSION = re.compile(r"session[ _-]?(\d{1,9})", re.IGNORECASE)
 _MAX_DEPTH = 12
 
 
-def read_values(
-    values: Iterable[tuple[Any, Place]], outer: Conversation | None = None, depth: int = 0
-) -> Found:
+def read_values(values: Iterable[tuple[Any, Place]], outer: ChatLog | None = None, depth: int = 0) -> Found:
     """Yield what these values hold. `outer` is what the enclosing objects said of it."""
-    outer = outer or Conversation()
-    threads: dict[tuple[str | None, str | None], Conversation] = {}
+    outer = outer or ChatLog()
+    threads: dict[tuple[str | None, str | None], ChatLog] = {}
     latest: dict[str | None, str | None] = {}
     for number, (value, place) in enumerate(values, 1):
         place.visit()
@@ -45,7 +43,7 @@ def read_values(
             thread = entries[0].name(*_THREAD) or outer.thread_id
             # Many logs name the user on the user's own messages only.
             group = latest[thread] = _user_in(entries[0]) or latest.get(thread, outer.group)
-            new = Conversation([], thread, outer.at, group, outer.key)
+            new = ChatLog([], thread, outer.at, group, outer.key)
             for entry in entries:
                 threads.setdefault((thread, group), new).messages += read_entry(entry, place)
         elif depth > _MAX_DEPTH:
@@ -71,7 +69,7 @@ def _entries(value: object, fields: Fields) -> list[Fields]:
     return [entry] if entry else [] if _held(fields) else as_exchange(fields)
 
 
-def _oldest_first(conversation: Conversation) -> Conversation:
+def _oldest_first(conversation: ChatLog) -> ChatLog:
     """Turn round a thread that is listed from its end, as an API may do."""
     times = [message.at for message in conversation.messages if message.at]
     is_dated = len(times) == len(conversation.messages) > 1
@@ -83,7 +81,7 @@ def _oldest_first(conversation: Conversation) -> Conversation:
     return conversation
 
 
-def _read_object(fields: Fields, place: Place, outer: Conversation, depth: int, number: int) -> Found:
+def _read_object(fields: Fields, place: Place, outer: ChatLog, depth: int, number: int) -> Found:
     group = _user_in(fields) or fields.name("sample_id") or outer.group
     if isinstance(fields.get("mapping"), dict):
         yield replace(read_chatgpt(fields, place), group=group)
@@ -107,7 +105,7 @@ def _read_object(fields: Fields, place: Place, outer: Conversation, depth: int, 
         for key, item in held.items():
             here = place.at(place.quoted(key))
             inside = [(mem0.from_openmemory(item, here) if key == "memories" else item, here)]
-            context = Conversation([], thread, at, group, key if len(held) > 1 else outer.key)
+            context = ChatLog([], thread, at, group, key if len(held) > 1 else outer.key)
             yield from read_values(inside, context, depth + 1)
     elif _is_event(fields):
         place.skip("log lines that are not messages")
@@ -145,7 +143,7 @@ def _sessions(log: Fields) -> list[str]:
 def _read_sessions(log: Fields, place: Place, group: str, depth: int) -> Found:
     for key in _sessions(log):
         at = read_time(log.get(f"{key}_date_time", f"{key}_date"), place.at(key))
-        yield from read_values([(log.raw[key], place.at(key))], Conversation([], None, at, group), depth + 1)
+        yield from read_values([(log.raw[key], place.at(key))], ChatLog([], None, at, group), depth + 1)
 
 
 def _user_in(fields: Fields) -> str | None:

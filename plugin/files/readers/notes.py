@@ -15,7 +15,7 @@ from langgraph_souvenir.core.limits import MAX_FACT_CHARACTERS, MAX_MESSAGE_CHAR
 from langgraph_souvenir.core.records import digest
 from langgraph_souvenir.files.readers.dialogue import split_transcript
 from langgraph_souvenir.files.readers.found import (
-    Conversation,
+    ChatLog,
     Fact,
     FileError,
     Found,
@@ -96,7 +96,7 @@ def read_notes(text: str, name: str, place: Place) -> Found:
     for turn in turns:
         at = turn.at = turn.at or at
         messages += [_named(turn, place)] if turn.text else []
-    yield Conversation(messages)
+    yield ChatLog(messages)
 
 
 def split_notes(text: str, at: datetime | None, place: Place) -> Iterator[Note]:
