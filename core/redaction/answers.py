@@ -78,7 +78,7 @@ def _words(text: str) -> list[str]:
 
 
 def _is_direct(before: list[str], is_bare_prompt: bool) -> bool:
-    """Whether the secret is what is asked for: "enter your password", "and the password?"."""
+    """Tell whether the secret is what is asked for: "enter your password", "and the password?"."""
     if "never" in before:
         return False
     for word in reversed(before):

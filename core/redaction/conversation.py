@@ -81,7 +81,7 @@ def digest_of(value: str) -> str:
 
 
 def is_distinctive(value: str) -> bool:
-    """Whether a value is unlikely to turn up again by chance, as a word or a short number may."""
+    """Tell whether a value is unlikely to turn up again by chance, as a word or a short number may."""
     return len(value) >= 16 or (len(value) >= 6 and not value.isalpha())
 
 

@@ -23,12 +23,12 @@ def placeholder(type: str) -> str:
 
 
 def placeholder_types(text: str) -> list[str]:
-    """The type of each placeholder in the text, in order."""
+    """Return the type of each placeholder in the text, in order."""
     return PLACEHOLDER.findall(text)
 
 
 def replace(text: str, findings: Iterable[Finding]) -> str:
-    """The text with a placeholder for each finding. The findings are in order and apart."""
+    """Return the text with a placeholder for each finding. The findings are in order and apart."""
     pieces, position = [], 0
     for finding in findings:
         pieces += [text[position : finding.start], placeholder(finding.type)]
@@ -37,7 +37,7 @@ def replace(text: str, findings: Iterable[Finding]) -> str:
 
 
 def merge(findings: Sequence[Finding]) -> list[Finding]:
-    """Sorts findings and joins those that overlap. The one listed first gives its type."""
+    """Sort findings and join those that overlap. The one listed first gives its type."""
     merged: list[Finding] = []
     starts = [finding.start for finding in findings]
     first = 0
@@ -53,7 +53,7 @@ def merge(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def outside_placeholders(text: str, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """The parts of the findings that no placeholder covers yet."""
+    """Return the parts of the findings that no placeholder covers yet."""
     spans = [match.span() for match in PLACEHOLDER.finditer(text)]
     ends = [end for _, end in spans]
     for finding in findings:
@@ -67,7 +67,7 @@ def outside_placeholders(text: str, findings: Iterable[Finding]) -> Iterator[Fin
 
 
 def in_original(later: Iterable[Finding], replaced: Sequence[Finding]) -> Iterator[Finding]:
-    """Moves findings made in `replace(text, replaced)` back to their places in `text`."""
+    """Move findings made in `replace(text, replaced)` back to their places in `text`."""
     ends, shifts = [], [0]
     for finding in replaced:
         shifts.append(shifts[-1] + len(placeholder(finding.type)) - (finding.end - finding.start))

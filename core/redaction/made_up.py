@@ -103,7 +103,7 @@ class ThreadRedactor:
         return thread_id in self._threads
 
     def note_reply(self, given: ModelInput, reply: AIMessage) -> None:
-        """Called after each model call in a known thread, once its made-up values are known."""
+        """Take note of a model call in a known thread, once its made-up values are known."""
 
     def made_up_in(self, given: ModelInput, reply: AIMessage) -> set[str]:
         """Return the digests of the apparent secrets in a reply's tool calls that its input did not hold."""
@@ -141,7 +141,7 @@ def _replacements(arguments: dict[str, Any]) -> list[str]:
 
 
 def _is_copied(value: str, secrets: Collection[str], text: str) -> bool:
-    """Whether a value comes from the model's input, which is `text` and holds these `secrets`.
+    """Tell whether a value comes from the model's input, which is `text` and holds these `secrets`.
 
     A plain word must have been a secret there too: "set up postgres" does not give away a password.
     """
@@ -192,7 +192,7 @@ class _ModelObserver(BaseCallbackHandler):
 
     @property
     def on_llm_end(self) -> Any:
-        """The async twin where an event loop runs, since scanning would block it."""
+        """The handler: an async one where an event loop runs, since scanning would block it."""
         try:
             asyncio.get_running_loop()
         except RuntimeError:

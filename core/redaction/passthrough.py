@@ -50,7 +50,7 @@ _DATA_URL = re.compile(r"data:[\w.+/;=-]{0,100};base64,")
 
 
 def untouchable_keys(block: Mapping[Any, Any]) -> frozenset[str]:
-    """The keys of this message, content block or other mapping whose values are left as they are."""
+    """Return the keys of a message, content block or other mapping whose values must not be changed."""
     kind = block.get("type")
     kind = kind if isinstance(kind, str) else None
     extras = block.get("extras")
@@ -68,7 +68,7 @@ def untouchable_keys(block: Mapping[Any, Any]) -> frozenset[str]:
 
 
 def is_opaque(key: str, value: object) -> bool:
-    """Whether the value under an untouchable key is a provider's, and not other data of that name."""
+    """Tell whether the value under an untouchable key is a provider's, and not other data of that name."""
     if key == "signature" or key in _IDS:
         return isinstance(value, bytes) or (isinstance(value, str) and " " not in value)
     return True

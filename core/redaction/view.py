@@ -40,7 +40,7 @@ class TextView:
         self._decided: dict[tuple[object, int, str], tuple[int, list[Finding]]] = {}
 
     def before(self, position: int, width: int) -> str:
-        """The lower-cased text that leads up to a position."""
+        """Return the lower-cased text that leads up to a position."""
         if position < width and self.name:
             return f"{self.name.lower()}: {self.lower[:position]}"
         return self.lower[max(0, position - width) : position]

@@ -184,7 +184,7 @@ def _embedded_later(heard: Sequence[Utterance], *, has_rules: bool) -> set[str]:
 
 
 def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, setting: Setting) -> None:
-    """An edited message replaces what it said before, and the facts that rested on that alone."""
+    """Supersede what an edited message said before, and the facts that rested on that alone."""
     if not utterance.message_id or setting.thread_id is None:
         return
     event = Event(setting.now, "superseded", "user", _EDITED)
@@ -206,7 +206,7 @@ def _retire_earlier_wording(transaction: Transaction, utterance: Utterance, sett
 
 
 def _citing(transaction: Transaction, thread_id: str, message_id: str) -> list[Record]:
-    """A message's episodes, archived ones too, and the records that cite it first."""
+    """Return a message's episodes, archived ones too, and the records that cite it first."""
     found = transaction.get(transaction.of_message(thread_id, message_id))
     # A high summary names only its first messages, but a fact names its own evidence.
     evidence = transaction.get(s for fact in found.values() if not fact.level for s in fact.sources).values()

@@ -130,7 +130,7 @@ def _assigned(view: TextView, match: re.Match[str]) -> list[Finding]:
 
 
 def _is_spaced_setting(name: str, before: str) -> bool:
-    """Whether a name with only a space after it is a setting: `requirepass x`, `ENV DB_PASSWORD x`."""
+    """Tell whether a name followed by a space is a setting: `requirepass x`, `ENV DB_PASSWORD x`."""
     is_technical = ("_" in name and name != "wpa_passphrase") or name in (
         "requirepass",
         "masterauth",
@@ -142,7 +142,7 @@ def _is_spaced_setting(name: str, before: str) -> bool:
 
 
 def _is_setter(call: str, value: str) -> bool:
-    """Whether this call sets a secret, and is not a list of names such as `("password", "email")`."""
+    """Tell whether a call sets a secret, and is not a list of names such as `("password", "email")`."""
     return bool(shapes.password_strength(value) or _SETTER.search(call[-60:]))
 
 
@@ -155,7 +155,7 @@ def _bare_end(value: re.Match[str]) -> int:
 
 
 def _is_bare_literal(text: str, lead: str, name: str, link: str, span: tuple[int, int]) -> bool:
-    """Whether an unquoted word is the value itself, as in env files and YAML, or a variable in code."""
+    """Tell whether an unquoted word is the value itself, as in env files and YAML, and not a variable."""
     start, end = span
     is_tight = link == "=" and text[start - 1] == "="
     is_setting = name.startswith("-") or (name.isupper() and is_tight)

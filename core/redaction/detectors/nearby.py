@@ -131,7 +131,7 @@ def _is_password(view: TextView, signs: _Signs, value: re.Match[str]) -> bool:
 
 
 def _is_pin(view: TextView, signs: _Signs, value: re.Match[str]) -> bool:
-    """Whether the number's sentence names two of these: a code, something locked, and opening it."""
+    """Tell whether the number's sentence names two of these: a code, something locked, and opening it."""
     lead = _SENTENCE_END.split(view.lower[max(0, value.start() - 80) : value.start()])[-1]
     words = fold(lead).removesuffix("in ").split()
     previous = words[-1] if words else ":"

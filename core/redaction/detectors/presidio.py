@@ -61,7 +61,7 @@ class PresidioFinder:
 
 @cache
 def _recognizers() -> list[Any]:
-    """Every recognizer of Presidio's that needs neither a model nor the network."""
+    """Return every recognizer of Presidio's that needs neither a model nor the network."""
     import tldextract
     from presidio_analyzer import Pattern, PatternRecognizer
     from presidio_analyzer import predefined_recognizers as predefined

@@ -34,7 +34,7 @@ def _is_strong(value: str) -> bool:
 
 
 def _command(program: str, option: str) -> str:
-    """An option's value, on the same command line as the program. No program is read past the next."""
+    """Build the pattern for an option's value on a program's command line, up to its next mention."""
     between = rf"(?:(?!{program})(?:[^\n|;&]|(?<=\\)\n)){{0,300}}?"
     return rf"(?:{program})\b{between}[ \t](?:{option}){_ARGUMENT}"
 

@@ -93,7 +93,7 @@ class CueReader:
         return sentence.plain_value(self.words, index, self.kind) if self._may_be_plain(index) else None
 
     def _may_be_plain(self, index: int) -> bool:
-        """Whether the grammar leaves so little doubt that even a plain word is the value."""
+        """Tell whether the grammar leaves so little doubt that even a plain word is the value."""
         word, previous = self.words[index], self.previous
         if self.kind not in TAKES_PLAIN_WORDS or self.is_compound:
             return False
@@ -124,7 +124,7 @@ class CueReader:
         return self.is_subject and (self._is_equated() or previous in WORDS["orders"])
 
     def _is_stray(self, index: int) -> bool:
-        """Whether this word looks so like a password that it needs no verb before it."""
+        """Tell whether this word looks so like a password that it needs no verb before it."""
         text = self.words[index].text
         if text.isalpha() or self.kind == "key":
             return False
@@ -143,7 +143,7 @@ class CueReader:
         return bool(cues.ANOTHER.search(between) and sentence.strength(self.words, index, self.kind, True))
 
     def _advance(self, index: int) -> bool:
-        """Steps past a word. False once the text has moved on."""
+        """Step past a word. Return False once the text has moved on."""
         word = self.words[index]
         folded = word.folded
         if folded in WORDS["fillers"] and not word.closing and self._is_handed(index):
@@ -184,6 +184,6 @@ class CueReader:
         return self.sentences < 3 and bool(points_back or self.previous)
 
     def _is_alone(self, index: int) -> bool:
-        """Whether this word makes up a line, or the rest of one."""
+        """Tell whether this word makes up a line, or the rest of one."""
         rest = [word.text for word in self.words[index : index + 2]]
         return len(rest) == 1 or (len(rest) == 2 and "\n" in rest)

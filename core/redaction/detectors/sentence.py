@@ -42,7 +42,7 @@ class ProseWord:
 
 
 def split(text: str, start: int, limit: int) -> list[ProseWord]:
-    """The words that start between two positions."""
+    """Return the words that start between two positions."""
     words = []
     for piece in _PIECE.finditer(text, start, limit + 100):
         if piece.start() >= limit:
@@ -61,7 +61,7 @@ def split(text: str, start: int, limit: int) -> list[ProseWord]:
 
 
 def strength(words: list[ProseWord], index: int, kind: str, equated: bool) -> int:
-    """Like `shapes.password_strength`, for a word in its sentence. `equated`: it follows "is"."""
+    """Score a word in its sentence, like `shapes.password_strength`. `equated`: it follows "is"."""
     word = words[index]
     text = word.text
     if text.isalpha() and (len(text) < 8 or not equated):
@@ -92,7 +92,7 @@ def _dates_something(words: list[ProseWord], index: int, kind: str, equated: boo
 
 
 def plain_value(words: list[ProseWord], index: int, kind: str) -> Span | None:
-    """A value made of words alone: quoted, or running to the end of its clause."""
+    """Find a value made of words alone: quoted, or running to the end of its clause."""
     first = words[index]
     if first.quoted:
         is_talk = _is_pointer(first.text) or fold(first.text) in WORDS["descriptions"]
@@ -140,7 +140,7 @@ def _clause(words: list[ProseWord], index: int) -> list[ProseWord]:
 
 
 def _is_a_saying(clause: list[ProseWord]) -> bool:
-    """Whether the clause is a sentence used as a passphrase: "the cat sleeps on the roof"."""
+    """Tell whether the clause is a sentence used as a passphrase: "the cat sleeps on the roof"."""
     opening = clause[1] if len(clause) > 1 and clause[0].folded in WORDS["determiners"] else clause[0]
     described = sum(word.folded in WORDS["descriptions"] for word in clause)
     return len(clause) > 3 and described * 4 <= len(clause) and not is_ordinary_word(opening.text)

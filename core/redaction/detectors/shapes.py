@@ -88,7 +88,7 @@ _DOTTED_NAME = re.compile(r"[A-Za-z_$]\w*(?:(?:\.|->|::|\?\.)[A-Za-z_]+\d?)+!?")
 
 
 def is_stand_in(value: str) -> bool:
-    """Whether the value only marks where a secret goes, or says where to find it."""
+    """Tell whether the value only marks where a secret goes, or says where to find it."""
     lower = value.lower()
     return (
         MASK in value
@@ -101,21 +101,21 @@ def is_stand_in(value: str) -> bool:
 
 
 def is_named_like_a_secret(identifier: str) -> bool:
-    """Whether code could call a secret this, as `db_password`. `Secret_garden4` and `monkey` fail."""
+    """Tell whether code could name a secret so: `db_password`, but not `Secret_garden4` or `monkey`."""
     words = _WORDS_OF_A_NAME.findall(identifier)
     breaks_conventions = "_" in identifier and identifier[0].isupper() and not identifier.isupper()
     return not breaks_conventions and any(_SECRET_WORD.fullmatch(word.lower()) for word in words)
 
 
 def _is_a_constant(value: str) -> bool:
-    """Whether this names an environment variable or a setting, as `DB_PASSWORD` and `NOT_SET` do."""
+    """Tell whether this names an environment variable or a setting, like `DB_PASSWORD` or `NOT_SET`."""
     return bool(_CONSTANT.fullmatch(value)) and (
         is_named_like_a_secret(value) or any(map(is_ordinary_word, value.lower().split("_")))
     )
 
 
 def is_masked(key: str) -> bool:
-    """Whether a key in a vendor's format is an illustration, such as `ghp_xxxxxxxx`, or a plain name."""
+    """Tell whether a key in a vendor's format is an illustration, like `ghp_xxxxxxxx`, or a plain name."""
     if _FILLER.search(key):
         return True
     if _THREE_DIGITS.match(key):
@@ -126,19 +126,19 @@ def is_masked(key: str) -> bool:
 
 
 def is_location(value: str) -> bool:
-    """A URL, a path, a file name or an e-mail address."""
+    """Tell whether the value is a URL, a path, a file name or an e-mail address."""
     return not value.isalnum() and bool(_LOCATION.fullmatch(value))
 
 
 def is_code(value: str) -> bool:
-    """An expression, such as `self.token` or `getpass()`."""
+    """Tell whether the value is an expression, such as `self.token` or `getpass()`."""
     if value.isalnum() or not (_CODE.fullmatch(value) or _DOTTED_NAME.fullmatch(value)):
         return False
     return value.endswith(("(", "[", "()")) or not is_random(value)
 
 
 def naturalness(token: str) -> float:
-    """The share of neighbouring characters that could be part of a word or number: about 0.3 if random."""
+    """Return the share of character pairs that could be part of a word or number: about 0.3 if random."""
     pieces = _PIECE.findall(token[:200])
     joined = " ".join(pieces)
     total = len(joined) + 1 - 2 * len(pieces)
@@ -146,7 +146,7 @@ def naturalness(token: str) -> float:
 
 
 def is_random(token: str) -> bool:
-    """Whether the token was drawn by a machine."""
+    """Tell whether the token was drawn by a machine."""
     if len(token) < 12 or len(set(token)) < 7:
         return False
     if HEX.fullmatch(token) or UUID.match(token):
@@ -155,7 +155,7 @@ def is_random(token: str) -> bool:
 
 
 def is_token(value: str) -> bool:
-    """Whether a value that stands where a protocol puts its token is one, and not words or a reference."""
+    """Tell whether a value in a protocol's place for a token is one, and not words or a reference."""
     sample = value[:200]
     if len(value) < 3 or is_stand_in(sample):
         return False
@@ -183,7 +183,7 @@ def password_strength(token: str) -> int:
 
 
 def _is_braced_secret(value: str) -> bool:
-    """Whether a value with braces is a generated password. A template's names would be words."""
+    """Tell whether a value with braces is a generated password. A template's names would be words."""
     return (
         not value.startswith(("${", "$(", "{{", "$2", "$a", "$6", "ENC"))
         and "{" in value
@@ -192,5 +192,5 @@ def _is_braced_secret(value: str) -> bool:
 
 
 def is_technical(token: str) -> bool:
-    """A version, date, measure, ticket or the name of a standard, such as `sha256`."""
+    """Tell whether a token is a version, date, measure, ticket or standard's name, such as `sha256`."""
     return bool(_TECHNICAL.fullmatch(token))

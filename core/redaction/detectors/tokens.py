@@ -103,7 +103,7 @@ def _read(view: TextView, match: re.Match[str], run_start: int) -> list[Finding]
 
 
 def _classify(view: TextView, match: re.Match[str]) -> str | None:
-    """The type of secret that a free-standing random token is, if it is one."""
+    """Return the type of secret that a free-standing random token is, if it is one."""
     token, (start, end) = match[0], match.span()
     lead = view.text[max(0, start - _CONTEXT) : start]
     context = view.before(start, _CONTEXT).rstrip(" \n`\"'+/_-").rpartition("\n")[2].rpartition(MASK)[2]
@@ -143,7 +143,7 @@ def _vendor_in_remark(view: TextView, end: int) -> str | None:
 
 
 def _nearest_cue(context: str) -> tuple[str | None, str]:
-    """What the last telling word says of a token, and the text that follows that word."""
+    """Return what the last telling word says of a token, and the text that follows that word."""
     words = _WORD.findall(context)
     for index in reversed(range(len(words))):
         word, previous = words[index], words[index - 1] if index else ""
@@ -180,7 +180,7 @@ def _kind_of(word: str) -> str | None:
 
 
 def _is_part_of_something_else(view: TextView, match: re.Match[str], run_start: int) -> bool:
-    """Whether the token is in a URL, a path, a file name, a public key or a block of encoded data."""
+    """Tell whether the token is in a URL, a path, a file name, a public key or a block of encoded data."""
     token, (start, end), text = match[0], match.span(), view.text
     lead = text[max(0, start - _CONTEXT) : start].rstrip("+/_-")
     run = text[max(run_start, start - 300) : start + 1]
@@ -198,7 +198,7 @@ def _is_part_of_something_else(view: TextView, match: re.Match[str], run_start: 
 
 
 def _stands_alone(token: str) -> bool:
-    """Whether a token is a secret by its looks alone. Hex ones are too often hashes and ids."""
+    """Tell whether a token is a secret by its looks alone. Hex ones are too often hashes and ids."""
     if len(token) not in _BARE_LENGTHS or _OBJECT_ID.match(token) or shapes.UUID.search(token):
         return False
     if "abcdefghijklmnopqrstuvwxyz" in token.lower():  # An alphabet.
@@ -213,7 +213,7 @@ def _stands_alone(token: str) -> bool:
 
 
 def _encodes_text(token: str) -> bool:
-    """Whether the token is readable text in base64, as cursors are. Keys are random bytes."""
+    """Tell whether the token is readable text in base64, as cursors are. Keys are random bytes."""
     try:
         decoded = base64.urlsafe_b64decode(token[:24])
     except binascii.Error:
@@ -229,7 +229,7 @@ def _is_path(token: str) -> bool:
 
 
 def _is_line_of_a_block(text: str, lead: str, match: re.Match[str]) -> bool:
-    """Whether the token is a line of a certificate or of other wrapped base64."""
+    """Tell whether the token is a line of a certificate or of other wrapped base64."""
     is_full_line = len(match[0]) in _LINE_LENGTHS and bool(_NEXT_ENCODED_LINE.match(text, match.end()))
     if is_full_line or "\n" not in lead[-30:]:
         return is_full_line

@@ -51,7 +51,7 @@ def is_secret(value: str, holds: Holds, name: str, *, literal: bool) -> bool:
 
 
 def _is_a_reference(expression: str, holds: Holds) -> bool:
-    """Whether a literal that reads as code points elsewhere: `var.db_pass`, but not `blue.falcon`."""
+    """Tell whether a literal that reads as code points elsewhere: `var.db_pass`, not `blue.falcon`."""
     if shapes.is_named_like_a_secret(expression) or "()" in expression or "[" in expression:
         return True
     words = expression.split(".")
@@ -73,7 +73,7 @@ def _is_key(value: str, literal: bool, name: str) -> bool:
 
 
 def _is_passphrase(value: str) -> bool:
-    """Whether these words are the password, and not a label or a message about it."""
+    """Tell whether these words are the password, and not a label or a message about it."""
     words = fold(value).split()
     is_about = re.search(r"pass(?:word|phrase|e\b)|[:.,]$|^[ ,)+]|[ (+]$", value, re.IGNORECASE)
     ordinary = sum(word in WORDS["grammar"] or word in WORDS["descriptions"] for word in words)

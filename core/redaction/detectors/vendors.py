@@ -44,6 +44,6 @@ def find(view: TextView) -> Iterator[Finding]:
 
 
 def named_in(context: str) -> str | None:
-    """The key type of the last vendor that this lower-case text names."""
+    """Return the key type of the last vendor that this lower-case text names."""
     names = _vendors().any_name.findall(context)
     return _vendors().types[names[-1]] if names else None

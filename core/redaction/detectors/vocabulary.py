@@ -23,7 +23,7 @@ _INFLECTED = re.compile(
 
 
 def is_ordinary_word(word: str) -> bool:
-    """Whether a sentence could say this word of a password without giving it away."""
+    """Tell whether a sentence could say this word of a password without giving it away."""
     folded = fold(word)
     is_other_script = not folded.encode("ascii", "ignore")  # The lists cannot judge it.
     if is_other_script or folded in _ORDINARY or "'" in folded:
