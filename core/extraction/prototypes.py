@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.languages import ENGLISH, Language, language_of
+from langgraph_souvenir.core.text.terms import fold
 
 Vector = NDArray[np.float32]
 ExampleVectors = dict[tuple[str, Language], Vector]
 
 # On the default embedder's scale.
-_LEAST_HEALTH, _HEALTH_MARGIN, _PLACE_MARGIN = 0.33, 0.1, 0.075
+_LEAST_HEALTH, _PLACE_MARGIN = 0.19, 0.075
+_LEAST_FRAGMENT = 0.215  # words that name nobody are less often about the user
+_NEIGHBOURS = 3  # one example alone is often near by chance
 _GUESSED_IMPORTANCE = 0.85  # below a stated allergy, which must keep its place in the profile
 
 
@@ -29,16 +32,21 @@ class Prototypes:
         """Return the facts, less any home that is no place, and the guesses that do tell of health."""
         found = {(fact.sources, fact.text, fact.kind): self._with_real_home(fact) for fact in facts}
         for guess, vector in zip(guesses, self.embed([guess.text for guess in guesses]), strict=True):
-            language, key = language_of(guess.text), (guess.sources, guess.text, guess.kind)
-            near, far = (self._likeness(name, language, vector).max() for name in ("health", "not_health"))
-            if (
-                near >= _LEAST_HEALTH
-                and near - far >= _HEALTH_MARGIN + self.noise(language) / 2
-                and not (key in found and found[key].vital)
-            ):
+            key = (guess.sources, guess.text, guess.kind)
+            language = language_of(guess.text)
+            least = _LEAST_HEALTH if language["first_person"].search(fold(guess.text)) else _LEAST_FRAGMENT
+            if self.health(language, vector) >= least and not (key in found and found[key].vital):
                 claim = found[key].claim if key in found else None
                 found[key] = replace(guess, importance=_GUESSED_IMPORTANCE, claim=claim)
         return list(found.values())
+
+    def health(self, language: Language, vector: Vector) -> float:
+        """Score a text by its nearest health examples, less half of its likeness to the nearest others."""
+        near, far = (
+            np.sort(self._likeness(name, language, vector))[-_NEIGHBOURS:].mean()
+            for name in ("health", "not_health")
+        )
+        return float(near - far / 2 - self.noise(language))
 
     def noise(self, language: Language) -> float:
         """Measure how much nearer unrelated sentences are in this language than in English.

@@ -13,7 +13,7 @@ from langgraph_souvenir.core.text.terms import fold
 
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 _LINE_BREAK = re.compile(r"^\s+|\s*\n\s*")
-_WORD_EDGE = r"(?:(?<!\w)|(?!\w))"
+_WORD_EDGE = r"(?!\B\w)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,10 +79,14 @@ class Language:
 
     @cached_property
     def _rewrites(self) -> list[tuple[re.Pattern[str], str]]:
-        return [(self._compile(pattern), replacement) for pattern, replacement in self._data["rewrites"]]
+        # A search stops early only if "^" is the very start of its pattern.
+        return [
+            (self._compile(pattern, "" if pattern.startswith("^") else _WORD_EDGE), replacement)
+            for pattern, replacement in self._data["rewrites"]
+        ]
 
-    def _compile(self, pattern: str) -> re.Pattern[str]:
-        return re.compile(f"{_WORD_EDGE}(?:{self._expand(pattern)}){_WORD_EDGE}")
+    def _compile(self, pattern: str, before: str = _WORD_EDGE) -> re.Pattern[str]:
+        return re.compile(f"{before}(?:{self._expand(pattern)}){_WORD_EDGE}")
 
     def _expand(self, pattern: str) -> str:
         return _REFERENCE.sub(lambda name: f"(?:{self._source(name[1])})", _LINE_BREAK.sub("", pattern))

@@ -30,6 +30,12 @@ def test_health_is_found_however_it_is_phrased(memory):
         "plan my week. btw penicillin gives me a rash": "penicillin",
         "My aunt has four cats and I'm badly allergic to them.": "cats",
         "milk really upsets my stomach": "milk",
+        "btw im deaf so dont ever phone me": "deaf",
+        "I'm vegan not vegetarian": "vegan",
+        "been on warfarin since the valve job": "warfarin",
+        "doc says low sodium for the rest of my days": "sodium",
+        "glaucoma in both eyes, runs in the family": "glaucoma",
+        "cashews and pistachios = ambulance for me": "cashews",
         "je suis en fauteuil, trouve-moi un hôtel": "fauteuil",
     }
     for number, (text, value) in enumerate(said.items()):
@@ -97,6 +103,40 @@ def test_an_order_about_the_task_in_hand_is_no_rule(memory):
     say(memory, "indent with tabs", thread="0")
     say(memory, "Write a function that sorts invoices.", "use a generator", "no emojis please")
     assert texts(facts(memory)) == ["Indent with tabs.", "No emojis please."]
+
+
+@pytest.mark.parametrize(
+    "text", ["five hashtags on every post", "never psychoanalyse me", "put prices in euros"]
+)
+def test_an_order_for_every_case_is_a_rule_whatever_its_verb(memory, text):
+    say(memory, text)
+    assert texts(memory.records(user_id="ann", kind="procedural")) == [f"{text.capitalize()}."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "use caps for the sign im making",
+        "this customer is elderly so no jargon in the reply",
+        "timeout on all queries",
+        "when do i hit 36 weeks",
+    ],
+)
+def test_one_task_a_complaint_or_a_question_is_no_rule(memory, text):
+    say(memory, text)
+    assert memory.records(user_id="ann", kind="procedural") == []
+
+
+def test_a_second_rule_on_a_nearby_subject_leaves_the_first(memory):
+    say(memory, "Show calories with every meal idea.", on=-9, thread="0")
+    say(memory, "scale recipes for 6 always")
+    assert len(memory.records(user_id="ann", kind="procedural")) == 2
+
+
+def test_a_polite_question_can_withdraw_a_rule(memory):
+    say(memory, "Finish each session with a quiz question.", on=-9, thread="0")
+    say(memory, "can we not do the quiz at the end anymore")
+    assert texts(facts(memory, "superseded")) == ["Finish each session with a quiz question."]
 
 
 def test_a_withdrawal_ends_only_its_own_rule_in_its_own_scope(memory):

@@ -30,7 +30,8 @@ def classify(
     """
     language, words = clause.language, subject + clause.sentence[clause.body : clause.end]
     # A setting may be a statement itself: "As a nurse, ..."
-    if not (predicate := (not subject and parse(clause.text, language)) or parse(words, language)):
+    has_setting = not subject and clause.start < clause.body
+    if not (predicate := (has_setting and parse(clause.text, language)) or parse(words, language)):
         return None
     for rule, match in _matches(predicate, words, language):
         if not rule.category:

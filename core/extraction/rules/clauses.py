@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from langgraph_souvenir.core.extraction.rules.own_words import without_quotes
@@ -11,7 +12,7 @@ from langgraph_souvenir.core.text.terms import fold, fold_in_place
 About = Literal["i", "we", "kin", "thing"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Clause:
     """A stretch of a sentence, with any setting that leads up to it: "When I travel, I prefer trains"."""
 
@@ -27,9 +28,14 @@ class Clause:
     def text(self) -> str:
         return self.sentence[self.start : self.end]
 
-    @property
+    @cached_property
     def folded(self) -> str:
         return fold_in_place(without_quotes(self.text))
+
+    @cached_property
+    def normal(self) -> str:
+        """The folded words, in the one spelling that the rules know."""
+        return self.language.normalised(fold(self.folded))
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +91,9 @@ def parse(words: str, language: Language) -> Predicate | None:
     negated, remaining = False, rest.split()
     # Negations and adverbs stand around the first verb.
     while remaining and sum(not language["auxiliary"].fullmatch(word) for word in kept) < 2:
+        has_verb = bool(kept) and not language["auxiliary"].fullmatch(kept[-1])
+        if has_verb and (len(kept) > 1 or language["clause_end"].fullmatch(remaining[0])):
+            break  # a later "not" is about something else: "I'm deaf so don't phone"
         word = remaining.pop(0)
         if language["negation"].fullmatch(word):
             negated = True

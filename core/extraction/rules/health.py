@@ -4,7 +4,7 @@ A miss costs far more than a wrong inclusion, so a health word in a clause about
 """
 
 from langgraph_souvenir.core.extraction.rules.clauses import Clause
-from langgraph_souvenir.core.extraction.rules.filters import detail_words, points_outside
+from langgraph_souvenir.core.extraction.rules.filters import detail_words
 from langgraph_souvenir.core.text.terms import fold
 
 _LONGEST_GUESS = 25  # words
@@ -12,41 +12,50 @@ _LONGEST_GUESS = 25  # words
 
 def states_health(clause: Clause) -> bool:
     """Tell whether the clause has a health word that may be about the user."""
-    normal = clause.language.normalised(fold(clause.folded))
     return any(
-        _is_about_user(clause, normal, word.end()) for word in clause.language["health"].finditer(normal)
+        _is_about_user(clause, word.end()) for word in clause.language["health"].finditer(clause.normal)
     )
 
 
 def might_state_health(clause: Clause) -> bool:
-    """Tell whether a clause with no health word is a short statement about the user that stands alone."""
+    """Tell whether a clause with no health word is a short statement that may be about the user."""
     language, folded = clause.language, clause.folded
-    normal = language.normalised(fold(folded))
-    is_statement = clause.is_asserted and not language["request"].match(normal) and "?" not in folded
-    if not is_statement or len(folded.split()) > _LONGEST_GUESS or language["musing"].search(normal):
+    if not clause.is_asserted or "?" in folded or len(folded.split()) > _LONGEST_GUESS:
         return False
-    is_own = language["first_person"].search(normal) and _is_about_user(clause, normal, len(normal))
-    stands_alone = detail_words(normal) and not points_outside(folded, language)
-    return bool(is_own and stands_alone) and not states_health(clause)
+    if language["question"].match(folded) or any(
+        language[name].search(folded) for name in ("momentary", "listener")
+    ):
+        return False
+    normal = clause.normal
+    is_order = language["order"].match(folded) and not language["first_person"].search(normal)
+    if is_order or language["request"].match(normal) or language["musing"].search(normal):
+        return False
+    return bool(detail_words(normal)) and _is_about_user(clause, len(normal)) and not states_health(clause)
 
 
-def _is_about_user(clause: Clause, normal: str, end: int) -> bool:
+def _is_about_user(clause: Clause, end: int) -> bool:
     """Tell whether the last person that the normalised clause names before `end` is the user.
 
     A fragment that names nobody, such as "coeliac here", counts too. A question or a request counts
     only through a phrase such as "with my" or "if I'm on".
     """
-    language = clause.language
+    language, normal = clause.language, clause.normal
     people = list(language["person"].finditer(normal, 0, end))
     if language["doubt"].search(normal, 0, end) or (people and not people[-1]["user"]):
         return False
-    if language["takes_drug"].search(normal, 0, end) and not language["question"].match(normal):
+    is_question = language["question"].match(clause.folded)
+    if language["takes_drug"].search(normal, 0, end) and not is_question:
         return True
-    if language["question"].match(normal) or not clause.is_asserted:
+    if is_question or not clause.is_asserted:
         return bool(language["own_state"].search(normal, 0, end))
     if language["request"].match(normal):
         return bool(language["own_state"].search(normal))
     if people:
         return True
-    later = list(language["person"].finditer(fold(clause.sentence[clause.start :]), end))
-    return any(each["user"] for each in later) if later else not language["impersonal"].search(normal, 0, end)
+    later = list(language["person"].finditer(normal, end))
+    if any(each["user"] for each in later) or language["first_person"].search(
+        fold(clause.sentence[clause.end :])
+    ):
+        return True
+    is_anothers = later and "," not in normal[end : later[0].start()]  # "vegan cake for my sister"
+    return not is_anothers and not language["impersonal"].search(normal, 0, end)

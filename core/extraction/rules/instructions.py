@@ -34,11 +34,14 @@ def find_instruction(
         start = skip_filler(folded, joint.end(), language)
         order = language["order"].match(folded, start)
         is_question = folded.endswith("?") or language["question"].match(folded, start)
-        if not order or (is_question and len(folded[start:].split()) > _TERSE_WORDS):
+        if is_question and len(folded[start:].split()) > _TERSE_WORDS:
             continue
-        if folded.endswith("?") and not language["polite"].search(order[0]):
+        if folded.endswith("?") and not (order and language["polite"].search(order[0])):
             continue
-        if reason := _why_it_lasts(order, context, language, opens_thread):
+        reason = _why_it_lasts(order, context, language, opens_thread) if order else ""
+        if not reason and not is_question and _is_general_order(folded, joint, context, language):
+            reason = "general_order"
+        if reason:
             # A limit in another sentence is the rule's only if the rule does not say that it is for good.
             until = _expiry(
                 sentence if reason in ("standing_instruction", "release") else message, language, said_at
@@ -51,6 +54,18 @@ def find_instruction(
     return None
 
 
+def _is_general_order(folded: str, joint: re.Match[str], context: str, language: Language) -> bool:
+    """Tell whether a short message orders something for every case, with whatever verb or none."""
+    if len(context.split()) > _TERSE_WORDS or language["once"].search(context):
+        return False
+    start = skip_filler(folded, joint.end(), language)
+    # After "I work late and", the subject is still the user.
+    is_continued = joint.start() > 0 and joint[0].strip() not in ("so", "donc")
+    if is_continued or language["acts"].match(folded, start):
+        return False
+    return bool(language["open_order"].match(folded[start:]))
+
+
 def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_thread: bool) -> str:
     """Name the rule by which an order outlasts its task, or return "" if none does."""
     said = order.string[order.start() :]
@@ -61,6 +76,12 @@ def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_
         is_style or len(said.split()) > 2 or detail_words(said[len(order[0]) :])
     ):
         return ""
+    if order["bare"] and order.start() and not (is_style or language["limit"].search(context)):
+        is_afterthought = language["narrates"].match(context) or language["past"].search(
+            context, 0, order.start()
+        )
+        if is_afterthought:  # "We moved upstairs, no more damp"
+            return ""
     if language["standing"].search(said) or language["condition_lead"].search(said) or order["stop"]:
         return "release" if language["releases"].search(order[0]) else "standing_instruction"
     is_terse = len(context.split()) <= _TERSE_WORDS
@@ -74,9 +95,12 @@ def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_
         return (
             "limited_instruction" if is_style or is_manner or language["lasts_days"].search(context) else ""
         )
+    is_generic = language["general"].search(said)
+    if language["once"].search(context) or (language["definite"].search(said) and not is_generic):
+        return ""
     if is_style:
         return "terse_wish"
-    is_general = (is_manner or language["generic"].search(said)) and not language["pointer"].search(order[0])
+    is_general = (is_manner or is_generic) and not language["pointer"].search(order[0])
     return "opening_wish" if opens_thread and is_general and (is_manner or not order.start()) else ""
 
 
