@@ -36,6 +36,9 @@ def test_health_is_found_however_it_is_phrased(memory):
         "doc says low sodium for the rest of my days": "sodium",
         "glaucoma in both eyes, runs in the family": "glaucoma",
         "cashews and pistachios = ambulance for me": "cashews",
+        "cant have soy in any form": "soy",
+        "we're a gluten free house": "gluten",
+        "I'm a brain injury survivor": "injury",
         "je suis en fauteuil, trouve-moi un hôtel": "fauteuil",
     }
     for number, (text, value) in enumerate(said.items()):
@@ -119,6 +122,8 @@ def test_an_order_for_every_case_is_a_rule_whatever_its_verb(memory, text):
         "use caps for the sign im making",
         "this customer is elderly so no jargon in the reply",
         "timeout on all queries",
+        "no offers in a month, realtor talked us down to 389k",
+        "coach moved me up to middleweight, no more starving",
         "when do i hit 36 weeks",
     ],
 )

@@ -184,7 +184,9 @@ def _statements(
 
 def _is_other_fact(clause: Clause, said_at: datetime) -> bool:
     fact = classify(clause, said_at)
-    return fact is not None and fact.category not in ("constraint", "habit", "possession", "identity")
+    if fact is None or fact.rule == "trade":  # "a stroke survivor" only ends like a job
+        return False
+    return fact.category not in ("constraint", "habit", "possession", "identity")
 
 
 def _is_relatives_allergy(clause: Clause, previous: str) -> bool:

@@ -30,7 +30,9 @@ def might_state_health(clause: Clause) -> bool:
     is_order = language["order"].match(folded) and not language["first_person"].search(normal)
     if is_order or language["request"].match(normal) or language["musing"].search(normal):
         return False
-    return bool(detail_words(normal)) and _is_about_user(clause, len(normal)) and not states_health(clause)
+    subject = language["person"].search(normal)  # others may follow: "I have a lump they are watching"
+    is_own = _is_about_user(clause, len(normal)) or (subject and subject["user"] and not subject.start())
+    return bool(is_own and detail_words(normal)) and not states_health(clause)
 
 
 def _is_about_user(clause: Clause, end: int) -> bool:

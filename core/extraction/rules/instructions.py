@@ -76,12 +76,9 @@ def _why_it_lasts(order: re.Match[str], context: str, language: Language, opens_
         is_style or len(said.split()) > 2 or detail_words(said[len(order[0]) :])
     ):
         return ""
-    if order["bare"] and order.start() and not (is_style or language["limit"].search(context)):
-        is_afterthought = language["narrates"].match(context) or language["past"].search(
-            context, 0, order.start()
-        )
-        if is_afterthought:  # "We moved upstairs, no more damp"
-            return ""
+    is_lack = order["bare"] and language["lacks"].match(order["bare"]) and not is_style
+    if is_lack and not (language["about_replies"].search(said) or language["limit"].search(context)):
+        return ""  # "no offers in a month" tells of the user's life
     if language["standing"].search(said) or language["condition_lead"].search(said) or order["stop"]:
         return "release" if language["releases"].search(order[0]) else "standing_instruction"
     is_terse = len(context.split()) <= _TERSE_WORDS

@@ -83,8 +83,8 @@ def find_withdrawals(
 def _least_cosine(sign: _Sign, shared: int) -> float:
     """Return the cosine below which shared words are taken for chance, and end no rule."""
     if sign is _Sign.ORDERS:  # two rules often share words, and both hold
-        return 0.55
-    return 0.15 if shared else 0.3
+        return 0.6
+    return 0.15 if shared else 0.33
 
 
 def _sign(folded: str, language: Language) -> _Sign | None:
