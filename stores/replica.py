@@ -153,7 +153,7 @@ class Replica:
         for batch in batches(list(filter(rows.is_record, ids)), self._table.connection.batch_size):
             cache.fill(cache.index, list(self._table.rounded(batch)))
         cache.index.link_turns()
-        cache.index.postings.settle()
+        cache.index.postings.merge_pending()
         self.loaded, self._run = True, run
         self._report_late_writes()
 

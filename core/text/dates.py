@@ -29,12 +29,12 @@ def _numbered(*rows: str, first: int = 1) -> dict[str, int]:
     }
 
 
-_MONTHS = _numbered(
+MONTHS = _numbered(
     "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sept/sep "
     "october/oct november/nov december/dec",
     "janvier/janv fevrier/fevr mars avril/avr mai juin juillet/juil aout septembre octobre novembre decembre",
 )
-_WEEKDAYS = _numbered(
+WEEKDAYS = _numbered(
     "monday/mon tuesday/tues/tue wednesday/wed thursday/thurs/thu friday/fri saturday/sat sunday/sun",
     "lundi mardi mercredi jeudi vendredi samedi dimanche",
     first=0,
@@ -65,14 +65,14 @@ _NEAR_DAYS = {
 }
 _TOKEN = re.compile(r"[a-z]+|\d{4}")
 _DAY_CUES = "yesterday today tomorrow tonight night morning afternoon evening hier demain hui matin soir midi"
-_CUES = {*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS, *_DAY_CUES.split(), "st", "nd", "rd", "th"}
+_CUES = {*MONTHS, *WEEKDAYS, *_SEASONS, *_UNITS, *_DAY_CUES.split(), "st", "nd", "rd", "th"}
 _CUES |= {str(year) for year in range(1900, 2100)}
 
-_MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
+_MONTH = f"(?P<month>{'|'.join(MONTHS)})"
 _SHORT_NAMES = ("may", "june", "july", "mars", "mai", "juin", "aout")  # the others are abbreviations
-_FULL_MONTH = f"(?P<month>{'|'.join(m for m in _MONTHS if len(m) > 4 or m in _SHORT_NAMES)})"
-_WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
-_FULL_WEEKDAY = f"(?P<weekday>{'|'.join(day for day in _WEEKDAYS if day.endswith(('day', 'di', 'che')))})"
+_FULL_MONTH = f"(?P<month>{'|'.join(m for m in MONTHS if len(m) > 4 or m in _SHORT_NAMES)})"
+_WEEKDAY = f"(?P<weekday>{'|'.join(WEEKDAYS)})"
+_FULL_WEEKDAY = f"(?P<weekday>{'|'.join(day for day in WEEKDAYS if day.endswith(('day', 'di', 'che')))})"
 _SEASON = f"(?P<season>{'|'.join(_SEASONS)})"
 _UNIT = f"(?P<unit>{'|'.join(sorted(_UNITS, key=len, reverse=True))})"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
@@ -157,7 +157,7 @@ def _in_year(parts: _Parts, year: int) -> _Days:
         return _months(year, 3 * _SEASONS[parts["season"]], 3, "season")
     if "month" not in parts:
         return _months(year, 1, 12, "year")
-    month = _MONTHS.get(parts["month"]) or int(parts["month"])
+    month = MONTHS.get(parts["month"]) or int(parts["month"])
     return _day(date(year, month, int(parts["day"]))) if "day" in parts else _months(year, month, 1, "month")
 
 
@@ -176,13 +176,13 @@ def _named(match: re.Match[str], parts: _Parts, context: _Context) -> _Days | No
             step = -1
         return None if unit == "day" else _shifted(today, unit, step)
     if "month" in parts or "season" in parts:
-        reach = 4 if parts.get("day") == "29" and _MONTHS[parts["month"]] == 2 else 1
+        reach = 4 if parts.get("day") == "29" and MONTHS[parts["month"]] == 2 else 1
         years = [y for y in range(today.year - reach - 1, today.year + reach + 1) if reach == 1 or y % 4 == 0]
         options = [_in_year(parts, year) for year in years]
         if side and not step:  # "this summer"
             return min(options, key=lambda days: max(days[0] - today, today - days[1]))
     else:
-        first = today + timedelta(_WEEKDAYS[parts["weekday"]] - today.weekday())
+        first = today + timedelta(WEEKDAYS[parts["weekday"]] - today.weekday())
         options = [_day(first + timedelta(days)) for days in (-7, 0, 7)]
     if step > 0 or (not step and context.ahead):
         return next(days for days in options if (days[0] if step else days[1]) > today)

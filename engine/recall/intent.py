@@ -5,13 +5,11 @@ Each guess only adds a weight or some more hits, so a wrong one does little harm
 
 import re
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 from langgraph_souvenir.core.languages import word_set
 from langgraph_souvenir.core.text import cues
-from langgraph_souvenir.core.text.smalltalk import is_filler
-
-About = Literal["", "the last conversation", "the user", "a name"]
+from langgraph_souvenir.engine.recall.about import About, topic_of
 
 _WHEN = re.compile(
     r"^(?:when|quand)\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|(?:depuis|c est) quand"
@@ -44,47 +42,6 @@ _EARLIER = re.compile(
     r"|avant|auparavant|autrefois|ancien(?:ne)?s?|precedente?s?|revendue?|(?:je|j) (?!vais|fais"
     r"|sais)\w{3,}[^r]ais)\b"
 )
-# A question about the memory itself has one of these cues. A weak cue counts only without any word
-# that could be a subject of its own: "what did we decide on caching?" is an ordinary question.
-_CUES: tuple[tuple[About, bool, re.Pattern[str]], ...] = (
-    ("the last conversation", True, re.compile(
-        r"\b(?:(?:last|previous|earlier|prior|recent|other) (?:time|day|chat|conv\w*|session|discussion|talk)"
-        r"|le(?:ft|ave) off|catch me up|dernie?re? (?:fois|conv\w*|session|discussion|echange)"
-        r"|(?:precedent|ancien)\w* (?:conv\w*|discussion|echange)"
-        r"|autre jour|(?:conv\w*|discussion) (?:d avant|preced\w+))\b"
-    )),
-    ("the user", True, re.compile(
-        r"\b(?:(?:about|abt|know|describe|remember) (?:me|myself)|who (?:am i|i am)|my (?:details|profile)"
-        r"|(?:sur|de) moi|a mon sujet|me concern\w+|me connai\w+|qui suis je|je suis qui|mon portrait)\b"
-    )),
-    ("the last conversation", False, re.compile(
-        r"\b(?:(?:we|i) (?:\w+ )?(?:stop(?:ped)?|talk\w*|discuss\w*|chat\w*|spoke)|(?:were|did|had) we"
-        r"|we were|recap|(?:on|nous) (?:\w+ ){0,2}(?:parl\w+|discut\w+|disai\w+"
-        r"|etai?t|etions|a fait|faisait))\b"
-    )),
-    ("the user", False, re.compile(
-        r"\b(?:(?:on|of) me|my (?:life|data)|(?:i ve|ive|i have) told|ma vie|mon profil"
-        r"|(?:your|ur|ta|votre) memo[ri]\w+|(?:you|u) (?:remember|stored|saved|kept)|as retenu)\b"
-    )),
-)  # fmt: skip
-_US = cues.LISTENER | {"we", "our", "on", "nous", "notre"}
-_MEMORY_WORDS = re.compile(
-    r"(?:know|knew|rem[ei]\w+|recall|memor|memoir|stor|sav|ke[ep]|learn|pick|got|get|te[l]|told|sa[iy]"
-    r"|ask|list|show"
-    r"|describ|summar|recap|tldr|info|detail|fact|note|everything|anything|thing|far|much|life|profil"
-    r"|portrait|even"
-    r"|last|previous|earlier|prior|recent|time|day|yesterday|chat|conv|session|discus|thread|talk|spoke"
-    r"|le(?:ft|ave)"
-    r"|stop|work|start|back|catch|topic|give|quick|base|sai[st]|connai|reten|gard|conserv|appri|rappel"
-    r"|souv|resum"
-    r"|montr|di[st]|redi|parl|derni|fois|jour|hier|preced|echang|sujet|concern|vie|fai|demand|arret"
-    r"|etions|cetait"
-    r"|curious|abt|wat|im|ive|youve|ur|petit|peu|temps)\w*"
-)
-_RESUMING = re.compile(
-    r"(?:continu|resum|back|pick|let|work|status|next|step|project|projet|repren|retour)\w*"
-)
-_STRAY_WORDS, _NAME_WORDS = 3, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,13 +61,13 @@ class Intent:
     subject: tuple[str, ...] = ()  # with `about`: its words that may name a subject
 
     @classmethod
-    def of(cls, said: list[str], terms: int, *, names_speaker: bool) -> Self:
-        """Read the folded words of a query that has so many terms."""
+    def of(cls, query: str, said: list[str], terms: int, *, names_speaker: bool) -> Self:
+        """Read a query, given its folded words and how many terms it has."""
         text = " ".join(said)
         happened, is_personal = _HAPPENED.match(text), not cues.SELF.isdisjoint(said)
         is_task = _ORDER.match(text) is not None
         requests = _ADVICE.search(text) or is_task or (is_personal and (terms > 5 or _HELP.search(text)))
-        about, subject = _about(said, text) if len(said) < 25 and not names_speaker else ("", ())
+        about, subject = topic_of(query, said) if len(said) < 25 and not names_speaker else ("", ())
         return cls(
             asks_when=bool(_WHEN.search(text)),
             asks_name=bool(_NAME.search(text)),
@@ -126,17 +83,3 @@ class Intent:
             about=about,
             subject=subject,
         )
-
-
-def _about(said: list[str], text: str) -> tuple[About, tuple[str, ...]]:
-    telling = [word for word in said if not is_filler(word)]
-    for about, is_strong, cue in _CUES:
-        if cue.search(text):
-            subject = tuple(word for word in telling if not _MEMORY_WORDS.fullmatch(word))
-            most = (1 if _US.isdisjoint(said) else _STRAY_WORDS) if is_strong else 0
-            return (about, subject) if len(subject) <= most else ("", ())
-    subject = tuple(word for word in telling if not _RESUMING.fullmatch(word))
-    is_bare = len(said) <= _NAME_WORDS or len(subject) < len(telling)
-    if 0 < len(subject) <= 2 and is_bare and cues.INTERROGATIVE.isdisjoint(said[:1]):
-        return "a name", subject
-    return "", ()

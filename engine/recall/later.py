@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.core.text.values import value_forms
 from langgraph_souvenir.engine.recall.keywords import idf
 from langgraph_souvenir.engine.recall.view import Mask, SearchView
 from langgraph_souvenir.stores.embedding.embedder import Profile, Vector
 from langgraph_souvenir.stores.index import traits
+from langgraph_souvenir.stores.index.index import form_tag
 from langgraph_souvenir.stores.index.postings import Rows, hashed
 
 # How far an update stands out from the statement's other neighbours, in log-odds
@@ -120,8 +122,9 @@ def _shared_words(view: SearchView, statements: Iterable[Record]) -> Vector:
 
 @cached(LRUCache(4_096), key=lambda record: (record.id, len(record.text)), lock=Lock())
 def _hashed_terms(record: Record) -> NDArray[np.int64]:
-    """Hash a record's terms. The cache holds no words, so erasure need not reach it."""
-    return hashed(list(dict.fromkeys(terms(record.text)))[:_MOST_TERMS])
+    """Hash a record's terms and value forms. The cache holds no words, so erasure need not reach it."""
+    own = list(dict.fromkeys(terms(record.text)))[:_MOST_TERMS]
+    return hashed([*own, *map(form_tag, value_forms(record.text))])
 
 
 def _may_update(view: SearchView, old: Rows, new: Rows) -> Mask:
@@ -163,8 +166,8 @@ def _most_added(view: SearchView) -> Vector:
 def _fit(view: SearchView, new: Rows, similarity: Vector, is_candidate: Mask, profile: Profile) -> Vector:
     """Count against an update that is nearer to some other earlier statement: it is likelier that one's."""
     place, key = view.columns["position"], view.columns["key"]
-    is_rival = is_candidate & (place < place[new][:, None]) & (key != key[new][:, None])
-    nearest = np.where(is_rival, profile.similarity(view.cosines(new)), 0).max(axis=1)
+    is_earlier = is_candidate & (place < place[new][:, None]) & (key != key[new][:, None])
+    nearest = np.where(is_earlier, profile.similarity(view.cosines(new)), 0).max(axis=1)
     return _BETTER_FIT * np.clip(nearest - similarity, 0, _MUCH_NEARER)  # type: ignore[no-any-return]
 
 

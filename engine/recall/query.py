@@ -66,7 +66,7 @@ class Query:
             periods=[
                 (p.start.timestamp(), p.end.timestamp()) for p in find_periods(text, relative_to=now)[:4]
             ],
-            intent=Intent.of(said, len(terms), names_speaker=bool(named)),
+            intent=Intent.of(subject, said, len(terms), names_speaker=bool(named)),
         )
 
 

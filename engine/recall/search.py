@@ -105,8 +105,9 @@ class _Ranking:
             selection.promote(view, scores, rows, query)
         contenders = selection.pool(view, scores, visible, search.k, query)
         hits = selection.merged(contenders, self._scored)
-        if hits and not search.as_of and not query.intent.asks_earlier:
-            may_lead = search.for_model or not query.is_exact
+        # "Before" may only seem to ask about the past, so a model is told of changes all the same.
+        if hits and not search.as_of and (search.for_model or not query.intent.asks_earlier):
+            may_lead = (search.for_model or not query.is_exact) and not query.intent.asks_earlier
             least = later.REMOTE if search.for_model else later.LIKELY
             found = self._later(hot, view, [hit.record for hit in hits[: search.k]], least)
             hits = selection.with_later(hits, found, self._scored, search, may_lead=may_lead)

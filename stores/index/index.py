@@ -12,6 +12,7 @@ from langgraph_souvenir.core.compaction.summaries import SPEAKER_TAG, metadata_t
 from langgraph_souvenir.core.extraction.actions import successful_call
 from langgraph_souvenir.core.records import FILTER_FIELDS, KEY_LENGTH, Record, Scalar
 from langgraph_souvenir.core.text.terms import terms
+from langgraph_souvenir.core.text.values import value_forms
 from langgraph_souvenir.stores.embedding.embedder import Vector
 from langgraph_souvenir.stores.index.postings import Postings, Rows
 from langgraph_souvenir.stores.index.traits import ANY, EPISODE, traits
@@ -196,6 +197,8 @@ class Index:
         tags = [attribute_tag(record.claim.attribute)] if record.claim else []
         if record.category == "action" and (call := successful_call(record.text)):
             tags.append(call_tag(call))
+        if record.origin == "user":
+            tags += map(form_tag, value_forms(record.text))
         self.postings.add(row, [*words, *tags])
         if record.level:
             self._note_summary(record, row)
@@ -271,6 +274,10 @@ def name_hash(name: str | None) -> int:
 
 def call_tag(call: str) -> str:
     return f"\0run of {call}"
+
+
+def form_tag(form: str) -> str:
+    return f"\0value like {form}"
 
 
 def link_tag(record_id: str) -> str:

@@ -36,7 +36,7 @@ class Postings:
     def add(self, row: int, terms: Iterable[str]) -> None:
         self._unsorted += [(hash(term) & _HASH_MASK) << _ROW_BITS | row for term in terms]
         if len(self._unsorted) > 50_000:
-            self.settle()
+            self.merge_pending()
 
     def rows(self, term: str) -> Rows:
         """Return the rows that hold a term, each once for each time that it does."""
@@ -47,7 +47,7 @@ class Postings:
 
     def match(self, terms: Sequence[Sequence[str]]) -> Matches:
         """Find each place where a row holds one of these terms, each of which may have several forms."""
-        self.settle()
+        self.merge_pending()
         numbers: list[int] = []
         edges: list[int] = []
         for number, forms in enumerate(terms):
@@ -68,7 +68,7 @@ class Postings:
 
     def holders(self, hashes: NDArray[np.int64], most: int) -> Matches:
         """Find the rows that hold each of many terms, once each. Skip terms with over `most` places."""
-        self.settle()
+        self.merge_pending()
         found, of_terms = [], []
         for run in filter(len, self._runs):
             starts = run.searchsorted(hashes)
@@ -87,12 +87,12 @@ class Postings:
 
     def renumber(self, new_rows: Rows) -> None:
         """Move each row to its new number, and drop those whose new number is negative."""
-        self.settle()
+        self.merge_pending()
         for n, run in enumerate(self._runs):
             rows = new_rows[run & _ROW_MASK]
             self._runs[n] = (run & ~_ROW_MASK | rows)[rows >= 0]
 
-    def settle(self) -> None:
+    def merge_pending(self) -> None:
         if not self._unsorted:
             return
         main, recent = self._runs
