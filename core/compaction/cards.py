@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from langgraph_souvenir.core.extraction.rules import entities_in
 from langgraph_souvenir.core.records import Claim, Record, Schedule, digest
-from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
+from langgraph_souvenir.core.redaction.detectors.findings import PLACEHOLDER
 from langgraph_souvenir.core.text.sentences import sentence_spans
 from langgraph_souvenir.core.text.terms import is_french, terms
 

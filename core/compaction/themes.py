@@ -16,7 +16,7 @@ from langgraph_souvenir.core.compaction.clusters import Points, centres_of, cosi
 from langgraph_souvenir.core.compaction.network import SIMILAR, Node, Similarity
 from langgraph_souvenir.core.extraction.rules.labels import themes_in
 from langgraph_souvenir.core.pacing import paced
-from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
+from langgraph_souvenir.core.redaction.detectors.findings import PLACEHOLDER
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold
 

@@ -8,11 +8,11 @@ import re
 from dataclasses import dataclass
 
 from langgraph_souvenir.core.redaction.detectors import cues, foreign, sentence, shapes
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.screen import any_of
 from langgraph_souvenir.core.redaction.detectors.sentence import ProseWord
+from langgraph_souvenir.core.redaction.detectors.view import MASK, normalise
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import MASK, normalise
 from langgraph_souvenir.core.text.terms import fold
 
 QUESTION_TAIL = 600  # A long reply asks its question at the end.

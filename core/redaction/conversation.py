@@ -18,7 +18,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from langgraph_souvenir.core.messages import as_messages, is_section, role_of, text_of
 from langgraph_souvenir.core.redaction.answers import SecretRequest, find_answers, requests_in
-from langgraph_souvenir.core.redaction.findings import Finding, merge, outside_placeholders, replace
+from langgraph_souvenir.core.redaction.detectors.findings import Finding, merge, outside_placeholders, replace
 from langgraph_souvenir.core.redaction.redactor import Redactor
 from langgraph_souvenir.core.redaction.structures import Rewriter, texts_in
 

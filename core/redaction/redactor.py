@@ -22,8 +22,7 @@ from langgraph_souvenir.core.redaction.detectors import (
     tokens,
     vendors,
 )
-from langgraph_souvenir.core.redaction.detectors.presidio import OWN_ENTITIES, PresidioFinder
-from langgraph_souvenir.core.redaction.findings import (
+from langgraph_souvenir.core.redaction.detectors.findings import (
     TYPE_NAME,
     Finding,
     in_original,
@@ -31,8 +30,9 @@ from langgraph_souvenir.core.redaction.findings import (
     outside_placeholders,
     replace,
 )
-from langgraph_souvenir.core.redaction.screen import Screen
-from langgraph_souvenir.core.redaction.view import MASK, TextView
+from langgraph_souvenir.core.redaction.detectors.presidio import OWN_ENTITIES, PresidioFinder
+from langgraph_souvenir.core.redaction.detectors.screen import Screen
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 
 if TYPE_CHECKING:
     from presidio_analyzer import AnalyzerEngine

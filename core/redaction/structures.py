@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel, SecretStr
 
 from langgraph_souvenir.core.errors import RedactionError
-from langgraph_souvenir.core.redaction.findings import PLACEHOLDER, placeholder
+from langgraph_souvenir.core.redaction.detectors.findings import PLACEHOLDER, placeholder
 from langgraph_souvenir.core.redaction.passthrough import is_inline_media, is_opaque, untouchable_keys
 from langgraph_souvenir.core.redaction.redactor import Redactor
 

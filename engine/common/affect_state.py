@@ -8,8 +8,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from langgraph_souvenir.core.affect import Affect, Mode, Outcome, outcome_of_run, outcome_of_words
+from langgraph_souvenir.core.affect import Affect, Mode, Outcome
 from langgraph_souvenir.core.extraction.episodes import MEMORY_TOOLS, Calls, Setting
+from langgraph_souvenir.core.extraction.outcomes import outcome_of_run, outcome_of_words
 from langgraph_souvenir.core.messages import role_of, text_of, time_of
 from langgraph_souvenir.core.records import Owner, digest
 from langgraph_souvenir.engine.common.engine import Engine

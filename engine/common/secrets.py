@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from langgraph_souvenir.core.compaction.summaries import FIELD_TAG, THREAD_TAG, metadata_terms
 from langgraph_souvenir.core.records import Metadata, Outdated, Record, Scalar
-from langgraph_souvenir.core.redaction import Finding, Redactor, findings
+from langgraph_souvenir.core.redaction import Finding, Redactor
+from langgraph_souvenir.core.redaction.detectors import findings
 from langgraph_souvenir.core.text.terms import fold, spellings, terms
 
 _NO_WORD = re.compile(r"(?=.*\d)(?=.*\D).{8,}|.{20,}", re.DOTALL)  # nobody says it by chance

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Self
 
-from langgraph_souvenir.core.redaction.findings import PLACEHOLDER
+from langgraph_souvenir.core.redaction.detectors.findings import PLACEHOLDER
 from langgraph_souvenir.core.text import cues
 from langgraph_souvenir.core.text.dates import find_periods
 from langgraph_souvenir.core.text.followups import leans_on_earlier

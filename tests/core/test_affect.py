@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from langgraph_souvenir.core.affect import Affect, outcome_of_words, reach
+from langgraph_souvenir.core.affect import Affect, reach
+from langgraph_souvenir.core.extraction.outcomes import outcome_of_words
 from tests.support.basics import START, day
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from langgraph_souvenir.core.redaction.detectors import names, shapes, values
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
 from langgraph_souvenir.core.redaction.detectors.names import Holds
 from langgraph_souvenir.core.redaction.detectors.values import IDENTIFIER, SAMPLE
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import MASK, TextView
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 
 # The links below, and what makes a setting of a name that only a space follows.
 TRIGGERS = (

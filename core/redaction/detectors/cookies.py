@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from langgraph_souvenir.core.redaction.detectors import shapes
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import TextView
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 
 TRIGGERS = ("cookie", " -b ")
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from langgraph_souvenir.core.redaction.detectors import shapes
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import TextView
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.screen import any_of
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 
 TRIGGERS = """passwort kennwort contraseña contrasena senha palavra-passe wachtwoord hasło haslo heslo
 lösenord adgangskode salasana şifre пароль 密码 密碼 パスワード 비밀번호""".split()  # noqa: SIM905

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import TextView
 from langgraph_souvenir.core.text.terms import fold
 
 TRIGGERS = tuple(string.digits)

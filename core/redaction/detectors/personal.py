@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import Any
 
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import TextView
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 
 ENTITIES = ("CREDIT_CARD", "IBAN_CODE", "US_SSN", "FR_NIR")
 TRIGGERS = tuple(string.digits)

@@ -8,9 +8,9 @@ it something else.
 import re
 from collections.abc import Iterator
 
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import TextView
 from langgraph_souvenir.core.text.terms import fold
 
 _REGIONS = ("US", "GB", "FR", "DE", "IN", "BR", "IL", "AU")  # Their numbers need no telling word.

@@ -4,8 +4,8 @@ import re
 
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.sentence import Span
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.view import TextView
 
 _WORD = "([a-zà-ÿ]{4,30})"  # In lower case only: with a capital, it is more often a name.
 _END = r"(?=[.,;!]?(?:\n|$)|[.,;!] | (?:and|but|now|today|yesterday|last|btw|lol)\b)"

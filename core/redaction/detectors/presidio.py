@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from langgraph_souvenir.core.redaction.detectors import personal
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import MASK, TextView
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 
 # Some of Presidio's patterns are quadratic, and report nothing when they time out. Short windows avoid both.
 _WINDOW, _OVERLAP = 2000, 330

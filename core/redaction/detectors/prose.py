@@ -6,12 +6,12 @@ from functools import partial
 from itertools import chain, pairwise
 
 from langgraph_souvenir.core.redaction.detectors import cues, phrasings, sentence, shapes
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
 from langgraph_souvenir.core.redaction.detectors.reader import TAKES_PLAIN_WORDS, CueReader
+from langgraph_souvenir.core.redaction.detectors.screen import any_of
 from langgraph_souvenir.core.redaction.detectors.sentence import ProseWord, Span
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 # Each of `cues.CUE`'s phrases holds one of these.
 TRIGGERS = """pass pasw pw p/w psw p-word mdp pin nip puk code combi combo log sign cred cvv cvc crypt phrase

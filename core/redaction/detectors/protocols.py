@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from langgraph_souvenir.core.redaction.detectors import shapes
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import is_ordinary_word
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import TextView
 
 
 class _Rule:

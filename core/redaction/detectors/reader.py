@@ -9,8 +9,8 @@ from functools import cached_property
 
 from langgraph_souvenir.core.redaction.detectors import cues, sentence
 from langgraph_souvenir.core.redaction.detectors.sentence import Span
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
-from langgraph_souvenir.core.redaction.view import MASK, TextView
 
 TAKES_PLAIN_WORDS = ("password", "phrase", "pin", "cvv")
 _SYMBOL = re.compile(r"[!@#$%^&*]")

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
+from langgraph_souvenir.core.redaction.detectors.view import MASK
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.view import MASK
 
 # For each letter, those that commonly follow it in English and French words.
 _FOLLOWERS = {

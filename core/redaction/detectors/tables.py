@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from langgraph_souvenir.core.redaction.detectors import names, values
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import MASK, TextView
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.screen import any_of
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 
 _NAMES = ("pass", "pw", "mdp", "secret", "token", "key", "pin", "cvv", "cvc", "clé")
 TRIGGERS = (*_NAMES, "code")

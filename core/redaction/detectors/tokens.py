@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from langgraph_souvenir.core.redaction.detectors import shapes, vendors
+from langgraph_souvenir.core.redaction.detectors.findings import Finding
+from langgraph_souvenir.core.redaction.detectors.view import MASK, TextView
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS
-from langgraph_souvenir.core.redaction.findings import Finding
-from langgraph_souvenir.core.redaction.view import MASK, TextView
 from langgraph_souvenir.core.text.terms import fold
 
 _BARE_LENGTHS = range(24, 161)  # Shorter ones are mostly ids, and longer ones encoded data.

@@ -4,8 +4,8 @@ import re
 
 from langgraph_souvenir.core.redaction.detectors import shapes
 from langgraph_souvenir.core.redaction.detectors.names import Holds
+from langgraph_souvenir.core.redaction.detectors.view import MASK
 from langgraph_souvenir.core.redaction.detectors.vocabulary import WORDS, is_ordinary_word
-from langgraph_souvenir.core.redaction.view import MASK
 from langgraph_souvenir.core.text.terms import fold
 
 SAMPLE = 200  # A long value is judged by its start.

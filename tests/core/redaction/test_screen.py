@@ -15,8 +15,8 @@ from langgraph_souvenir.core.redaction.detectors import (
     protocols,
     tables,
 )
-from langgraph_souvenir.core.redaction.screen import any_of
-from langgraph_souvenir.core.redaction.view import TextView
+from langgraph_souvenir.core.redaction.detectors.screen import any_of
+from langgraph_souvenir.core.redaction.detectors.view import TextView
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from langgraph_souvenir.core.redaction.view import LONG_RUN, normalise
+from langgraph_souvenir.core.redaction.detectors.view import LONG_RUN, normalise
 
 _LONGEST = 400  # A longer text seldom passes.
 

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from langgraph_souvenir.core.redaction.findings import PLACEHOLDER, Finding
+from langgraph_souvenir.core.redaction.detectors.findings import PLACEHOLDER, Finding
 
 MASK = "\ue000"  # Covers placeholders, whose own words must not set a detector off.
 
