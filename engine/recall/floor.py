@@ -13,7 +13,7 @@ from langgraph_souvenir.stores.index import traits
 _ON_OWN_TOPIC, _ON_TASK_TOPIC, _ON_ANY_TOPIC = 0.27, 0.4, 0.53
 _RARE_WORDS, _USUAL_ROWS, _PER_DOUBLING = 0.4, 500, 0.035
 _EPISODE_FLOOR, _FACT_FLOOR, _ADVICE_FLOOR = 0.2, 0.25, 0.1
-_SAME_QUESTION = 0.6
+_STATEMENT_FLOOR, _SAME_QUESTION = 0.15, 0.6
 # Shares of the query's terms that stand in for a similarity
 _RARE_SHARE, _BM25_SHARE, _CONTEXT_SHARE = 0.32, 0.7, 0.1
 _MOSTLY_RARE, _NO_HOMONYM = 0.6, 0.22  # a smaller share needs some similarity: "black hole" is no black cat
@@ -35,6 +35,10 @@ def over_floor(view: SearchView, query: Query, keywords: Keywords, visible: Mask
     on_topic = (visible & worded) | (worth_a_place | visible & view.has(traits.OF_SELF)) & (
         nearness >= _topic_floor(view, query)
     )
+    # "The honeymoon" is the user's own if they have told of one.
+    stated = worth_a_place & view.has(traits.BY_USER) & ~view.has(traits.ASKS | traits.MERE_QUESTION)
+    if intent.refers_back:
+        on_topic |= stated & (keywords.rare > 0) & (similarity >= _ON_OWN_TOPIC)
     if query.speakers or on_topic.any():
         passes |= is_fact & (similarity >= _FACT_FLOOR)
         least = _ADVICE_FLOOR if query.speakers else _EPISODE_FLOOR
@@ -46,6 +50,8 @@ def over_floor(view: SearchView, query: Query, keywords: Keywords, visible: Mask
             else _ADVICE_FLOOR
         )
         passes |= view.has(traits.PREFERENCE | traits.VITAL) & (similarity >= least)
+    if intent.is_personal:
+        passes |= stated & (similarity >= _STATEMENT_FLOOR)
     foreign = view.has(traits.NOT_ENGLISH) & view.has(traits.BY_USER) & worth_a_place
     if 3 * foreign.sum() > (view.has(traits.BY_USER) & worth_a_place).sum() and in_unknown_language(
         [query.text], profile

@@ -29,6 +29,7 @@ _ORDER = re.compile(
     r"|(?:achet|ajout|command|cre|donn|organis|prepar|reserv|trouv)e[rz]?|ecri\w+|fai\w+)\b"
 )
 _HELP = re.compile(r"\b(?:find|help|how (?:can|do|to)|(?:can|could) i|i (?:want|need|would|d)|aide\w*)\b")
+_DEFINITE = frozenset({"the", "le", "la", "les", "l", "du", "au"})
 _HAPPENED = re.compile(r"(?:(?:when|where|who|what|which|why|how)(?: \w+){0,2} )?(?:did|was|were)\b")
 _ASSISTANT_SAID = re.compile(
     r"\b(?:(?:did|have|had) (?:you|u)|(?:you|u) (?:\w+ )?(?:\w{3,}ed|said|told|gave|wrote|made|sent|found)"
@@ -54,6 +55,7 @@ class Intent:
     asks_questions: bool = False  # what the user asked
     asks_earlier: bool = False  # what was true before a change
     is_personal: bool = False  # speaks of "I" or "my", so it is hardly general knowledge
+    refers_back: bool = False  # speaks of "the" something, as of a thing that both know
     is_task: bool = False  # tells the assistant to make or do something
     is_foreign: bool = False  # in neither English nor French, so that its words tell nothing of the above
     names_relative: bool = False
@@ -77,6 +79,7 @@ class Intent:
             asks_questions=bool(_USER_ASKED.search(text)),
             asks_earlier=bool(_EARLIER.search(text)) and not names_speaker,
             is_personal=is_personal,
+            refers_back=not _DEFINITE.isdisjoint(said),
             is_task=is_task,
             is_foreign=not cues.FOREIGN.isdisjoint(said) or not text.isascii(),
             names_relative=not word_set("kin").isdisjoint(said),
