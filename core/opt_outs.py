@@ -45,7 +45,7 @@ _PARTS = {
     "keep": r"sav(?:e|ed|ing)|stor(?:e|ed|ing|age)|keep(?:ing)?(?: track of)?|kept|record(?:ed|ing)?|"
     r"log(?:ged|ging)?|not(?:e|ed|ing)|(?:hold|hang)(?:ing)? on ?to|"
     r"(?:writ\w+|jot|file) (?:\w+ )?(?:down|away)|"
-    r"persist(?:ed)?|learn(?: from)?|carr(?:y|ied)(?: \w+)? over|(?:bring|brought) (?:\w+ )?up|"
+    r"persist(?:ed)?|learn(?: from)?|carr(?:y|ied)(?: \w+)? over|(?:bring|brought) (?:\w+ )?up(?! my )|"
     r"(?:gard|enregistr|conserv|stock|sauvegard|archiv|consign|not)(?:e|es|ez|er|iez|ee)",
     "memory": r"(?:your|ta|votre|tes|vos|long term) (?:\w+ ){0,2}?(?:memory|memories|notes|records?|files|"
     r"logs|database|history|profile|memoire)|(?:in|into|to|on|of|from|for|en|dans|a) (?:any |my |mon |"

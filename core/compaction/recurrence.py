@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from langgraph_souvenir.core.compaction.salience import telling_terms, worth
-from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules import entities_in
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.pacing import paced

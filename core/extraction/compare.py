@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules import entities_in
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.languages import LANGUAGES, found_in, word_set
 from langgraph_souvenir.core.records import Claim, Record
 from langgraph_souvenir.core.text.terms import fold, stem, words

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import ceil
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.choices import FILLER, VERBS, Choice, find_choices
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.records import Claim, Record
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH
 from langgraph_souvenir.core.text.terms import fold, is_french, stem, words

@@ -14,7 +14,7 @@ from langgraph_souvenir.core.extraction.actions import (
     only_reads,
     tests_failed,
 )
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.text.sentences import sentences
 from langgraph_souvenir.core.text.terms import terms, words
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.rules import describe
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.llm import Model, ModelError, TooLongError
 from langgraph_souvenir.core.records import Record
 from langgraph_souvenir.core.text.exchanges import split_exchange

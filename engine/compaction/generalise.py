@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from langgraph_souvenir.core.compaction.recurrence import CATEGORY, recurring
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.passages import Statement
 from langgraph_souvenir.core.records import Owner, Record, in_order
 from langgraph_souvenir.engine.compaction.run import Run

@@ -34,8 +34,7 @@ _PROMOTED_BEHIND = 0.3
 _ECHO_CHARACTERS, _ECHO_TERMS = 200, 5
 _STEP = 0.001  # how far an update is lifted above what it updates
 _NEWCOMERS, _NEWCOMERS_FOR_MODEL = 0.2, 0.4  # times k
-_DOUBT = (-3.0, POSSIBLE, POSSIBLE)  # for a model, the best hits also bring updates that lead by only this
-_BEST_HITS = 3
+_BEST_HITS = 3  # for a model, these also bring their doubtful updates
 
 
 @dataclass(slots=True)
@@ -186,8 +185,8 @@ def with_later(
     newcomers: list[str] = []
     for rank, message in enumerate(list(reversed(ranked))):
         hit = ranked[message]
-        doubt = _DOUBT[rank] if search.for_model and rank < len(_DOUBT) else None
-        updates = _worth_lifting(found.get(hit.record.id, []), ranked, doubt)
+        with_doubtful = search.for_model and rank < _BEST_HITS
+        updates = _worth_lifting(found.get(hit.record.id, []), ranked, with_doubtful=with_doubtful)
         for number, record in enumerate(reversed(updates), 1):
             if (update := ranked.get(key := _message(record))) is None and len(newcomers) < room:
                 update = scored(Contender(record, 0.0))
@@ -199,16 +198,14 @@ def with_later(
     return sorted(ranked.values(), key=lambda hit: -hit.score) + spare
 
 
-def _worth_lifting(later: list[Later], ranked: Container[str], doubt: float | None) -> list[Record]:
-    """Choose the likely updates. With `doubt`, add the best if it leads by that, and those among hits."""
+def _worth_lifting(later: list[Later], ranked: Container[str], *, with_doubtful: bool) -> list[Record]:
+    """Choose the likely updates. The doubtful are the best of the rest, and changes that are hits anyway."""
     best = max(later, key=lambda each: each.lead, default=None)
 
     def is_worth_it(each: Later) -> bool:
-        if doubt is None or each.lead >= SURE:
-            return each.lead >= (LIKELY if each.tells_change else SURE)
-        if each.tells_change:
-            return each.lead >= (doubt if each is best else LIKELY) or _message(each.record) in ranked
-        return each is best and each.lead >= POSSIBLE
+        is_best = each is best and each.lead >= POSSIBLE
+        is_doubtful = is_best or (each.tells_change and _message(each.record) in ranked)
+        return each.lead >= (LIKELY if each.tells_change else SURE) or (with_doubtful and is_doubtful)
 
     return [each.record for each in later if is_worth_it(each)]
 

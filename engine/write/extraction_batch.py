@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Self
 
-from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.episodes import Utterance, message_key
 from langgraph_souvenir.core.extraction.rules import describe
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.rules.own_words import own_sentences
 from langgraph_souvenir.core.extraction.verification.paraphrases import Embed
 from langgraph_souvenir.core.extraction.verify import check_grounding

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from langgraph_souvenir.core.extraction.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.episodes import Utterance, message_key
 from langgraph_souvenir.core.extraction.habits import choices, infer_preferences
 from langgraph_souvenir.core.extraction.prototypes import ExampleVectors, Prototypes
 from langgraph_souvenir.core.extraction.rules import facts as rules
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate, likeliest_source
 from langgraph_souvenir.core.extraction.rules.labels import labelled
 from langgraph_souvenir.core.extraction.rules.own_words import is_make_believe
 from langgraph_souvenir.core.extraction.rules.withdrawals import find_withdrawals

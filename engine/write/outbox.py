@@ -8,9 +8,9 @@ from itertools import groupby
 
 from langgraph_souvenir.core.batches import batches
 from langgraph_souvenir.core.errors import cause_of
-from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.episodes import message_key
 from langgraph_souvenir.core.extraction.model import ModelExtractor
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.records import Event, Owner, Record, in_order
 from langgraph_souvenir.engine.common.engine import Engine
 from langgraph_souvenir.engine.write import learn

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.compare import compare, related_attributes
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.records import Event, Link, Origin, Record, citing, in_order, revised
 from langgraph_souvenir.core.text.terms import terms
 from langgraph_souvenir.engine.write.outdate import supersede, with_link

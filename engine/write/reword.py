@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from langgraph_souvenir.core.compaction.lines import Line, role_in
-from langgraph_souvenir.core.extraction.candidates import likeliest_source
 from langgraph_souvenir.core.extraction.rules import entities_in
+from langgraph_souvenir.core.extraction.rules.candidates import likeliest_source
 from langgraph_souvenir.core.extraction.verify import check_grounding
 from langgraph_souvenir.core.passages import Statement
 from langgraph_souvenir.core.records import Event, Link, Outdated, Record, revised

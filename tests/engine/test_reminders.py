@@ -318,3 +318,40 @@ def test_only_the_newest_result_of_a_call_is_shown(memory, chat):
         )
     shown = str(found(memory, "Is A-88412 still being packed?"))
     assert "delivered" in shown and "being packed" not in shown
+
+
+def test_a_question_with_before_in_it_is_still_told_of_a_change(memory, chat):
+    chat("training for the half marathon in Durban", "Okay.")
+    chat("knee says no. changed my Durban entry to the 10k", "Okay.")
+    lines = "\n".join(told(memory, "how long should my longest run be before the marathon"))
+    assert "half marathon" in lines and "10k" in lines
+
+
+def test_an_update_is_found_by_the_form_of_its_value(memory, chat):
+    chat("i charge £45 an hour for copyediting", "Okay.")
+    chat("took the plunge and put my rate up to £58, nobody even blinked", "Okay.")
+    lines = told(memory, "what do I quote for 20 hours of copyediting?")
+    assert place(lines, "£58") < place(lines, "£45")
+
+
+def test_the_something_that_the_user_told_of_is_recalled_without_i_or_my(memory, chat):
+    chat("honeymoon is gonna be Sri Lanka", "Okay.")
+    assert "Sri Lanka" in found(memory, "what plug adapter for the honeymoon")[0]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "I closed the window by mistake. What had we been talking about?",
+        "what did we end up deciding yesterday",
+        "Où en étions-nous restés ?",
+        "c'était quoi le sujet la fois passée",
+    ],
+)
+def test_a_question_with_no_subject_of_its_own_gets_the_last_conversation(memory, chat, question):
+    assert "octopuses" in "\n".join(told(memory, question))
+
+
+def test_a_wish_not_to_bring_something_up_is_a_rule(memory, chat):
+    chat("dont ever bring up my ex", "Understood.")
+    assert "bring up my ex" in told(memory, "suggest a film")[1]

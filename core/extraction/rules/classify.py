@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules.clauses import Clause, Predicate, parse
 from langgraph_souvenir.core.extraction.rules.filters import is_lasting
 from langgraph_souvenir.core.extraction.rules.labels import labelled

@@ -7,7 +7,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import islice
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules.classify import classify, date_of
 from langgraph_souvenir.core.extraction.rules.clauses import Clause, split_clauses
 from langgraph_souvenir.core.extraction.rules.filters import detail_words, points_outside

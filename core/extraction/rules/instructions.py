@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.extraction.rules.clauses import skip_filler
 from langgraph_souvenir.core.extraction.rules.filters import detail_words
 from langgraph_souvenir.core.extraction.rules.labels import labelled

@@ -2,7 +2,7 @@
 
 import re
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.languages import word_set
 from langgraph_souvenir.core.records import Claim
 from langgraph_souvenir.core.text.stopwords import ENGLISH, FRENCH

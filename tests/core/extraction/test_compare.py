@@ -3,9 +3,9 @@ from itertools import combinations
 
 import pytest
 
-from langgraph_souvenir.core.extraction.candidates import Candidate
 from langgraph_souvenir.core.extraction.compare import compare
 from langgraph_souvenir.core.extraction.rules import describe, extract_facts
+from langgraph_souvenir.core.extraction.rules.candidates import Candidate
 from langgraph_souvenir.core.records import Record
 
 NOW = datetime(2022, 3, 3, 12, tzinfo=UTC)
