@@ -51,7 +51,7 @@ def over_floor(view: SearchView, query: Query, keywords: Keywords, visible: Mask
         )
         passes |= view.has(traits.PREFERENCE | traits.VITAL) & (similarity >= least)
     if intent.is_personal:
-        passes |= stated & (similarity >= _STATEMENT_FLOOR)
+        passes |= stated & view.has(traits.OF_SELF | traits.NAMES) & (similarity >= _STATEMENT_FLOOR)
     foreign = view.has(traits.NOT_ENGLISH) & view.has(traits.BY_USER) & worth_a_place
     if 3 * foreign.sum() > (view.has(traits.BY_USER) & worth_a_place).sum() and in_unknown_language(
         [query.text], profile

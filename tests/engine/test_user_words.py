@@ -122,6 +122,8 @@ def test_an_order_for_every_case_is_a_rule_whatever_its_verb(memory, text):
         "use caps for the sign im making",
         "this customer is elderly so no jargon in the reply",
         "timeout on all queries",
+        "renamed it, default branch is trunk as of today",
+        "Book club has decamped to the Red Lion for good.",
         "no offers in a month, realtor talked us down to 389k",
         "coach moved me up to middleweight, no more starving",
         "when do i hit 36 weeks",

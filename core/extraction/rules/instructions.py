@@ -32,6 +32,8 @@ def find_instruction(
         return None
     for joint in list(_CLAUSE_START.finditer(folded))[:8]:
         start = skip_filler(folded, joint.end(), language)
+        if language["states"].match(folded, start):
+            continue
         order = language["order"].match(folded, start)
         is_question = folded.endswith("?") or language["question"].match(folded, start)
         if is_question and len(folded[start:].split()) > _TERSE_WORDS:

@@ -72,8 +72,11 @@ def find_withdrawals(
         is_near = cosines[best] >= _least_cosine(sign, shared[best]) or not is_short
         is_clear = is_near and (shared[best] or not rivals)
         is_sure = bool(sign is not _Sign.TELLS and nearness[best] >= sign and is_backed and is_clear)
+        # "Booked Valencia instead" tells what happened, and asks for nothing.
+        phrases = (each for each in _PHRASE_END.split(folded) if not language["happened"].match(each))
+        replaces = any(map(language["replaces"].search, phrases))
         found += [
-            Withdrawal(rules[at], words, is_sure, bool(language["replaces"].search(folded)))
+            Withdrawal(rules[at], words, is_sure, replaces)
             for at in ([best] if is_sure else [best, *rivals])
             if nearness[at] >= max(sign - _IN_DOUBT, 0.1) and not _agrees(rules[at], folded, shared[at])
         ]
