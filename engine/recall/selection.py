@@ -34,6 +34,7 @@ _PROMOTED_BEHIND = 0.3
 _ECHO_CHARACTERS, _ECHO_TERMS = 200, 5
 _STEP = 0.001  # how far an update is lifted above what it updates
 _NEWCOMERS, _NEWCOMERS_FOR_MODEL = 0.2, 0.4  # times k
+_GUESSED_FOR = 2
 _BEST_HITS = 3  # for a model, these also bring their doubtful updates
 
 
@@ -194,6 +195,14 @@ def with_later(
             if update is not None:
                 score = hit.score + _STEP * number
                 ranked[key] = _lifted(update, score if may_lead else min(score, hits[0].score - _STEP))
+    # A remote guess is shown to a model, but leads nothing: when it is wrong, it costs only a line.
+    guesses = (
+        each for hit in hits[:_GUESSED_FOR] if search.for_model for each in found.get(hit.record.id, [])
+    )
+    for each in sorted(guesses, key=lambda each: -each.lead):
+        if (key := _message(each.record)) not in ranked and len(newcomers) < room:
+            ranked[key] = _lifted(scored(Contender(each.record, 0.0)), 0.0)
+            newcomers.append(key)
     spare = [hit for hit in hits[k:] if _message(hit.record) not in ranked]
     return sorted(ranked.values(), key=lambda hit: -hit.score) + spare
 
