@@ -28,6 +28,7 @@ def features(view: SearchView, query: Query, keywords: Keywords, visible: Mask) 
         "of_self": view.has(traits.OF_SELF),
         "summary": view.has(traits.SUMMARY),
         "mere_question": view.has(traits.MERE_QUESTION),
+        "archived_context": view.has(traits.EXCERPT) & view.is_first,
     }
     intent = query.intent
     wanted = {
