@@ -27,7 +27,7 @@ SURE, LIKELY, POSSIBLE, REMOTE = 5.5, 4.0, 0.0, -4.0
 _NEIGHBOURS, _LOWEST_BAR = 5, 7.5  # the fifth best sets the bar
 # What speaks for an update. Fitted on model-written changes and on BEAM's, then rounded.
 _SIMILARITY, _SHARED_WORDS, _NEAR_QUERY, _LENGTH = 14.0, 7.0, 6.0, 2.5
-_WORD_OF_CHANGE, _BARE_CHANGE, _ANOTHER_NAME, _NO_NUMBER = 1.5, 8.5, 1.5, -0.7
+_WORD_OF_CHANGE, _BARE_CHANGE, _ANOTHER_NAME, _NO_NUMBER = 1.5, 11.0, 1.5, -0.7
 # What speaks against one, even if it is the best there is
 _OTHER_SUBJECT, _FAR_APART, _NO_WORD_OF_CHANGE, _GOES_ON = -8.0, -14.0, -1.5, -5.5
 _SAME_SUBJECT, _NEAR_ENOUGH = 0.5, 0.35
