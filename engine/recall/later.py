@@ -27,7 +27,7 @@ SURE, LIKELY, POSSIBLE, REMOTE = 5.5, 4.0, 0.0, -4.0
 _NEIGHBOURS, _LOWEST_BAR = 5, 7.5  # the fifth best sets the bar
 # What speaks for an update. Fitted on model-written changes and on BEAM's, then rounded.
 _SIMILARITY, _SHARED_WORDS, _NEAR_QUERY, _LENGTH = 14.0, 7.0, 6.0, 2.5
-_WORD_OF_CHANGE, _BARE_CHANGE, _ANOTHER_NAME, _NO_NUMBER = 1.5, 11.0, 1.5, -0.7
+_WORD_OF_CHANGE, _BARE_CHANGE, _ANOTHER_NAME, _NO_NUMBER = 1.5, 6.5, 1.5, -0.7
 # What speaks against one, even if it is the best there is
 _OTHER_SUBJECT, _FAR_APART, _NO_WORD_OF_CHANGE, _GOES_ON = -8.0, -14.0, -1.5, -5.5
 _SAME_SUBJECT, _NEAR_ENOUGH = 0.5, 0.35
@@ -146,14 +146,17 @@ def _adjustments(view: SearchView, old: Rows, new: Rows, similarity: Vector, sha
     )
     goes_on = (view.columns["thread"][old] == view.columns["thread"][new]) & ~(number[old] & number[new])
     tells_change = view.has(traits.TELLS_CHANGE)[new]
+    is_bare = view.has(traits.BARE_CHANGE)[new] & ~in_profile[new]
+    # A bare change does not name its subject, so its distance says less.
+    distance = np.maximum(0, 1 - (similarity + _SAME_SUBJECT * shared) / _NEAR_ENOUGH) / (1 + 1.5 * is_bare)
     return (  # type: ignore[no-any-return]
         np.where(
             tells_change, _ANOTHER_NAME * (names[old] & names[new]), _NO_WORD_OF_CHANGE + _GOES_ON * goes_on
         )
-        + _BARE_CHANGE * view.has(traits.BARE_CHANGE)[new]
+        + _BARE_CHANGE * is_bare
         + _NO_NUMBER * (number[old] & ~number[new])
         + _OTHER_SUBJECT * (other_subject & (shared < _SAME_SUBJECT))
-        + _FAR_APART * np.maximum(0, 1 - (similarity + _SAME_SUBJECT * shared) / _NEAR_ENOUGH)
+        + _FAR_APART * distance
     )
 
 
