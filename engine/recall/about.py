@@ -8,7 +8,6 @@ from langgraph_souvenir.core.text.smalltalk import is_filler
 from langgraph_souvenir.core.text.terms import words
 
 About = Literal["", "the last conversation", "the user", "a name"]
-Reading = tuple[About, tuple[str, ...]]  # and the words that may name a subject
 
 
 def _any_of(stems: str) -> re.Pattern[str]:
@@ -44,14 +43,14 @@ _CLAUSE_END = re.compile(r"[.!?,;:]+\s")
 _STRAY_WORDS, _NAME_WORDS = 3, 3
 
 
-def topic_of(text: str, said: list[str]) -> Reading:
-    """Say what a short query is about, given its folded words. A clause can be enough."""
+def topic_of(text: str, said: list[str]) -> tuple[About, tuple[str, ...]]:
+    """Say what a short query is about, and which of its words may name a subject. A clause can be enough."""
     whole = " ".join(said)
     if _BACK.search(whole) or _WE.search(whole) or _ME.search(whole):
         clauses = _CLAUSE_END.split(text)
         for part in [said, *map(words, clauses if len(clauses) > 1 else [])]:
-            if (reading := _of_memory(part))[0]:
-                return reading[0], _subject(said)
+            if about := _of_memory(part):
+                return about, _subject(said)
     telling = [word for word in said if not is_filler(word)]
     subject = tuple(word for word in telling if not _RESUMING.fullmatch(word))
     is_bare = len(said) <= _NAME_WORDS or len(subject) < len(telling)
@@ -60,7 +59,7 @@ def topic_of(text: str, said: list[str]) -> Reading:
     return "", ()
 
 
-def _of_memory(said: list[str]) -> Reading:
+def _of_memory(said: list[str]) -> About:
     """Allow more words of a subject the surer the signs are: "what did we decide on caching?" is ordinary."""
     text, subject = " ".join(said), _subject(said)
     back, talk, we = (bool(signs.search(text)) for signs in (_BACK, _TALK, _WE))
@@ -72,10 +71,10 @@ def _of_memory(said: list[str]) -> Reading:
     else:
         most = -1
     if len(subject) <= most:
-        return "the last conversation", subject
+        return "the last conversation"
     if _ME.search(text) and _KNOW.search(text) and len(subject) <= (_STRAY_WORDS - 1 if you else 0):
-        return "the user", subject
-    return "", ()
+        return "the user"
+    return ""
 
 
 def _subject(said: list[str]) -> tuple[str, ...]:
