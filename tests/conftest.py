@@ -2,6 +2,7 @@ import pytest
 
 from langgraph_souvenir import Memory
 from tests.support.basics import Clock
+from tests.support.servers import Proxy, Server
 
 
 @pytest.fixture
@@ -19,3 +20,15 @@ def memory(folder, clock):
     """Real Chroma and the real embedder."""
     with Memory(folder, clock=clock) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served")) as running:
+        yield running
+
+
+@pytest.fixture
+def proxy(server):
+    with Proxy(server.url) as running:
+        yield running

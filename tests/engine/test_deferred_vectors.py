@@ -16,7 +16,7 @@ from langgraph_souvenir.stores import deferred_vectors
 from langgraph_souvenir.stores.embedding.local import LocalEmbeddings
 from langgraph_souvenir.stores.maintenance import backup, doctor, reembed, restore
 from tests.support.agents import WAYS, Agent, calling
-from tests.support.servers import Proxy, Server, eventually, in_child
+from tests.support.servers import Proxy, eventually, in_child
 
 ASKED = "Give me an idea for Saturday."
 REPLY = "Rent a kayak at Brightwater marina and paddle out to the lighthouse before the wind picks up."
@@ -48,12 +48,6 @@ def gated():
     embeddings = Gated()
     yield embeddings
     embeddings.open.set()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as running:
-        yield running
 
 
 def turn(memory, *replies, way="nodes", user="ann", asked=ASKED, tools=()):

@@ -13,22 +13,10 @@ from langgraph_souvenir import ExtractNode, Memory, StoreError
 from langgraph_souvenir.engine import backlog
 from tests.support.agents import WAYS, Agent, calling, on
 from tests.support.basics import assistant, day, fake_key, files_holding, texts, user
-from tests.support.servers import Proxy, Server, eventually
+from tests.support.servers import eventually
 
 both_ways = pytest.mark.parametrize("way", WAYS)
 KEY = fake_key()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("served")) as running:
-        yield running
-
-
-@pytest.fixture
-def proxy(server):
-    with Proxy(server.url) as running:
-        yield running
 
 
 @pytest.fixture

@@ -5,19 +5,6 @@ import pytest
 
 from benchmarks.workload import WordEmbeddings
 from langgraph_souvenir import Memory
-from tests.support.servers import Proxy, Server
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("served")) as running:
-        yield running
-
-
-@pytest.fixture
-def proxy(server):
-    with Proxy(server.url) as running:
-        yield running
 
 
 @pytest.fixture
